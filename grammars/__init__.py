@@ -1,0 +1,1 @@
+"""Bundled grammars, trails and experiments."""

@@ -1,0 +1,90 @@
+"""A grammar as plain, frozen data."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Position:
+    """A place in a grammar file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+    text: str  # the whole line, for the caret
+
+    def point(self, message: str) -> str:
+        """Return the message with this place, the line and a caret."""
+        start = max(0, self.column - 61)
+        shown = self.text[start : start + 120].replace("\t", " ")
+        caret = " " * (self.column - 1 - start) + "^"
+        return f"{self.file}:{self.line}:{self.column}: {message}\n    {shown}\n    {caret}"
+
+
+NOWHERE = Position("<grammar>", 1, 1, "")
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A reference to a rule."""
+
+    name: str
+    position: Position = field(default=NOWHERE, compare=False, repr=False)
+
+
+class Mark(Enum):
+    """Layout of Python blocks. Each mark ends the line; blank lines and blanks that start a line are dropped."""
+
+    INDENT = "{:"
+    DEDENT = ":}"
+    NEWLINE = "{::}"
+
+
+# A str is literal text, never empty, with its escapes resolved. In a grammar with marks, line ends are NEWLINE.
+Symbol = str | Ref | Mark
+Production = tuple[Symbol, ...]
+
+
+def references(production: Production) -> list[str]:
+    """Return the names of the rules that a production refers to, in order."""
+    return [symbol.name for symbol in production if isinstance(symbol, Ref)]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str  # without angle brackets
+    productions: tuple[Production, ...]
+    position: Position = field(default=NOWHERE, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Rules in the order of the file; the first is the start.
+
+    Productions are numbered from 0 through the whole grammar. A derivation is a list of these numbers,
+    in leftmost order.
+    """
+
+    rules: tuple[Rule, ...]
+
+    @property
+    def start(self) -> str:
+        return self.rules[0].name
+
+    @cached_property
+    def by_name(self) -> dict[str, Rule]:
+        return {rule.name: rule for rule in self.rules}
+
+    @cached_property
+    def productions(self) -> tuple[Production, ...]:
+        return tuple(production for rule in self.rules for production in rule.productions)
+
+    @cached_property
+    def first_production(self) -> dict[str, int]:
+        """The number of each rule's first production."""
+        first, count = {}, 0
+        for rule in self.rules:
+            first[rule.name] = count
+            count += len(rule.productions)
+        return first
