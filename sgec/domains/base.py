@@ -1,0 +1,112 @@
+"""What a domain provides. A domain is a subclass of Problem; an instance is the domain with its data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from sgec.codegen.build import Source
+from sgec.grammar.model import Grammar
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass
+class Evaluator:
+    """An open native evaluator: a C struct that starts with `Evaluator` of templates/engine/abi.h.
+
+    It serves one run, which calls its `close` at the end.
+    """
+
+    pointer: Any  # cffi's pointer to it, NULL when memory ran out
+    keep: tuple[Any, ...] = ()  # whatever its C code points into
+    objectives: int = 0  # how many of its extras are objectives; with none, they are errors per case
+    error: BaseException | None = None  # set by Python code that stops the run with STOP_PYTHON
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A program with its scores."""
+
+    phenotype: str
+    fitness: float
+    size: int
+    objectives: tuple[float, ...] = ()
+    source: str | None = None  # the grammar's sentence, where the phenotype has fitted numbers in it
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """What a run reports."""
+
+    best: Solution
+    front: list[Solution]
+    details: dict[str, Any] = field(default_factory=dict)  # more keys for the JSON, such as test_fitness
+
+
+class Problem(ABC):
+    """A domain with its data. Instances hold plain data only, so that they can be sent to other processes."""
+
+    domain: ClassVar[str]
+    maximise: bool = False  # the evaluator negates such a fitness, and results show it as the user gave it
+    noisy: bool = False  # a phenotype must be scored afresh each time
+    goal: float | None = 0.0  # a fitness at least this good is a solution
+    variables: int | None = None  # the value of GE_RANGE:dataset_n_vars
+
+    @classmethod
+    def source_for(cls, grammar: Grammar) -> Source:
+        """Return the evaluator as far as the grammar alone decides it, for `sgec compile`.
+
+        Raises GrammarError, naming the rule and the word, if the grammar's sentences do not fit the domain.
+        """
+        raise NotImplementedError
+
+    @abstractmethod
+    def source(self, grammar: Grammar) -> Source:
+        """Return the evaluator that `open` will load, or raise GrammarError. Called for every run: cache it."""
+
+    @abstractmethod
+    def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
+        """Open an evaluator for a team of threads. With `cases`, its extras are the errors per case."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Return a hash of the data, by which a resumed run tells that it has changed."""
+
+    def default_grammar(self) -> str | None:
+        """Return BNF text for a user who brings no grammar."""
+        return None
+
+    def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
+        """Return search settings that suit the problem. A preset replaces them, and the user's own win."""
+        return {}
+
+    def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
+        """Finish a run, given the programs that no other beat on both fitness and size, best first."""
+        return Conclusion(front[0], front)
+
+    def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
+        """Score the grammar's sentences on the held-out data, if there are any."""
+        return None
+
+    def draw(self, axes: "Axes", grammar: Grammar, phenotype: str) -> bool:
+        """Draw what a program does. Return False if there is nothing to draw."""
+        return False
+
+
+def digest(*parts: Any) -> str:
+    """Hash arrays and plain values, for `Problem.fingerprint`."""
+    import hashlib
+
+    import numpy as np
+
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype}{part.shape}".encode())
+            for start in range(0, len(part), 65536):  # in pieces, so that a strided table is never copied whole
+                hasher.update(part[start : start + 65536].tobytes())
+        else:
+            hasher.update(ascii(part).encode() + b"\0")
+    return hasher.hexdigest()

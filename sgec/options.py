@@ -1,0 +1,51 @@
+"""A named setting with its range and help, shared by Python keywords, the command line and experiment files."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from sgec.errors import SettingsError, suggestion
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    kind: type  # int, float, bool or str
+    default: Any  # None: not set
+    help: str
+    low: float = 0
+    high: float = math.inf
+    choices: tuple[str, ...] = ()
+
+    def check(self, value: Any) -> Any:
+        """Return the value as the option's own type, or raise SettingsError."""
+        if self.kind is bool:
+            if value not in (True, False):
+                raise SettingsError(f"{self.name} must be true or false, not {value!r}.")
+            return bool(value)
+        if self.kind is str:
+            return one_of(self.name, value, self.choices)
+        if isinstance(value, bool) or not isinstance(value, Real) or (self.kind is int and not _whole(value)):
+            raise SettingsError(f"{self.name} must be a {'whole ' * (self.kind is int)}number, not {value!r}.")
+        number: Any = value
+        if not self.low <= number <= self.high:
+            allowed = f"at least {self.low:,}" if self.high == math.inf else f"from {self.low:,} to {self.high:,}"
+            raise SettingsError(f"{self.name} must be {allowed}, not {value!r}.")
+        return self.kind(value)
+
+    def number(self, value: Any) -> float:
+        """Return a checked value as C gets it."""
+        return self.choices.index(value) if self.kind is str else value
+
+
+def _whole(value: Real) -> bool:
+    return isinstance(value, Integral) or float(value).is_integer()
+
+
+def one_of(what: str, value: Any, known: Any) -> str:
+    """Return the value if it is among the known names, or raise SettingsError that lists them."""
+    if not isinstance(value, str) or value not in known:
+        hint = suggestion(str(value), known, "{!r}")
+        raise SettingsError(f"Unknown {what} {value!r}.{hint} The choices are: {', '.join(known)}.")
+    return value
