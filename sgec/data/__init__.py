@@ -1,0 +1,1 @@
+"""Reading the tables and trails that problems are made of."""
