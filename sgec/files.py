@@ -22,12 +22,12 @@ def open_bytes(path: FilePath, error: type[SgecError] = DataError) -> Iterator[B
         raise error(f"{os.fspath(path)}: cannot read the file: {cause.strerror or cause}.") from None
 
 
-def decode(data: bytes, path: FilePath, error: type[SgecError] = DataError) -> str:
+def decode(data: bytes, path: FilePath, error: type[SgecError] = DataError, first_line: int = 1) -> str:
     """Return UTF-8 bytes as text, without a byte-order mark."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as cause:
-        line = cause.object.count(b"\n", 0, cause.start) + 1
+        line = cause.object.count(b"\n", 0, cause.start) + first_line
         column = cause.start - cause.object.rfind(b"\n", 0, cause.start)
         raise error(
             f"{os.fspath(path)}:{line}:{column}: the file is not UTF-8 text "
