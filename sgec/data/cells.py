@@ -11,6 +11,7 @@ MISSING = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
 _PLAIN = re.compile(r"[+-]?(?:\d++[.,]?+\d*+|[.,]\d++)(?:[eEdD][+-]?\d++)?")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*+)(?:(?!\2)([.,])(\d++))?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_TYPOGRAPHY = {ord("−"): "-", ord("–"): "-"} | {code + 0xFEE0: chr(code) for code in range(33, 127)}  # full width
 _TRUTH = {"true": 1.0, "false": 0.0}
 _NO_VALUE = re.compile(r"|\?|n/?a|[+-]?(?:nan|inf|infinity)|null|#[A-Z/0]+[!?]|#N/A", re.IGNORECASE)
 _QUANTITY = re.compile(r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[%$€£¥]|-?\d+[.,]\d+ ?[^\d]{1,8}|\(\d[\d.,]*\)")
@@ -31,7 +32,8 @@ def split(line: str, separator: str) -> list[str]:
 
 def number(cell: str, decimal: str | None) -> float:
     """Return the cell's value, or NaN. `decimal` is the file's decimal point, if known."""
-    cell = cell.strip(' \t\xa0"').replace("−", "-")
+    cell = cell.strip(' \t\xa0"')
+    cell = cell if cell.isascii() else cell.translate(_TYPOGRAPHY)
     if either := _EITHER_WAY.fullmatch(cell):
         if (either[1], decimal) in ((",", None), (".", ",")):
             raise AmbiguousNumber(cell)
@@ -65,7 +67,7 @@ def decimal_point(cells: Iterable[str]) -> str | None:
     """Return the decimal point that the cells show, or None if they could mean either."""
     shown = set()
     for cell in cells:
-        cell = cell.replace("−", "-")
+        cell = cell.translate(_TYPOGRAPHY)
         if _EITHER_WAY.fullmatch(cell):
             continue
         if _PLAIN.fullmatch(cell):

@@ -81,6 +81,8 @@ def find_layout(text: str, file: str) -> Layout:
     columns = tuple(Column(index, names[index], _is_text(cells[index])) for index in kept)
     values = [cell for column in columns if not column.is_text for cell in cells[column.index]]
     decimal = decimal_point(values if any("," in cell for cell in values) else values[:: 1 + len(values) // 200])
+    if decimal is None and separator == ";" and any(_may_be_thousands(cells[column.index]) for column in columns):
+        decimal = ","  # which makes 12.000 an error rather than 12
     return Layout(separator, decimal, width, columns, tuple(padding), first)
 
 
@@ -123,6 +125,10 @@ def _is_mostly_numbers(cells: tuple[str, ...]) -> bool:
 def _is_text(cells: tuple[str, ...]) -> bool:
     present = [cell for cell in cells[:: 1 + len(cells) // 50] if not is_missing(cell)]
     return 2 * sum(map(is_label, present)) > len(present)
+
+
+def _may_be_thousands(cells: tuple[str, ...]) -> bool:
+    return any(cell.isdecimal() for cell in cells) and any("." in cell for cell in cells)
 
 
 def _are_row_labels(cells: tuple[str, ...]) -> bool:

@@ -1,6 +1,7 @@
 """A table's rows as numbers, a block of lines at a time, so that memory holds little but the result."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -107,7 +108,7 @@ class RowReader:
         return values.T
 
     def _label(self, cell: str) -> float:
-        cell = cell.strip().strip("\"'")
+        cell = " ".join(unicodedata.normalize("NFC", cell).split()).strip("\"'\0")
         return np.nan if is_missing(cell) else self.labels.setdefault(cell, len(self.labels))
 
     def _number(self, cell: str) -> float:

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import chain
 
@@ -128,11 +129,13 @@ def _classes(
             f"{place}: the target is text with {len(labels):,} different values, such as {labels[0]!r}, "
             "so it holds neither numbers nor classes. Name the target with --target."
         )
+    if not like and len(labels) == 1:
+        raise DataError(f"{place}: the target is {labels[0]!r} in every row. Name the target with --target.")
     index: dict[str, int] = {}
     for position, label in enumerate(labels):
         if index.setdefault(_folded(label), position) != position:
             other = labels[index[_folded(label)]]
-            raise DataError(f"{place}: the classes {other!r} and {label!r} differ only in case. Spell them alike.")
+            raise DataError(f"{place}: the classes {other!r} and {label!r} look like one. Spell them alike.")
     for label in found:
         if _folded(label) not in index:
             raise DataError(f"{place}: the class {label!r} is not in the training table.{suggestion(label, labels)}")
@@ -140,4 +143,5 @@ def _classes(
 
 
 def _folded(label: str) -> str:
-    return label.casefold() if len(label) > 1 else label  # a and A can be two classes of letter
+    """Ignore case and a full stop, except that a and A can be two classes of letter."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".") if len(label) > 1 else label
