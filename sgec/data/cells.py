@@ -14,7 +14,9 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _TYPOGRAPHY = {ord("−"): "-", ord("–"): "-"} | {code + 0xFEE0: chr(code) for code in range(33, 127)}  # full width
 _TRUTH = {"true": 1.0, "false": 0.0}
 _NO_VALUE = re.compile(r"|\?|n/?a|[+-]?(?:nan|inf|infinity)|null|#[A-Z/0]+[!?]|#N/A", re.IGNORECASE)
-_QUANTITY = re.compile(r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[%$€£¥]|-?\d+[.,]\d+ ?[^\d]{1,8}|\(\d[\d.,]*\)")
+_QUANTITY = re.compile(
+    r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[%$€£¥]|-?\d+[.,]\d+ ?[^\d]{1,8}|\(\d[\d.,]*\)|\d+([-/:.])\d+\1\d+.*"
+)
 
 
 class AmbiguousNumber(ValueError):
@@ -59,7 +61,7 @@ def is_word(cell: str) -> bool:
 
 
 def is_label(cell: str) -> bool:
-    """Tell whether a cell can name a class. Quantities such as $5 and 1.5 kg cannot."""
+    """Tell whether a cell can name a class. Dates, and quantities such as $5 and 1.5 kg, cannot."""
     return cell.lower() in _TRUTH or (is_word(cell) and not _QUANTITY.fullmatch(cell))
 
 

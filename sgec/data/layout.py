@@ -149,6 +149,9 @@ class _Top:
         names, after = [""] * self.width, 0
         header_is_plain = False
         for index, line in enumerate(lines[:end]):
+            cells = split(line.text, self.separator)
+            if after and not is_comment(line.text) and len(cells) == self.width and self._count(cells)[0]:
+                break  # a row below a header, with bad cells among its numbers
             found = self._names(line.text)
             if found is None:
                 continue
@@ -202,7 +205,7 @@ class _Top:
             numbers, words = self._count(cells)
             filled = sum(map(bool, cells))
             counted = [cell for cell in cells if cell.isdecimal()]  # as in 0,1,2,target
-            counts_up = len(counted) == numbers > 2 and counted == [str(count) for count in range(numbers)]
+            counts_up = len(counted) == numbers > 1 and counted == [str(count) for count in range(numbers)]
             is_names = words > numbers or (words and (counts_up or is_comment(line)))
             if is_names and 2 * filled > sum(self.numeric) and filled > 1:
                 return cells

@@ -12,7 +12,7 @@ from sgec.grammar.source import Report, Source
 class Alternative:
     opener: Token  # the head or bar before it
     tokens: list[Token]  # without comments, and without blanks at the ends of lines
-    ends_line: bool  # a line break stands between the opener and the next bar
+    ends_line: bool  # the next bar is the first thing on its line
 
 
 def alternatives(rule: Tree[Token], dialect: Dialect, source: Source, report: Report) -> list[Alternative]:
@@ -24,7 +24,7 @@ def alternatives(rule: Tree[Token], dialect: Dialect, source: Source, report: Re
             if token.type == "COMMENT" and dialect.comment_splits:
                 stretches.append([])
             stretches[-1].append(token)
-        found += [Alternative(opener, trim(part), any(t.type == "NEWLINE" for t in part)) for part in stretches]
+        found += [Alternative(opener, trim(part), bool(part) and part[-1].type == "NEWLINE") for part in stretches]
     if not dialect.keeps_empty:
         return [alternative for alternative in found if alternative.tokens]
     stray = _stray(found) if dialect.infers else set()

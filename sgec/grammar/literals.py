@@ -17,7 +17,7 @@ _MARKS = {mark.value: mark for mark in Mark}
 # One of these shows that backslashes start LaTeX's commands, so that \left and \times hold no escapes.
 _LATEX = re.compile(
     r"(?<!\\)\\(?:frac|sqrt|left|right|cdot|times|sum|prod|alpha|beta|gamma|theta|lambda|sigma|tau|rho|nabla|[lgn]eq"
-    r"|land|lor|lnot|neg|sin|cos|tan|exp|begin|text\w*|math\w+|(?<![\w>)\]]\\)(?:log|ln))(?![a-zA-Z])"
+    r"|land|lor|lnot|neg|sin|cos|tan|exp|begin|text\w*|math\w+|log|(?<![\w>)\]]\\)ln)(?![a-zA-Z])"
 )
 
 # The unquoted text on either side of a string in code: f("x"), d['key'], {'a': 1}, ['a', 'b'], k="v", == 'yes'.

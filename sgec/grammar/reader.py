@@ -21,7 +21,8 @@ __all__ = ["DIALECTS", "read_grammar", "read_text"]
 
 _LIKE_A_NAME = re.compile(r"\w[\w.\-']*")
 _UNCLOSED = re.compile(r"(?<![\w)\]<\\])<([^\W\d][\w\-]*+)(?![>/]| \w)")
-_OTHER_ARROW = re.compile(r"\s*(?::+ ?=|:|=|-+>|→)")
+_UNOPENED = re.compile(r"(?<![\w</\\\-])([^\W\d][\w\-]*+)>(?= ?[)\],+*/])")
+_OTHER_ARROW = r"[ \t]*(?:[:=→]|-+>)"
 
 
 def read_text(path: files.FilePath) -> str:
@@ -171,15 +172,18 @@ class _Reader:
                 if found[1] in self.names:
                     message = f'{found[0]} has no closing >. If the < is text, write "<".'
                     self._error(tokens[0], message, found.start())
+            for found in _UNOPENED.finditer(text):
+                if found[1] in self.names:
+                    message = f'{found[0]} has no opening <. If the > is text, write ">".'
+                    self._error(tokens[0], message, found.start())
         return _Text(re.sub(r"\s+", " ", text) if self.dialect.collapses_blanks else text, tokens[0])
 
     def _reference(self, token: Token) -> Ref:
         name, position = _name(token), self.source.position(token)
         if name not in self.names and name not in self.undefined:
             self.undefined.add(name)
-            after = position.column - 1 + len(token)
-            if not position.text[: position.column - 1].strip() and _OTHER_ARROW.match(position.text, after):
-                self._error(token, f"expected ::= after {token}.", len(token))
+            if head := re.search(rf"^[ \t]*({re.escape(token)}){_OTHER_ARROW}", self.source.text, re.MULTILINE):
+                self.report.error(self.source.position_at(head.end(1)), f"expected ::= after {token}.")
             else:
                 same = [known for known in self.names if _squeeze(known) == _squeeze(name)]
                 hint = f" Did you mean <{same[0]}>?" if same else suggestion(name, self.names, "<{}>")

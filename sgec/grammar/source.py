@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree
 from sgec.errors import GrammarError
 from sgec.files import plain_newlines
 from sgec.grammar.dialects import Dialect
-from sgec.grammar.limits import MAX_CHARACTERS, MAX_PRODUCTIONS, MAX_REFERENCES, MAX_RULES
+from sgec.grammar.limits import MAX_CHARACTERS, MAX_LINES, MAX_PRODUCTIONS, MAX_REFERENCES, MAX_RULES
 from sgec.grammar.model import Position
 
 MAX_MESSAGES = 10
@@ -66,6 +66,7 @@ class Source:
             raise self._error_at(found.start(), "this is not plain text. Save the file as UTF-8.")
         # Counting signs is much quicker than parsing, and can only overestimate.
         for pattern, limit, what in (
+            ("\n", MAX_LINES, "lines"),
             ("::=", MAX_RULES, "rules"),
             (r"\||::=", MAX_PRODUCTIONS, "productions"),
             (r"<(?![^<>]*+>\s*::=)", MAX_REFERENCES, "references"),
@@ -75,12 +76,13 @@ class Source:
                     raise self._error_at(found.start(), f"the grammar has more than the limit of {limit:,} {what}.")
         return _parser(dialect).parse(self.text)
 
-    def _error_at(self, offset: int, message: str) -> GrammarError:
+    def position_at(self, offset: int) -> Position:
         line = self.text.count("\n", 0, offset)
-        shown = _NOT_TEXT.sub("?", self.lines[line])
-        return GrammarError(
-            Position(self.file, line + 1, offset - self.text.rfind("\n", 0, offset), shown).point(message)
-        )
+        column = offset - self.text.rfind("\n", 0, offset)
+        return Position(self.file, line + 1, column, _NOT_TEXT.sub("?", self.lines[line]))
+
+    def _error_at(self, offset: int, message: str) -> GrammarError:
+        return GrammarError(self.position_at(offset).point(message))
 
 
 @cache

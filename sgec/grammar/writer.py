@@ -5,7 +5,7 @@ import re
 from sgec.grammar.model import Grammar, Mark, Production, Ref
 
 _NEEDS_QUOTES = re.compile(r"""[<>|"'#\\“„‘]|::=|\{:|:\}|GE_RANGE|GE_GENERATE""")
-_BREAKS_A_MARK = re.compile(r"[.,^\d]|[=+\- ]?[\d,._]*[a-zA-Z%]?\}")
+_BREAKS_A_MARK = re.compile(r"[.,:^\d]|[=+\- ]?[\d,._]*[a-zA-Z%]?\}")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
 
@@ -16,7 +16,8 @@ def spell(production: Production) -> str:
         if isinstance(symbol, Ref):
             parts.append(f"<{symbol.name}>")
         elif isinstance(symbol, Mark):
-            parts.append(symbol.value)
+            empty_block = symbol is Mark.DEDENT and production[index - 1 : index] == (Mark.INDENT,)
+            parts.append('""' * empty_block + symbol.value)  # or it would read as {::}
         else:
             first, last = index == 0, index == len(production) - 1
             plain = symbol.isprintable() and not (
