@@ -51,6 +51,8 @@ def values(table):
         '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
         "# a b c\n" + SPACED,
         "#a,b,c\n" + BODY,
+        "######\n" + CLEAN + "######\n#done!\n",
+        "a b c\n" + BODY.replace(",", "\t"),
         "# a b c\n" + BODY,
         "# made in May\n# a b c\n" + SPACED,
         "  a  b  c\n" + "".join(f"  {line} \n" for line in SPACED.splitlines()),
@@ -129,7 +131,9 @@ def test_test_file_follows_the_training_table(read):
             read(text, like=train)
 
 
-@pytest.mark.parametrize("cell", ["", "?", "NaN", "inf", "1e999", "n/a", "#DIV/0!", "abc", "1_0", "5%", "0x10"])
+@pytest.mark.parametrize(
+    "cell", ["", "?", "NaN", "inf", "1e999", "n/a", "#DIV/0!", "#¡NUM!", "####", "abc", "1_0", "5%", "0x10"]
+)
 @pytest.mark.parametrize("row", [0, 1])
 @pytest.mark.parametrize("column", [0, 2])
 def test_bad_cell_is_reported_or_dropped(read, cell, row, column):

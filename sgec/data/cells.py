@@ -7,13 +7,14 @@ from collections.abc import Iterable
 
 BLANKS = " "  # the separator that stands for any run of spaces and tabs
 MISSING = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
+SPREADSHEET_ERROR = r"#[¡¿]?[^\W\d_][\w/]*[!?]|#N/[A-Z]|#NV\b|#{3,}(?=[,;\t]|$)"  # as #DIV/0!, in any language
 
 _PLAIN = re.compile(r"[+-]?(?:\d++[.,]?+\d*+|[.,]\d++)(?:[eEdD][+-]?\d++)?")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*+)(?:(?!\2)([.,])(\d++))?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _TYPOGRAPHY = {ord("−"): "-", ord("–"): "-"} | {code + 0xFEE0: chr(code) for code in range(33, 127)}  # full width
 _TRUTH = {"true": 1.0, "false": 0.0}
-_NO_VALUE = re.compile(r"|\?|n/?a|[+-]?(?:nan|inf|infinity)|null|#[A-Z/0]+[!?]|#N/A", re.IGNORECASE)
+_NO_VALUE = re.compile(rf"|\?|n/?a|[+-]?(?:nan|inf|infinity)|null|{SPREADSHEET_ERROR}", re.IGNORECASE)
 _QUANTITY = re.compile(
     r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[%$€£¥]|-?\d+[.,]\d+ ?[^\d]{1,8}|\(\d[\d.,]*\)|\d+([-/:.])\d+\1\d+.*"
 )

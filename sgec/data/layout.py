@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sgec.data.cells import BLANKS, decimal_point, is_label, is_missing, is_number, is_word, split
+from sgec.data.cells import BLANKS, SPREADSHEET_ERROR, decimal_point, is_label, is_missing, is_number, is_word, split
 from sgec.errors import DataError
 
 MAX_COLUMNS = 20_000
@@ -14,7 +14,7 @@ _SAMPLE_LINES = 2_000
 _SAMPLE_CELLS = 2_000
 _SEPARATORS = ("\t", ";", ",", "|", BLANKS)  # in order of preference
 _EMPTY = re.compile(r'[\s,;|"\x1a]*|\s*```\w*\s*')
-_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0!
+_COMMENT = re.compile(rf"\s*(?!(?:{SPREADSHEET_ERROR})\s*\S)#")
 _UNIT = re.compile(r"[(\[].*[)\]]|-?|%|°.?|units?|[kcmµn]?(?:m|g|s|Pa|W|V|Hz|mol)(?:[/^²³].*)?", re.IGNORECASE)
 
 
@@ -192,7 +192,7 @@ class _Top:
         readings = [split(text, separator) for separator in (self.separator, *_SEPARATORS[:-1])]
         if self.separator == BLANKS:
             readings.insert(0, re.split(r"\s\s+|\t", text.strip()))
-        elif is_comment(line):
+        elif is_comment(line) or self.separator == "\t":
             readings.append(split(text, BLANKS))
         for cells in readings:
             while len(cells) > self.width and not cells[-1]:

@@ -61,7 +61,7 @@ def trim(tokens: list[Token]) -> list[Token]:
 
 
 def _trim_end(tokens: list[Token]) -> None:
-    if tokens and tokens[-1].type == "TEXT" and tokens[-1][-1].isspace():
+    while tokens and tokens[-1].type == "TEXT" and tokens[-1][-1].isspace():
         last = tokens.pop()
         if text := last.rstrip():
             tokens.append(last.update(value=text))

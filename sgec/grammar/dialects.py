@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from sgec.errors import SettingsError, suggestion
 
 _NEVER = r"/(?!)x/"
-_TEXT_WITHOUT_ESCAPES = r"""/[^<|\n"'#]+/"""
+_NO_ESCAPES = {"TEXT": r"""/[^<|\n"'#]+/""", "JOIN": _NEVER}
 _COMMENT_LINE = r"/(?<![^\n])#.*/"
 
 
@@ -39,7 +39,7 @@ DIALECTS = {
             "ponyge2",
             rf"""{_CODE_POINTS}|\\[0-7]{{1,3}}|\\[abfnrtv\\"']""",
             line_break="\n",
-            terminals={"QUOTED": r"""/"[^"\n]*"|'[^'\n]*'/""", "COMMENT": "/#.*/", "TEXT": _TEXT_WITHOUT_ESCAPES},
+            terminals={"QUOTED": r"""/"[^"\n]*"|'[^'\n]*'/""", "COMMENT": "/#.*/", **_NO_ESCAPES},
             ranges=True,
             preamble=True,
             keeps_empty=False,
@@ -49,24 +49,25 @@ DIALECTS = {
             "sge3",
             rf"{_SGE_ESCAPES}|\\n",
             line_break=None,
-            terminals={"QUOTED": _NEVER, "COMMENT": _COMMENT_LINE, "TEXT": _TEXT_WITHOUT_ESCAPES},
+            terminals={"QUOTED": _NEVER, "COMMENT": _COMMENT_LINE, **_NO_ESCAPES},
             empty_word="None",
         ),
         Dialect(
             "grape",
             "(?!)",
             line_break=" ",
-            terminals={"QUOTED": _NEVER, "COMMENT": _NEVER, "TEXT": _TEXT_WITHOUT_ESCAPES},
+            terminals={"QUOTED": _NEVER, "COMMENT": _NEVER, **_NO_ESCAPES},
             marks=False,
             preamble=True,
             collapses_blanks=True,
         ),
         Dialect(
             "geva",
-            r"""\\[abfnrtv\\|<>"'#]""",
+            r"\\[abfnrtv\W]",
             line_break=" ",
-            terminals={"QUOTED": r'/"(?:[^"\\\n]|\\.)*+"/', "COMMENT": _COMMENT_LINE},
+            terminals={"QUOTED": r'/"(?:[^"\\\n]|\\.)*+"/', "COMMENT": _COMMENT_LINE, "JOIN": r"/\\\n/"},
             marks=False,
+            collapses_blanks=True,
         ),
     )
 }

@@ -43,7 +43,7 @@ class Literals:
     def __init__(self, pieces: list[str], dialect: Dialect) -> None:
         whole = "\n".join(pieces)
         found = set(_MARK.findall(whole)) if dialect.marks else set()
-        self.marked = "{::}" in found or ("{:" in found and (":}" in found or ":{:" in whole))
+        self.marked = "{::}" in found or ("{:" in found and (":}" in found or ":{:" in "".join(pieces)))
         escapes = r"\\[|<>]" if dialect.infers and _LATEX.search(whole) else dialect.escapes
         self._special = re.compile(rf"{escapes}|\n|{_MARK.pattern}" if self.marked else escapes)
 
