@@ -1,0 +1,78 @@
+"""The native evaluator of expressions: its source, the table as it reads it, and calls into it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgec.codegen.build import Extension, Source, declarations_in
+from sgec.codegen.render import render
+from sgec.domains.expression.primitives import OPERATORS, Primitive
+from sgec.domains.expression.vocabulary import Functions
+
+_PADDING = 64  # rows, and bytes of alignment
+_BLOCK = 4096  # rows copied at a time
+
+
+@lru_cache(maxsize=64)
+def evaluator_source(
+    primitives: tuple[Primitive, ...], single: bool, classes: bool, fitting: bool, code: str, functions: Functions
+) -> Source:
+    """Return the evaluator's source. `code` is the user's C file, which defines `functions`."""
+    text = render(
+        "domains/expression/evaluator.c.j2",
+        primitives=primitives,
+        functions=[primitive for primitive in primitives if primitive not in OPERATORS],
+        single=single,
+        classes=classes,
+        fitting=fitting,
+        user_functions=functions,
+    )
+    declarations = declarations_in("engine/abi.h", "domains/expression/syntax.h", "domains/expression/api.h")
+    for name, arity in functions:
+        declarations += f"double user_{name}({', '.join(['double'] * arity) or 'void'});\n"
+    return Source("evaluator", text, declarations, files=(("functions.c", code),) if functions else ())
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A table in the layout of `Setup` in api.h."""
+
+    columns: NDArray[Any]
+    rows: int
+    shuffle: int
+
+
+def pack(x: NDArray[Any], targets: Sequence[NDArray[Any]], dtype: str) -> Packed:
+    """Copy a table column by column, with its rows dealt out by the golden ratio and the last one repeated."""
+    rows, inputs = x.shape
+    shuffle = next(step for step in range(round(rows * 0.618), 2 * rows + 1) if math.gcd(step, rows) == 1) % rows
+    stride = (-(-rows // _PADDING) | 1) * _PADDING  # an odd multiple, or columns would crowd the same cache lines
+    size = (inputs + len(targets)) * stride * np.dtype(dtype).itemsize
+    block = np.empty(size + _PADDING, np.uint8)
+    columns = block[-block.ctypes.data % _PADDING :][:size].view(dtype).reshape(-1, stride)
+    with np.errstate(over="ignore"):
+        for start in range(0, stride, _BLOCK):
+            chosen = np.minimum(np.arange(start, min(start + _BLOCK, stride)), rows - 1) * shuffle % rows
+            columns[:inputs, start : start + _BLOCK] = x[chosen].T
+            columns[inputs:, start : start + _BLOCK] = [target[chosen] for target in targets]
+    return Packed(columns, rows, shuffle)
+
+
+class Batch:
+    """Texts laid out for an evaluator, outside a run."""
+
+    def __init__(self, extension: Extension, texts: Sequence[str], extras: int = 0, cutoff: float = math.inf) -> None:
+        ffi, lib = extension.ffi, extension.lib
+        self.scores = np.full((len(texts), lib.EXTRAS + extras), np.inf)
+        self.outcomes = np.zeros(len(texts), np.uint8)
+        encoded = [text.encode(errors="replace") for text in texts]
+        self._bytes = ffi.new("char[]", b"\0".join(encoded) + bytes(lib.TEXT_PADDING + 1))
+        starts = np.cumsum([0] + [len(text) + 1 for text in encoded]).tolist()
+        self.texts = ffi.new("Text[]", [(self._bytes + at, len(text)) for at, text in zip(starts, encoded)])  # noqa: B905
+        arrays = ffi.from_buffer("double[]", self.scores), ffi.from_buffer("uint8_t[]", self.outcomes)
+        self.pointer = ffi.new("Batch *", (len(texts), self.texts, *arrays, cutoff))

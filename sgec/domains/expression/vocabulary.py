@@ -1,0 +1,206 @@
+"""What a grammar's words mean: the primitives to compile, the columns that names stand for, the parser's lexicon."""
+
+import ast
+import keyword
+import re
+import unicodedata
+import warnings
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from sgec.domains.expression import primitives as table
+from sgec.domains.expression.primitives import Primitive
+from sgec.errors import GrammarError, suggestion
+from sgec.grammar.model import Grammar, Rule
+from sgec.grammar.words import Examples, Word, words
+
+_OFFER = " To score these sentences with Python code of your own, use --fitness FILE.py:FUNCTION."
+_ALWAYS = {"0", "(", ")", ",", "+", "-", "*", "/", "else"}
+_INDEXED = re.compile(r"([^\[]+)\[(?::,)?(-?[0-9]+)\]")
+_NUMBERED = re.compile(r"([xX])_?([0-9]{1,9})")
+_LETTERS = {"x": 0, "X": 0, "y": 1, "Y": 1, "z": 2, "Z": 2}
+_RESERVED = {*table.BY_SPELLING, *table.NUMBERS, "const", table.TUNED, "np", "numpy", "math"}
+
+Functions = tuple[tuple[str, int], ...]  # the names and arities of a user's C functions
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words of a grammar of expressions, sorted by their use."""
+
+    primitives: tuple[Primitive, ...]  # in the table's order
+    calls: Mapping[str, Primitive]  # by the name as written
+    names: Mapping[str, Rule]  # bare names other than keywords: columns, numbers and placeholders
+    indices: Mapping[int, Word]  # the i of each x[i]
+    has_arithmetic: bool
+    has_constants: bool  # c[i] or tune(); a bare placeholder may still be a column's name
+
+    @property
+    def functions(self) -> list[Primitive]:
+        return [primitive for primitive in self.primitives if primitive not in table.OPERATORS]
+
+    def fits(self, columns: Collection[str] = ()) -> bool:
+        """Whether sentences can have constants to be fitted."""
+        return self.has_constants or any(name in self.names and name not in columns for name in table.PLACEHOLDERS)
+
+
+@lru_cache(maxsize=32)
+def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
+    """Sort the grammar's words, or raise GrammarError if its sentences are not expressions."""
+    own = {name: table.user_function(name, arity) for name, arity in functions}
+    used, names, indices, has_arithmetic, has_constants = set(table.ARITHMETIC), {}, {}, False, False
+    calls: dict[str, Primitive] = {}
+    try:
+        for word in words(grammar):
+            text = word.text.removesuffix("(") if word.text[:-1] in table.KEYWORDS else word.text
+            indexed = _INDEXED.fullmatch(text)
+            has_arithmetic |= text in ("+", "*", "/")
+            if text in _ALWAYS:
+                continue
+            if text == f"{table.TUNED}(" or (indexed and indexed[1] == "c"):
+                has_constants = True
+            elif indexed and indexed[1] in table.TABLES:
+                indices[int(indexed[2])] = word
+            elif text.endswith("(") and (primitive := own.get(text[:-1]) or table.called(text[:-1])):
+                used.add(calls.setdefault(text[:-1], primitive))
+            elif text in table.BY_SPELLING and (text in (*table.KEYWORDS, "_div_") or not text.isidentifier()):
+                used.add(table.BY_SPELLING[text])
+            elif (text.isidentifier() and not keyword.iskeyword(text)) or text in table.NUMBERS:
+                names[text] = word.rule
+            else:
+                what, known = ("function", [*table.BY_SPELLING, *own]) if text.endswith("(") else ("word", [])
+                text = text.removesuffix("(")
+                _refuse(word.rule, f"uses the unknown {what} {text!r}.{suggestion(text, known, '{!r}')}")
+        if any(primitive.name in ("lt", "le", "gt", "ge", "eq", "ne") for primitive in used):
+            used.add(table.BY_SPELLING["and"])  # for a < b < c
+        _check_syntax(grammar, calls)
+    except GrammarError as error:
+        raise GrammarError(str(error).replace("\n", _OFFER + "\n", 1)) from None
+    rows = (*table.OPERATORS, *table.FUNCTIONS, *own.values())
+    has_arithmetic |= any(row.typing == "TO_REAL" or row in table.ARITHMETIC for row in calls.values())
+    return Vocabulary(tuple(row for row in rows if row in used), calls, names, indices, has_arithmetic, has_constants)
+
+
+def _refuse(rule: Rule, what: str) -> NoReturn:
+    raise GrammarError(rule.position.point(f"<{rule.name}> {what}"))
+
+
+def _check_syntax(grammar: Grammar, calls: Mapping[str, Primitive]) -> None:
+    """Refuse a production that is never part of an expression. One that is only sometimes wrong scores worst."""
+    examples = Examples(grammar)
+    budget = 100_000  # characters
+    for rule in examples.reachable():
+        for production in dict.fromkeys(rule.productions):
+            if len(production) == 1 and rule.name != grammar.start:
+                continue
+            for _ in range(40):
+                text = examples.using(rule, production)
+                budget -= len(text) + 100
+                if budget < 0:
+                    return
+                if not (fault := _fault(text, calls)):
+                    break
+            else:
+                _refuse(rule, f"gives text such as {text[:60]!r}, {fault}.")
+
+
+def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return "which is not a Python expression"
+    if isinstance(tree.body, ast.Tuple):
+        return "which is several values"
+    for node in ast.walk(tree) if calls else ():
+        if isinstance(node, ast.Call) and (row := calls.get(ast.unparse(node.func))) and len(node.args) != row.arity:
+            return f"but {ast.unparse(node.func)} takes {row.arity} argument{'s' * (row.arity != 1)}"
+    return None
+
+
+def check_without_table(grammar: Grammar, vocabulary: Vocabulary) -> None:
+    """Refuse names that no table is likely to explain. Beside arithmetic, any name may be a column's."""
+    if not vocabulary.indices and vocabulary.names.keys() <= {*table.NUMBERS, *table.PLACEHOLDERS}:
+        _refuse(grammar.rules[0], f"leads to no variable, such as x[0].{_OFFER}")
+    for name, rule in () if vocabulary.has_arithmetic else vocabulary.names.items():
+        if not (name in table.NUMBERS or name in table.PLACEHOLDERS or name in _LETTERS or _NUMBERED.fullmatch(name)):
+            _refuse(rule, f"uses the unknown word {name!r}.{_OFFER}")
+
+
+def identifiers(names: Sequence[str]) -> list[str]:
+    """Return a distinct Python name for each column: its own where it can be, as `age` or `fly_ash`."""
+    result: list[str] = []
+    taken = {name for name in names if name.isidentifier()}
+    for index, name in enumerate(names):
+        word = "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name)))[:60]
+        word = word if word.isidentifier() else f"x_{word}" if f"x_{word}".isidentifier() and word else f"x{index}"
+        while keyword.iskeyword(word) or word in _RESERVED or (word in taken and (word != name or word in result)):
+            word += "_"
+        taken.add(word)
+        result.append(word)
+    return result
+
+
+def bind(written: Iterable[str], names: Sequence[str]) -> dict[str, int]:
+    """Return the column that each written name stands for, leaving out those that stand for none.
+
+    A column's own name comes first, and x, y and z are the first three. x0, x1, ... count from 0, and from 1 where
+    that alone keeps them within the table; X1, X2, ... count from 1 unless there is an X0.
+    """
+    written = list(written)
+    by_name = {name: index for each in (identifiers(names), names) for index, name in reversed(list(enumerate(each)))}
+    columns = {name: by_name[name] for name in written if name in by_name}
+    columns |= {name: _LETTERS[name] for name in written if name in _LETTERS and name not in by_name}
+    for letter in "xX":
+        numbers = {m[0]: int(m[2]) for m in map(_NUMBERED.fullmatch, written) if m and m[1] == letter}
+        if not numbers.keys() <= by_name.keys():
+            from_one = min(numbers.values()) > 0 and (letter == "X" or max(numbers.values()) >= len(names))
+            columns |= {name: number - from_one for name, number in numbers.items()}
+    return {name: column for name, column in columns.items() if column < len(names)}
+
+
+def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
+    """Return `bind` for a grammar, or raise GrammarError if it asks for a column that the table lacks."""
+    columns = bind(vocabulary.names, names)
+    has = f"The table has {len(names):,} input{'s' * (len(names) != 1)}"
+    for index, word in vocabulary.indices.items():
+        if not -len(names) <= index < len(names):
+            _refuse(word.rule, f"uses {word.text}. {has}, numbered from 0.")
+    for name, rule in vocabulary.names.items():
+        if name not in columns and name not in table.NUMBERS and name not in table.PLACEHOLDERS:
+            known = identifiers(names)
+            listed = ", ".join(known[:12]) + ", ..." * (len(known) > 12)
+            _refuse(rule, f"uses the unknown word {name!r}.{suggestion(name, known, '{!r}')} {has}: {listed}.{_OFFER}")
+    return columns
+
+
+def lexicon(ffi: Any, lib: Any, vocabulary: Vocabulary, columns: Mapping[str, int], inputs: int) -> tuple[Any, list]:
+    """Return the array of `Word` for parser.h, and the texts that it points into."""
+
+    def op(primitive: Primitive) -> int:
+        if primitive in table.OPERATORS:
+            return getattr(lib, f"OP_{primitive.name.upper()}")
+        return lib.FIRST_FUNCTION + vocabulary.functions.index(primitive)
+
+    meanings: dict[tuple[str, int], tuple[int, int, float]] = {
+        **{(name, lib.BARE): (lib.OP_FITTED, 0, 1.0) for name in table.PLACEHOLDERS if vocabulary.fits(columns)},
+        **{
+            (name, lib.BARE): (lib.OP_TRUTH if n in (0, 1) else lib.OP_FLOAT, 0, n) for name, n in table.NUMBERS.items()
+        },
+        **{(name, lib.BARE): (lib.OP_VARIABLE, column, 0) for name, column in columns.items()},
+        **{(name, lib.BARE): (op(table.BY_SPELLING[name]), 0, 0) for name in ("and", "or", "not", "if", "_div_")},
+        **{(name, lib.CALLED): (op(primitive), primitive.arity, 0) for name, primitive in vocabulary.calls.items()},
+        **{(name, lib.INDEXED): (lib.OP_VARIABLE, inputs, 0) for name in table.TABLES},
+        ("else", lib.BARE): (lib.ROLE_ELSE, 0, 0),
+        ("not", lib.CALLED): (lib.OP_NOT, 1, 0),
+    }
+    if vocabulary.has_constants:
+        meanings |= {("c", lib.INDEXED): (lib.OP_FITTED, 0, 0), (table.TUNED, lib.CALLED): (lib.OP_TUNED, 1, 0)}
+    texts = [ffi.new("char[]", name.encode() + bytes(8)) for name, _ in meanings]
+    rows = [
+        (text, len(name.encode()), form, *meaning)
+        for text, ((name, form), meaning) in zip(texts, meanings.items(), strict=True)
+    ]
+    return ffi.new("Word[]", rows), texts

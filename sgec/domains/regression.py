@@ -1,0 +1,161 @@
+"""Symbolic regression and classification: expressions scored on a table."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sgec.domains.expression.formula import classes_of
+from sgec.domains.expression.problem import Array, ExpressionProblem, UserFunctions, numbers
+from sgec.errors import DataError
+from sgec.grammar.model import Grammar
+from sgec.options import Option
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_CLASSES = 256
+_MOST_POINTS = 5000  # in a drawing
+_HIT = Option("hit", float, None, "A program with every error within this scores 0.")
+
+
+class Regression(ExpressionProblem):
+    """Find a formula for `y` from the columns of `x`.
+
+    `goal` is the fitness that counts as solved; by default, an error that is only rounding.
+    """
+
+    domain = "regression"
+    metrics = ("rmse", "mse", "mae", "rrse", "sae")
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        *,
+        names: Sequence[str] | None = None,
+        test: tuple[ArrayLike, ArrayLike] | None = None,
+        metric: str = "rmse",
+        dtype: Any = "float64",
+        goal: float | None = math.nan,
+        hit: float | None = None,
+        functions: UserFunctions | None = None,
+    ) -> None:
+        held_out = None if test is None else (test[0], numbers(test[1], "The test data's y", 1))
+        super().__init__(x, numbers(y, "y", 1), names, held_out, metric, dtype, functions)
+        self.hit = None if hit is None else _HIT.check(hit)
+        if self.metric == "rrse" and any(np.ptp(each[1]) == 0 for each in ((x, self.y), self.test) if each):
+            raise DataError("RRSE divides by the spread of the target, which is constant. Use RMSE.")
+        self.goal = self._rounding() if goal is not None and math.isnan(goal) else goal
+
+    def _rounding(self) -> float:
+        with np.errstate(over="ignore"):
+            spread = float(np.std(self.y, dtype=np.float64))
+        share = 1e-6 if self.dtype == "float32" else 1e-12
+        error = share * spread if math.isfinite(spread) else 0.0
+        return {"mse": error * error, "rrse": share, "sae": error * len(self.y)}.get(self.metric, error)
+
+    def predict(self, phenotype: str, x: ArrayLike, grammar: Grammar | None = None) -> Array:
+        """Return a phenotype's value on each row."""
+        return self.formula(phenotype, grammar)(numbers(x, "x", 2)).astype(np.float64, copy=False)
+
+    def draw(self, axes: "Axes", grammar: Grammar, phenotype: str) -> bool:
+        """Draw the fit: as a curve for one input, and otherwise as predictions against targets."""
+        parts = {"training": (self.x, self.y)} | ({"test": self.test} if self.test else {})
+        parts = {
+            name: (x[:: 1 + len(x) // _MOST_POINTS], y[:: 1 + len(x) // _MOST_POINTS]) for name, (x, y) in parts.items()
+        }
+        if self.variables == 1:
+            for name, (x, y) in parts.items():
+                axes.scatter(x[:, 0], y, s=10, label=name)
+            line = np.unique(np.concatenate([x[:, 0] for x, _ in parts.values()]))
+            axes.plot(line, self.predict(phenotype, line, grammar), color="black", linewidth=1, label="formula")
+            axes.set_xlabel(self.names[0], parse_math=False)
+            axes.set_ylabel("target")
+        else:
+            for name, (x, y) in parts.items():
+                axes.scatter(y, self.predict(phenotype, x, grammar), s=10, alpha=0.6, label=name)
+            axes.axline((float(self.y[0]),) * 2, slope=1, color="black", linewidth=1)
+            axes.set(xlabel="target", ylabel="formula")
+        axes.legend()
+        return True
+
+
+class Classification(ExpressionProblem):
+    """Find an expression whose value gives the class of each row.
+
+    `y` holds the classes, as numbers or text; with `labels`, it holds positions in that list. Of two classes, a
+    true condition or a positive value predicts the second, and a value equal to a class predicts that class. Of
+    more, a value predicts the nearest class, where named classes count as 0, 1, 2, ...
+    """
+
+    domain = "classification"
+    metrics = ("error", "f1")
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        *,
+        labels: Sequence[Any] | None = None,
+        names: Sequence[str] | None = None,
+        test: tuple[ArrayLike, ArrayLike] | None = None,
+        metric: str = "error",
+        dtype: Any = "float64",
+        goal: float | None = 0.0,
+        functions: UserFunctions | None = None,
+    ) -> None:
+        given = _classes(y, "y")
+        written = np.unique(given) if labels is None else np.arange(len(labels))
+        if not 2 <= len(written) <= _MOST_CLASSES:
+            raise DataError(f"Classification needs from 2 to {_MOST_CLASSES} classes, and y has {len(written):,}.")
+        self.labels = written if labels is None else np.asarray(labels)
+        if self.labels.dtype.kind in "biuf" and (np.diff(self.labels.astype(np.float64)) > 0).all():
+            self.class_values = self.labels.astype(np.float64)
+        else:
+            self.class_values = np.arange(len(written), dtype=np.float64)
+        held_out = None if test is None else (test[0], _positions(test[1], written, "The test data's y"))
+        metric = "error" if metric in ("error_rate", "error rate", "error-rate") else metric
+        super().__init__(x, _positions(y, written, "y"), names, held_out, metric, dtype, functions)
+        self.goal = goal
+
+    def targets(self, y: Array) -> list[Array]:
+        return [y, 2 * y - 1 if len(self.labels) == 2 else self.class_values[y.astype(np.intp)]]
+
+    def predict(self, phenotype: str, x: ArrayLike, grammar: Grammar | None = None) -> NDArray[Any]:
+        """Return the class that a phenotype gives each row. A value that is not finite gives the first."""
+        return self.labels[self._predicted(phenotype, numbers(x, "x", 2), grammar)]
+
+    def _predicted(self, phenotype: str, x: Array, grammar: Grammar | None) -> NDArray[np.intp]:
+        return np.maximum(classes_of(self.formula(phenotype, grammar)(x), self.class_values), 0)
+
+    def draw(self, axes: "Axes", grammar: Grammar, phenotype: str) -> bool:
+        """Draw the confusion matrix, of the test data if there are any."""
+        x, y = self.test or (self.x, self.y)
+        counts = np.zeros((len(self.labels),) * 2, int)
+        np.add.at(counts, (y.astype(np.intp), self._predicted(phenotype, x, grammar)), 1)
+        axes.imshow(counts, cmap="Blues", vmin=0, vmax=2 * counts.max())
+        for set_ticks in (axes.set_xticks, axes.set_yticks):
+            set_ticks(range(len(counts)), list(map(str, self.labels)), parse_math=False)
+        for (row, column), count in np.ndenumerate(counts) if len(counts) <= 12 else ():
+            axes.text(column, row, str(count), ha="center", va="center")
+        axes.set(xlabel="predicted class", ylabel=f"class in the {'test' if self.test else 'training'} data")
+        return True
+
+
+def _classes(y: ArrayLike, what: str) -> NDArray[Any]:
+    array = np.asarray(y)
+    if array.dtype.kind in "OUS" and all(isinstance(each, str) for each in array.flat):
+        return array.astype(str).reshape(-1) if array.size == len(array) else numbers(array, what, 1)
+    checked = numbers(array, what, 1)
+    return array.reshape(-1) if array.dtype.kind in "biu" else checked
+
+
+def _positions(y: ArrayLike, written: NDArray[Any], what: str) -> Array:
+    given = _classes(y, what)
+    unknown = given[~np.isin(given, written)]
+    if len(unknown):
+        raise DataError(f"{what} has the class {unknown[0].item()!r}, which is not among {written.tolist()[:20]}.")
+    return np.searchsorted(written, given).astype(np.float64)

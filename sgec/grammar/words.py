@@ -1,0 +1,141 @@
+"""The words that a grammar's sentences can contain, also where several productions build one.
+
+A word is a name (`x1`), a name that is called (`np.sin(`), a name with a whole index (`x[:, 3]`), a number, or an
+operator. All numbers are reported as "0".
+"""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sgec.errors import GrammarError
+from sgec.grammar.analysis import heights
+from sgec.grammar.model import Grammar, Mark, Production, Ref, Rule, references
+
+_MOST_STEPS = 200_000
+_LONGEST_WORD = 120
+_TOKEN = re.compile(
+    r"(?P<number>(?:[0-9]|\.[0-9])[0-9.]*(?:[eE](?:[+-]?[0-9]+|[+-]?\Z))?)"
+    r"|(?P<name>[A-Za-z_\x80-\U0010ffff][\w.\x80-\U0010ffff]*\s*(?:\(|\[[\s0-9:,-]*\]?)?)"
+    r"|\*\*|//|[<>=!]=|<<|>>|\S"
+)
+
+_Unfinished = tuple[str, str]  # the start of a word, and the rule in which it started
+_NOTHING = ("", "")
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str  # without blanks
+    rule: Rule  # one in which it starts
+
+
+def words_in(text: str) -> list[str]:
+    """Return the words of one sentence."""
+    return list(_scan(text + ";")[0][:-1])
+
+
+def words(grammar: Grammar) -> Iterator[Word]:
+    """Yield each word once. They come as they are found, so a caller can stop at the first that it does not know.
+
+    Each rule is followed from each unfinished word that can precede it, as a chart parser follows a text.
+    """
+    choices = {rule.name: list(dict.fromkeys(rule.productions)) for rule in grammar.rules}
+    choices[""] = [(Ref(grammar.start), ";")]
+    exits: dict[tuple[str, _Unfinished], dict[_Unfinished, None]] = defaultdict(dict)
+    callers: dict[tuple[str, _Unfinished], list[tuple[str, _Unfinished, int, int]]] = defaultdict(list)
+    pending = [("", _NOTHING, 0, 0, _NOTHING)]
+    visited, found = set(), set()
+    while pending:
+        item = name, entry, choice, place, state = pending.pop()
+        if item in visited:
+            continue
+        visited.add(item)
+        if len(visited) > _MOST_STEPS or len(state[0]) > _LONGEST_WORD:
+            rule = grammar.by_name[state[1] or name or grammar.start]
+            raise GrammarError(rule.position.point(f"<{rule.name}> builds too many words, such as {state[0][:40]!r}."))
+        production = choices[name][choice]
+        if place == len(production):
+            if state not in exits[name, entry]:
+                exits[name, entry][state] = None
+                pending += [(*caller, state) for caller in callers[name, entry]]
+            continue
+        symbol, after = production[place], (name, entry, choice, place + 1)
+        if isinstance(symbol, Ref):
+            if (symbol.name, state) not in callers:
+                pending += [(symbol.name, state, i, 0, state) for i in reversed(range(len(choices[symbol.name])))]
+            callers[symbol.name, state].append(after)
+            pending += [(*after, left) for left in exits[symbol.name, state]]
+            continue
+        finished, rest = _scan(state[0] + (symbol if isinstance(symbol, str) else "\n"))
+        for index, text in enumerate(finished[: None if name else -1]):
+            if text not in found:
+                found.add(text)
+                yield Word(text, grammar.by_name[(index == 0 and state[1]) or name])
+        origin = (not finished and state[1]) or name
+        pending.append((*after, (rest, origin) if rest else _NOTHING))
+
+
+@lru_cache(maxsize=1 << 14)
+def _scan(text: str) -> tuple[tuple[str, ...], str]:
+    """Split text into finished words and the start of one that more text could continue."""
+    finished, rest = [], ""
+    for token in _TOKEN.finditer(text):
+        word, at_end = token[0], token.end() == len(text)
+        if token["number"]:
+            rest = "0" + word[len(word.rstrip("eE+-")) :] if at_end else ""
+            word = "0"
+        elif at_end and (word[-1] not in "(]" if token["name"] else word in "*/<>=!."):
+            rest = re.sub(r"\s+", " ", word)
+        if not rest:
+            finished.append("".join(word.split()))
+    return tuple(finished), rest
+
+
+class Examples:
+    """Small random sentences of a grammar, for asking what a production can be part of."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self._random = random.Random(0)
+        least = heights(grammar)
+        self._shortest = {
+            rule.name: [p for p in rule.productions if all(least[n] < least[rule.name] for n in references(p))]
+            for rule in grammar.rules
+        }
+        self._rules = grammar.by_name
+        self._uses: dict[str, list[tuple[str, Production, int]]] = {grammar.start: []}  # those that lead to the start
+        depths = {grammar.start: 0}
+        for name in (order := [grammar.start]):
+            for production in dict.fromkeys(grammar.by_name[name].productions):
+                for place, symbol in enumerate(production):
+                    if isinstance(symbol, Ref):
+                        if symbol.name not in depths:
+                            depths[symbol.name], self._uses[symbol.name] = depths[name] + 1, []
+                            order.append(symbol.name)
+                        if depths[symbol.name] > depths[name]:
+                            self._uses[symbol.name].append((name, production, place))
+
+    def reachable(self) -> list[Rule]:
+        return [self._rules[name] for name in self._uses]
+
+    def using(self, rule: Rule, production: Production) -> str:
+        """Return a sentence in whose derivation the production occurs."""
+        text, name = self._expand(production), rule.name
+        while self._uses[name]:
+            name, around, place = self._random.choice(self._uses[name])
+            text = self._expand(around[:place]) + text + self._expand(around[place + 1 :])
+        return text
+
+    def _expand(self, symbols: Production) -> str:
+        pieces: list[str] = []
+        pending = list(reversed(symbols))
+        while pending and len(pieces) < 100_000:
+            symbol = pending.pop()
+            if isinstance(symbol, Ref):
+                pending += reversed(self._random.choice(self._shortest[symbol.name]))
+            else:
+                pieces.append("\n" if isinstance(symbol, Mark) else symbol)
+        return "".join(pieces)

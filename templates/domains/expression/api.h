@@ -1,0 +1,34 @@
+/* What Python gives to the expression evaluator, and asks of it. cffi reads this file too. */
+#pragma once
+#include "domains/expression/syntax.h"
+#include "engine/abi.h"
+
+enum Metric { METRIC_RMSE, METRIC_MSE, METRIC_RRSE, METRIC_MAE, METRIC_SAE, METRIC_ERROR, METRIC_F1 };
+
+typedef struct {
+    /* Column after column: the inputs, the target, and for classes the number that constants are fitted to.
+     * Columns start on cache lines and are padded to whole multiples of 64 rows. */
+    const void *table;
+    size_t rows, stride;
+    uint32_t inputs;
+    size_t shuffle; /* row i is the user's row i * shuffle % rows, so that the first rows are a fair sample */
+
+    enum Metric metric;
+    double spread; /* the target's sum of squares about its mean */
+    double hit;    /* a program with every error within this scores 0; negative for none */
+    uint32_t classes;
+    const double *labels; /* rising; the target holds positions in them */
+
+    const Word *words;
+    size_t word_count;
+
+    uint32_t threads;
+    bool cases;
+    bool share; /* whether equal subexpressions are computed once */
+} Setup;
+
+/* NULL when out of memory. The setup's arrays must outlive it. */
+Evaluator *expression_open(const Setup *setup);
+
+/* Scores a batch on the calling thread. False when out of memory. */
+bool expression_score(Evaluator *evaluator, Batch *batch);

@@ -1,0 +1,208 @@
+/* Reads a Python expression, with Python's precedence, into nodes that follow their arguments.
+ *
+ *     Lexicon lexicon = lexicon_of(&arena, words, count);   once; sgec/domains/expression/vocabulary.py makes the words
+ *     Tree tree = {0};                                      one for each thread; free(tree.memory.bytes) at the end
+ *     if (parse(&tree, &lexicon, text) == PARSED) ...       the root is tree.nodes[tree.count - 1]
+ *
+ * The parser knows the operators of syntax.h, and every name through the lexicon. It gives no meaning to either.
+ * `a < b < c` becomes `a < b and b < c`, the only case in which a node has two parents. */
+#pragma once
+#include "domains/expression/lexer.h"
+
+/* Python refuses more than 200 open brackets, and runs out of stack on a few thousand prefix operators. */
+enum { MOST_BRACKETS = 200, MOST_DEPTH = 1500, FRESH = -1 };
+
+typedef struct {
+    uint16_t op;
+    uint8_t arity;
+    bool called;   /* written as a function, such as add(a, b) */
+    int32_t index; /* a variable's column; the i of c[i], or FRESH */
+    uint32_t args[MOST_ARGUMENTS];
+    double number;
+} Syntax;
+
+typedef struct {
+    Buffer memory;
+    Syntax *nodes;
+    uint32_t count;
+    uint32_t fitted, tuned; /* how many nodes are OP_FITTED and OP_TUNED */
+} Tree;
+
+enum Parsed { PARSED, NOT_PARSED, NO_MEMORY };
+
+enum Precedence { ENDS, IF, OR, AND, NOT, COMPARE, BITOR, BITXOR, BITAND, SUM, PRODUCT, PREFIX, POWER };
+
+typedef struct {
+    Tree *tree;
+    const Lexicon *lexicon;
+    uint32_t brackets, depth;
+} Parser;
+
+typedef struct {
+    uint8_t op, precedence, length;
+} Infix;
+
+/* The functions below take the place in the text and return the place after what they read, or NULL.
+ * What they read is then the last node. */
+static const char *parse_expression(Parser *parser, const char *at, enum Precedence least);
+
+static inline uint32_t last_node(const Parser *parser) { return parser->tree->count - 1; }
+
+static inline void add_node(Parser *parser, Syntax node) { parser->tree->nodes[parser->tree->count++] = node; }
+
+static inline const char *skip(const Parser *parser, const char *at) { return skip_blanks(at, parser->brackets > 0); }
+
+static inline const char *expect(const Parser *parser, const char *at, char wanted) {
+    return at && *(at = skip(parser, at)) == wanted ? at + 1 : NULL;
+}
+
+static inline const char *parse_bracketed(Parser *parser, const char *at, uint32_t count, uint32_t *args) {
+    if (++parser->brackets > MOST_BRACKETS) return NULL;
+    for (uint32_t i = 0; at && i < count; i++) {
+        at = expect(parser, parse_expression(parser, at, IF), i + 1 < count ? ',' : ')');
+        args[i] = last_node(parser);
+    }
+    parser->brackets--;
+    return count ? at : expect(parser, at, ')');
+}
+
+/* What follows "[": `3]`, `-1]` or `:, 3]`. */
+static const char *parse_index(Parser *parser, const char *at, const Word *word) {
+    at = skip_blanks(at, true);
+    if (*at == ':' && word->op == OP_VARIABLE) {
+        if (*(at = skip_blanks(at + 1, true)) != ',') return NULL;
+        at = skip_blanks(at + 1, true);
+    }
+    bool negative = *at == '-', whole = true;
+    double number;
+    if (is_digit(at[0]) && at[1] == ']') number = *at++ - '0';
+    else if (!(at = read_number(at + negative, &number, &whole))) return NULL;
+    if (negative && number && word->op == OP_VARIABLE) number = word->index - number;
+    else if (negative && number) return NULL;
+    if (!whole || number < 0 || number >= (word->op == OP_VARIABLE ? word->index : INT32_MAX)) return NULL;
+    parser->tree->fitted += word->op == OP_FITTED;
+    add_node(parser, (Syntax){.op = word->op, .index = (int32_t)number});
+    return *(at = skip_blanks(at, true)) == ']' ? at + 1 : NULL;
+}
+
+/* What follows "tune(": a number with an optional sign. */
+static const char *parse_tuned(Parser *parser, const char *at) {
+    at = skip_blanks(at, true);
+    bool negative = *at == '-', whole;
+    double number;
+    if (!(at = read_number(skip_blanks(at + (negative || *at == '+'), true), &number, &whole))) return NULL;
+    parser->tree->tuned++;
+    add_node(parser, (Syntax){.op = OP_TUNED, .index = FRESH, .number = negative ? -number : number});
+    return expect(parser, at, ')');
+}
+
+static inline const char *parse_prefixed(Parser *parser, const char *at, enum Op op, enum Precedence precedence) {
+    if ((at = parse_expression(parser, at, precedence))) add_node(parser, (Syntax){.op = op, .arity = 1, .args = {last_node(parser)}});
+    return at;
+}
+
+static inline const char *parse_word(Parser *parser, const char *start, enum Precedence least) {
+    const char *end = end_of_name(start), *at = skip(parser, end);
+    enum Form form = (*at == '(') * CALLED + (*at == '[') * INDEXED;
+    const Word *word = look_up(parser->lexicon, start, (size_t)(end - start), form);
+    if (!word) return NULL;
+    if (word->op == OP_NOT) return least <= NOT ? parse_prefixed(parser, at, OP_NOT, NOT) : NULL;
+    if (form == INDEXED) return parse_index(parser, at + 1, word);
+    if (form == BARE) {
+        parser->tree->fitted += word->op == OP_FITTED;
+        add_node(parser, (Syntax){.op = word->op, .index = word->op == OP_FITTED ? FRESH : (int32_t)word->index, .number = word->number});
+        return word->op <= OP_FITTED ? at : NULL;
+    }
+    if (word->op == OP_TUNED) return parse_tuned(parser, at + 1);
+    Syntax call = {.op = word->op, .arity = (uint8_t)word->index, .called = true};
+    if ((at = parse_bracketed(parser, at + 1, call.arity, call.args))) add_node(parser, call);
+    return at;
+}
+
+static inline const char *parse_operand(Parser *parser, const char *at, enum Precedence least) {
+    at = skip(parser, at);
+    if (starts_name(*at)) return parse_word(parser, at, least);
+    if (*at == '(') return parse_bracketed(parser, at + 1, 1, &(uint32_t){0});
+    if (*at == '-' || *at == '+' || *at == '~') return parse_prefixed(parser, at + 1, *at == '-' ? OP_NEG : *at == '+' ? OP_POS : OP_INVERT, PREFIX);
+    double number;
+    bool whole;
+    if ((at = read_number(at, &number, &whole))) add_node(parser, (Syntax){.op = whole ? OP_INTEGER : OP_FLOAT, .number = number});
+    return at;
+}
+
+static inline uint32_t keyword_at(const Parser *parser, const char *at, const char **end) {
+    *end = end_of_name(at);
+    const Word *word = look_up(parser->lexicon, at, (size_t)(*end - at), BARE);
+    return word ? word->op : OP_FLOAT;
+}
+
+/* Operators of several characters, and what their first characters mean alone. */
+static Infix long_infix(const Parser *parser, const char *at) {
+    const char *end;
+    switch (*at) {
+    case '*': return (Infix){OP_POW, POWER, 2};
+    case '/': return (Infix){OP_FLOORDIV, PRODUCT, 2};
+    case '<': return at[1] == '=' ? (Infix){OP_LE, COMPARE, 2} : (Infix){OP_LT, COMPARE, 1};
+    case '>': return at[1] == '=' ? (Infix){OP_GE, COMPARE, 2} : (Infix){OP_GT, COMPARE, 1};
+    case '=': return at[1] == '=' ? (Infix){OP_EQ, COMPARE, 2} : (Infix){0};
+    case '!': return at[1] == '=' ? (Infix){OP_NE, COMPARE, 2} : (Infix){0};
+    case '|':
+        if (keyword_at(parser, skip(parser, at + 1), &end) == OP_PDIV && (end = expect(parser, end, '|')) && end - at < 256)
+            return (Infix){OP_PDIV, BITOR, (uint8_t)(end - at)};
+        return (Infix){OP_BITOR, BITOR, 1};
+    }
+    uint32_t op = keyword_at(parser, at, &end);
+    return (Infix){(uint8_t)op, op == OP_AND ? AND : op == OP_OR ? OR : op == OP_IF ? IF : ENDS, (uint8_t)(end - at)};
+}
+
+static inline Infix infix_at(const Parser *parser, const char *at) {
+    enum { LONG = 9 };
+    static const Infix table[256] = {
+        ['+'] = {OP_ADD, SUM, 1},       ['-'] = {OP_SUB, SUM, 1},       ['*'] = {OP_MUL, PRODUCT, 1}, ['/'] = {OP_DIV, PRODUCT, 1},
+        ['%'] = {OP_MOD, PRODUCT, 1},   ['&'] = {OP_BITAND, BITAND, 1}, ['^'] = {OP_BITXOR, BITXOR, 1},
+        ['<'] = {.length = LONG},       ['>'] = {.length = LONG},       ['='] = {.length = LONG},     ['!'] = {.length = LONG},
+        ['|'] = {.length = LONG},       ['a'] = {.length = LONG},       ['o'] = {.length = LONG},     ['i'] = {.length = LONG},
+    };
+    Infix infix = table[(uint8_t)*at];
+    bool doubled = (at[1] == at[0]) & (infix.op == OP_MUL || infix.op == OP_DIV);
+    return infix.length == LONG || doubled ? long_infix(parser, at) : infix;
+}
+
+/* What follows `chosen if`. */
+static const char *parse_choice(Parser *parser, const char *at, uint32_t chosen) {
+    if (!(at = parse_expression(parser, at, OR))) return NULL;
+    uint32_t condition = last_node(parser);
+    if (keyword_at(parser, skip(parser, at), &at) != ROLE_ELSE || !(at = parse_expression(parser, at, IF))) return NULL;
+    add_node(parser, (Syntax){.op = OP_IF, .arity = 3, .args = {condition, chosen, last_node(parser)}});
+    return at;
+}
+
+static const char *parse_expression(Parser *parser, const char *at, enum Precedence least) {
+    if (++parser->depth > MOST_DEPTH) return NULL;
+    uint32_t compared = 0; /* the right side of a comparison that was just read */
+    for (at = parse_operand(parser, at, least); at;) {
+        Infix infix = infix_at(parser, at = skip(parser, at));
+        if (infix.precedence < least) break;
+        uint32_t left = last_node(parser);
+        if (infix.op == OP_IF) {
+            at = parse_choice(parser, at + infix.length, left);
+            break;
+        }
+        if (!(at = parse_expression(parser, at + infix.length, infix.op == OP_POW ? PREFIX : infix.precedence + 1))) break;
+        uint32_t right = last_node(parser);
+        bool chained = infix.precedence == COMPARE && compared;
+        add_node(parser, (Syntax){.op = infix.op, .arity = 2, .args = {chained ? compared : left, right}});
+        if (chained) add_node(parser, (Syntax){.op = OP_AND, .arity = 2, .args = {left, right + 1}});
+        compared = infix.precedence == COMPARE ? right : 0;
+    }
+    parser->depth--;
+    return at;
+}
+
+static inline enum Parsed parse(Tree *tree, const Lexicon *lexicon, Text text) {
+    if (!buffer_reserve(&tree->memory, (2 * text.length + 2) * sizeof(Syntax))) return NO_MEMORY;
+    *tree = (Tree){.memory = tree->memory, .nodes = tree->memory.bytes};
+    Parser parser = {.tree = tree, .lexicon = lexicon};
+    const char *end = parse_expression(&parser, skip_blanks(text.bytes, true), IF);
+    return end && skip_blanks(end, true) == text.bytes + text.length ? PARSED : NOT_PARSED;
+}

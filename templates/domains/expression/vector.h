@@ -1,0 +1,116 @@
+/* The widest vector of the machine, with C's operators on it. SINGLE chooses float over double. */
+#pragma once
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#if SINGLE
+typedef float Real;
+typedef uint32_t Unsigned;
+#define BY_TYPE(single, other) single
+#else
+typedef double Real;
+typedef uint64_t Unsigned;
+#define BY_TYPE(single, other) other
+#endif
+
+#if defined(SGEC_PORTABLE)
+#define VECTOR_BYTES 16
+#elif defined(__AVX512F__)
+#include <immintrin.h>
+#define VECTOR_BYTES 64
+#define NATIVE_FMA BY_TYPE(_mm512_fmadd_ps, _mm512_fmadd_pd)
+#define NATIVE_SQRT BY_TYPE(_mm512_sqrt_ps, _mm512_sqrt_pd)
+#define NATIVE_ANY(mask) _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask)
+#elif defined(__AVX2__) && defined(__FMA__)
+#include <immintrin.h>
+#define VECTOR_BYTES 32
+#define NATIVE_FMA BY_TYPE(_mm256_fmadd_ps, _mm256_fmadd_pd)
+#define NATIVE_SQRT BY_TYPE(_mm256_sqrt_ps, _mm256_sqrt_pd)
+#define NATIVE_ANY(mask) _mm256_movemask_ps((__m256)mask)
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define VECTOR_BYTES 16
+#define NATIVE_FMA(a, b, c) BY_TYPE(vfmaq_f32, vfmaq_f64)(c, a, b)
+#define NATIVE_SQRT BY_TYPE(vsqrtq_f32, vsqrtq_f64)
+#define NATIVE_ANY(mask) vmaxvq_u32((uint32x4_t)mask)
+#else
+#define VECTOR_BYTES 16
+#endif
+
+typedef Real Vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef Unsigned Bits __attribute__((vector_size(VECTOR_BYTES)));
+
+enum { LANES = VECTOR_BYTES / sizeof(Real), WIDTH = 8 * sizeof(Real), FRACTION = BY_TYPE(23, 52), BIAS = BY_TYPE(127, 1023) };
+
+#define INLINE static inline __attribute__((always_inline, unused))
+#define LARGEST BY_TYPE(FLT_MAX, DBL_MAX)
+#define SIGN ((Unsigned)1 << (WIDTH - 1))
+
+/* A scalar expression of `lane`, for each lane. */
+#define EACH(expression)                                                 \
+    ({                                                                   \
+        Vec each = {0};                                                  \
+        for (int lane = 0; lane < LANES; lane++) each[lane] = (Real)(expression); \
+        each;                                                            \
+    })
+
+/* `mask` is the result of a comparison. */
+#define PICK(mask, yes, no) blend((Bits)(mask), yes, no)
+#define TRUTH(mask) ((Vec)((Bits)(mask) & (Bits)all(1)))
+
+INLINE Vec all(double value) { return (Real)value - (Vec){0}; }
+INLINE Vec blend(Bits mask, Vec yes, Vec no) { return (Vec)((mask & (Bits)yes) | (~mask & (Bits)no)); }
+INLINE Vec v_abs(Vec a) { return (Vec)((Bits)a & ~SIGN); }
+INLINE Vec flip(Vec a, Bits sign) { return (Vec)((Bits)a ^ (sign & SIGN)); }
+
+/* As in numpy, NaN wins. */
+INLINE Vec v_min(Vec a, Vec b) { return PICK((a <= b) | (a != a), a, b); }
+INLINE Vec v_max(Vec a, Vec b) { return PICK((a >= b) | (a != a), a, b); }
+INLINE Vec v_sign(Vec a) { return PICK(a != a, a, TRUTH(a > 0) - TRUTH(a < 0)); }
+INLINE Vec nan_if_infinite(Vec a) { return a + (a - a); }
+
+#ifdef NATIVE_FMA
+INLINE Vec mad(Vec a, Vec b, Vec c) { return NATIVE_FMA(a, b, c); }
+INLINE Vec v_sqrt(Vec a) { return NATIVE_SQRT(a); }
+INLINE bool any(Bits mask) { return NATIVE_ANY(mask) != 0; }
+#else
+INLINE Vec mad(Vec a, Vec b, Vec c) { return a * b + c; }
+INLINE Vec v_sqrt(Vec a) { return EACH(sqrt(a[lane])); }
+INLINE bool any(Bits mask) {
+    Unsigned found = 0;
+    for (int lane = 0; lane < LANES; lane++) found |= mask[lane];
+    return found;
+}
+#endif
+
+INLINE double total(Vec a) {
+    double halves[2] = {0, 0};
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++) halves[lane & 1] += a[lane];
+    return halves[0] + halves[1];
+}
+
+/* Python's % and //, whose remainder has the sign of the divisor. */
+INLINE double python_mod(double a, double b) {
+    double rest = fmod(a, b);
+    return rest == 0 ? copysign(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+INLINE double python_floordiv(double a, double b) {
+    if (b == 0) return a / b;
+    double rest = fmod(a, b), quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
+    return quotient == 0 ? copysign(0, a / b) : floor(quotient) + (quotient - floor(quotient) > 0.5);
+}
+
+/* Python's &, | and ^ on whole numbers. Those that meet them are nearly always truth values. */
+INLINE int64_t bits_of(double a) { return fabs(a) < 0x1p63 ? (int64_t)a : 0; }
+#define BITWISE_OPERATOR(name, symbol)                                                           \
+    INLINE Vec name(Vec a, Vec b) {                                                              \
+        if (!any((Bits)((a * a != a) | (b * b != b)))) return TRUTH((a != 0) symbol (b != 0)); \
+        return EACH(bits_of(a[lane]) symbol bits_of(b[lane]));                                   \
+    }
+BITWISE_OPERATOR(v_and, &)
+BITWISE_OPERATOR(v_or, |)
+BITWISE_OPERATOR(v_xor, ^)
