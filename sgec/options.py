@@ -1,6 +1,7 @@
 """A named setting with its range and help, shared by Python keywords, the command line and experiment files."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -11,7 +12,7 @@ from sgec.errors import SettingsError, suggestion
 @dataclass(frozen=True)
 class Option:
     name: str
-    kind: type  # int, float, bool or str
+    kind: type  # int, float, bool, str (one of the choices), or object for a value that its user checks
     default: Any  # None: not set
     help: str
     low: float = 0
@@ -20,6 +21,8 @@ class Option:
 
     def check(self, value: Any) -> Any:
         """Return the value as the option's own type, or raise SettingsError."""
+        if self.kind is object:
+            return value
         if self.kind is bool:
             if value not in (True, False):
                 raise SettingsError(f"{self.name} must be true or false, not {value!r}.")
@@ -49,3 +52,11 @@ def one_of(what: str, value: Any, known: Any) -> str:
         hint = suggestion(str(value), known, "{!r}")
         raise SettingsError(f"Unknown {what} {value!r}.{hint} The choices are: {', '.join(known)}.")
     return value
+
+
+def check_all(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check keywords against their options. None stands for a keyword that was not given."""
+    known = {option.name: option for option in options}
+    for name in given.keys() - known.keys():
+        raise SettingsError(f"Unknown option {name!r}.{suggestion(name, known, '{!r}')}")
+    return {name: known[name].check(value) for name, value in given.items() if value is not None}

@@ -41,7 +41,7 @@ class Source:
         return found
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Extension:
     ffi: Any
     lib: Any
@@ -63,7 +63,7 @@ def load(source: Source) -> Extension:
         name, path = _locate(source, tools)
         if not path.exists():
             _build(source, tools)
-        _loaded[source, tools] = _import(name, path)
+        _loaded.setdefault((source, tools), _import(name, path))
     return _loaded[source, tools]
 
 

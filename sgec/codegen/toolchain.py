@@ -16,7 +16,17 @@ import platformdirs
 from sgec.errors import BuildError
 
 # Fused multiply-adds would make a result differ from numpy's, so code asks for them where it wants them.
-_FLAGS = ("-std=gnu11", "-O2", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-shared", "-pthread", "-Wall", "-Wextra")
+_FLAGS = (
+    "-std=gnu11",
+    "-O2",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fPIC",
+    "-shared",
+    "-pthread",
+    "-Wall",
+    "-Wextra",
+)
 
 _INSTALL = (
     "Install one with `sudo apt install gcc python3-dev` (Debian, Ubuntu), `sudo dnf install gcc python3-devel` "
@@ -81,3 +91,7 @@ def _cpu() -> str:
     except OSError:
         return platform.machine() + platform.node()
     return "\n".join(re.findall(r"^(?:flags|Features|isa|model name|CPU part)\b.*", first, re.MULTILINE))
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -10,7 +10,7 @@
 /* Does items [begin, end). `worker` is below the team's size, and no two threads share one. */
 typedef void (*Task)(void *context, uint32_t worker, size_t begin, size_t end);
 
-enum Stop { RUNNING, STOP_TIME, STOP_PYTHON, STOP_MEMORY };
+enum Stop { RUNNING, STOP_TIME, STOP_PYTHON, STOP_EVALUATIONS, STOP_MEMORY };
 
 typedef struct Team Team;
 struct Team {
@@ -81,8 +81,8 @@ typedef struct {
 
 enum Mutation {
     MUTATE_AT_RATE, /* as the settings say, which may change nothing */
-    MUTATE_SURELY,  /* at least one change, where one is possible: for a repeated phenotype */
-    MUTATE_STEP     /* one move of local search */
+    MUTATE_SURELY,  /* one change, to a genome that the workspace has just mapped and found to be a repeat */
+    MUTATE_STEP     /* one change, as a move of local search */
 };
 
 enum { PHENOTYPE_LIMIT = 4194304 };

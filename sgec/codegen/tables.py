@@ -1,0 +1,118 @@
+"""The user's grammar as the tables of templates/grammar/tables.h."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sgec.grammar.analysis import endless, heights
+from sgec.grammar.model import Grammar, Mark, Production, Ref, references
+from sgec.grammar.writer import spell
+
+_SIZE_CAP = 2**30  # sizes can be exponential in the number of rules
+
+
+@dataclass(frozen=True)
+class RuleRow:
+    name: str
+    first: int
+    choices: int
+    height: int
+    size: int
+    recursive: bool
+
+
+@dataclass(frozen=True)
+class ProductionRow:
+    spelling: str
+    rule: int
+    arity: int
+    children: int
+    height: int
+    size: int
+    piece: int
+    recursive: bool
+
+
+@dataclass(frozen=True)
+class PieceRow:
+    offset: int
+    length: int
+    mark: str
+    then: str
+
+
+@dataclass(frozen=True)
+class Tables:
+    rules: list[RuleRow]
+    productions: list[ProductionRow]
+    children: list[int]
+    pieces: list[PieceRow]
+    texts: list[bytes]
+    indented: bool
+    blanks_at_starts: bool
+
+
+@lru_cache(maxsize=32)
+def tabulate(grammar: Grammar) -> Tables:
+    height, unbounded = heights(grammar), endless(grammar)
+    size = _closing_sizes(grammar, height)
+    index = {rule.name: number for number, rule in enumerate(grammar.rules)}
+    rules: list[RuleRow] = []
+    productions: list[ProductionRow] = []
+    pieces: list[PieceRow] = []
+    children: list[int] = []
+    offsets: dict[bytes, int] = {}
+    text_length = 0
+    for rule in grammar.rules:
+        facts = (height.get(rule.name, _SIZE_CAP), size.get(rule.name, _SIZE_CAP), rule.name in unbounded)
+        rules.append(RuleRow(rule.name, len(productions), len(rule.productions), *facts))
+        for production in rule.productions:
+            below = references(production)
+            productions.append(
+                ProductionRow(
+                    spelling=spell(production),
+                    rule=index[rule.name],
+                    arity=len(below),
+                    children=len(children),
+                    height=1 + max((height.get(name, _SIZE_CAP) for name in below), default=0),
+                    size=min(_SIZE_CAP, 1 + sum(size.get(name, _SIZE_CAP) for name in below)),
+                    piece=len(pieces),
+                    recursive=not unbounded.isdisjoint(below),
+                )
+            )
+            children += [index[name] for name in below]
+            for mark, text, then in _cut(production):
+                if text not in offsets:
+                    offsets[text], text_length = text_length, text_length + len(text)
+                pieces.append(PieceRow(offsets[text], len(text), mark, then))
+    indented = any(piece.mark != "NO_MARK" for piece in pieces)
+    blanks = any(text.startswith((b" ", b"\t")) for text in offsets)
+    return Tables(rules, productions, children, pieces, [text for text in offsets if text], indented, blanks)
+
+
+def _closing_sizes(grammar: Grammar, height: dict[str, int]) -> dict[str, int]:
+    """Return the fewest steps in which each rule finishes by productions of least height."""
+    size: dict[str, int] = {}
+    for name in sorted(height, key=height.__getitem__):
+        options = map(references, grammar.by_name[name].productions)
+        lowest = [below for below in options if all(height.get(child, _SIZE_CAP) < height[name] for child in below)]
+        size[name] = min(_SIZE_CAP, 1 + min(sum(size[child] for child in below) for below in lowest))
+    return size
+
+
+def _cut(production: Production) -> list[tuple[str, bytes, str]]:
+    """Cut a production at its marks and references into (mark, text, what follows)."""
+    pieces = []
+    mark, text = "NO_MARK", b""
+    for symbol in production:
+        if isinstance(symbol, Ref):
+            pieces.append((mark, text, "CHILD"))
+            mark, text = "NO_MARK", b""
+        elif isinstance(symbol, Mark):
+            if text or mark != "NO_MARK":
+                pieces.append((mark, text, "NEXT"))
+            mark, text = symbol.name, b""
+        else:
+            text += symbol.encode()
+    if production and isinstance(production[-1], Ref):
+        return [*pieces[:-1], (*pieces[-1][:2], "LAST_CHILD")]
+    return [*pieces, (mark, text, "END")]

@@ -1,0 +1,79 @@
+/* One generation, as rounds of breeding, scoring and replacement. */
+#pragma once
+#include "engine/replacement.h"
+#include "engine/scoring.h"
+
+static bool improve_children(Run *run, uint32_t count) {
+    for (uint32_t step = 0; step < run->plan.local_steps; step++) {
+        if (!raise_brood(run, try_neighbours, run->trials, count, INFINITY)) return false;
+        for (uint32_t at = 0; at < count; at++)
+            if (run->trials[at].merit < run->children[at].merit) swap_individuals(&run->trials[at], &run->children[at]);
+    }
+    return true;
+}
+
+static void found_population(Run *run) {
+    uint32_t count = run->plan.search != HILL ? run->plan.population : run->seeded ? run->seeded : 1;
+    if (raise_brood(run, create_children, run->children, count, INFINITY) && improve_children(run, count)) admit_founders(run, count);
+}
+
+static void breed_generation(Run *run) {
+    const Plan *plan = &run->plan;
+    uint32_t count = plan->search == STEADY || plan->search == HILL ? 1 : plan->offspring;
+    /* In these searches a child that is worse than the first member is thrown away, whatever its scores. */
+    bool discards = (plan->search == PLUS || count < plan->offspring) && plan->search != GENERATIONAL && !plan->local_steps;
+    if (plan->selection == EPSILON_LEXICASE) crew_share(&run->crew.team, run->width - EXTRAS, 8, measure_epsilons, run);
+    for (uint32_t bred = 0; bred < plan->offspring; bred += count) {
+        if (bred && (run->tally.best <= plan->goal || run->tally.evaluations >= run->most_evaluations)) return;
+        if (crew_stopped(&run->crew.team, 0)) return;
+        if (plan->selection == PROPORTIONATE) prepare_wheel(run);
+        double cutoff = discards ? run->members[0].merit : INFINITY;
+        if (!raise_brood(run, breed_children, run->children, count, cutoff) || !improve_children(run, count)) return;
+        admit_children(run, count);
+    }
+}
+
+static void record_generation(Run *run) {
+    Tally *tally = &run->tally;
+    double fitness = 0, size = 0, finite = 0, best = INFINITY;
+    for (uint32_t at = 0; at < run->member_count; at++) {
+        const double *scores = run->members[at].scores;
+        best = scores[FITNESS] < best ? scores[FITNESS] : best;
+        if (isfinite(scores[FITNESS])) fitness += scores[FITNESS], size += scores[SIZE], finite++;
+    }
+    if (best < tally->population_best) tally->population_best = best, tally->last_improved = tally->generations;
+    if (!allocated(run, buffer_reserve(&run->history, (tally->generations + 1) * sizeof(Record)))) return;
+    ((Record *)run->history.bytes)[tally->generations++] =
+        (Record){(double)tally->individuals, (double)tally->evaluations, tally->best, fitness / finite, size / finite, tally->seconds};
+    run->tally.torn = false;
+}
+
+enum Stop run_generation(Run *run) {
+    if (run->member_count) breed_generation(run);
+    else found_population(run);
+    run->tally.seconds = now() - run->started;
+    if (running(run)) record_generation(run);
+    return crew_state(&run->crew);
+}
+
+/* The next generation is a new random population. The front, and the memory of what has been seen, stay. */
+void run_restart(Run *run) {
+    run->member_count = 0;
+    run->tally.population_best = INFINITY;
+    run->tally.last_improved = run->tally.generations;
+    table_clear(&run->cache); /* it may hold scores that the old cutoff cut short */
+}
+
+void run_limit(Run *run, double seconds, uint64_t evaluations) {
+    run->started = now() - run->tally.seconds;
+    run->crew.deadline = run->started + seconds;
+    run->most_evaluations = evaluations;
+}
+
+bool run_seed(Run *run, const uint32_t *steps, uint32_t length) {
+    Worker *worker = run->workers;
+    Rng rng = stream_for(run, run->seeded, SEEDING);
+    begin_genome(run, worker, NULL);
+    if (!run->mapper->encode(worker->workspace, &rng, &(Derivation){(uint32_t *)steps, length}, &worker->genome)) return false;
+    return store_genome(run, &run->children[run->seeded++], worker->genome);
+}
