@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from graphlib import TopologicalSorter
 
 from sgec.grammar.model import Grammar, references
@@ -31,16 +31,7 @@ def heights(grammar: Grammar, within: Collection[str] | None = None) -> dict[str
 
     With `within`, the other rules count as text.
     """
-    return _least(grammar, lambda costs: max(costs, default=0), within)
-
-
-def sizes(grammar: Grammar) -> dict[str, int]:
-    """Return the fewest steps in which each rule can finish."""
-    return _least(grammar, sum, None)
-
-
-def _least(grammar: Grammar, combine: Callable[[Iterable[int]], int], within: Collection[str] | None) -> dict[str, int]:
-    """Knuth's generalisation of Dijkstra's algorithm: settle the cheapest rule, then those that waited for it."""
+    # Knuth's generalisation of Dijkstra's algorithm: settle the lowest rule, then those that waited for it.
     rules = grammar.rules if within is None else [grammar.by_name[name] for name in within]
     options = [
         (rule.name, needs)
@@ -55,19 +46,28 @@ def _least(grammar: Grammar, combine: Callable[[Iterable[int]], int], within: Co
     ready = sorted((1, name) for name, needs in options if not needs)
     least: dict[str, int] = {}
     while ready:
-        cost, name = heapq.heappop(ready)
+        height, name = heapq.heappop(ready)
         if name not in least:
-            least[name] = cost
+            least[name] = height
             for index in users[name]:
                 waiting[index] -= 1
                 if not waiting[index]:
-                    user, needs = options[index]
-                    heapq.heappush(ready, (1 + combine(least[need] for need in needs), user))
+                    heapq.heappush(ready, (1 + height, options[index][0]))
     return least
 
 
+def endless(grammar: Grammar) -> set[str]:
+    """Return the rules that have infinitely many derivations."""
+    graph = children(grammar)
+    found = set(cycles(grammar))
+    for name in finishing_order(graph, graph):
+        if not found.isdisjoint(graph[name]):
+            found.add(name)
+    return found
+
+
 def finishing_order(graph: dict[str, list[str]], roots: Iterable[str]) -> list[str]:
-    """Return the nodes as a depth-first walk leaves them. An arc that does not lead to an earlier one closes a cycle."""
+    """Return the nodes as a depth-first walk leaves them. An arc to any but an earlier node closes a cycle."""
     order, entered = [], set()
     stack = [("", iter(roots))]
     while stack:

@@ -42,7 +42,7 @@ class Representation(ABC):
         """Plan the mapper, or raise GrammarError."""
 
     def fit(self, grammar: Grammar, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
-        """Return the settings, fitted to the grammar: raise a default limit that leaves no sentence, or refuse a given one."""
+        """Fit the settings to the grammar: raise a default limit that leaves no sentence, or refuse a given one."""
         return values
 
     def flatten(self, layout: Layout, genotype: Sequence[Any]) -> Sequence[int]:

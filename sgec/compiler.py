@@ -1,0 +1,117 @@
+"""The compiler's driver: BNF text -> Grammar -> Layout -> C source -> a loaded module."""
+
+import logging
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+
+from sgec.codegen.build import Source
+from sgec.codegen.render import render
+from sgec.codegen.tables import tabulate
+from sgec.errors import SettingsError
+from sgec.files import FilePath
+from sgec.grammar.genes import try_size_genes
+from sgec.grammar.model import Grammar
+from sgec.grammar.reader import read_grammar, read_text
+from sgec.options import Option
+from sgec.representations import REPRESENTATIONS, representation_named
+from sgec.representations.base import Layout, Representation
+
+DEFAULT_RECURSION = 6
+# Past these, a static genotype is slow to copy or to compile, and dynamic SGE is chosen.
+COMFORTABLE_INTEGERS = 65_536
+COMFORTABLE_GENES = 1_000
+
+COMPILE_OPTIONS = (
+    Option(
+        "representation",
+        str,
+        None,
+        "The genotype. Default: sge, or dsge if that would be too large.",
+        choices=REPRESENTATIONS,
+    ),
+    Option("recursion", int, DEFAULT_RECURSION, "Levels to which static SGE unrolls recursive rules."),
+    Option("dialect", object, None, "Read the grammar exactly as ponyge2, sge3, grape or geva does."),
+    Option("variables", int, None, "The value of GE_RANGE:dataset_n_vars, where no table gives it.", low=1),
+)
+
+log = logging.getLogger("sgec")
+
+
+@dataclass(frozen=True)
+class GrammarText:
+    """A grammar as the user wrote it, with what is needed to read it."""
+
+    text: str
+    file: str = "<grammar>"
+    dialect: str | None = None
+    variables: int | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a mapper."""
+
+    source: GrammarText
+    representation: str
+    recursion: int
+
+
+def bundled_text(name: str) -> str:
+    """Return a file of the grammars folder."""
+    return files("sgec.grammars").joinpath(name).read_text(encoding="utf-8")
+
+
+def find_grammar(grammar: FilePath, dialect: str | None = None, variables: int | None = None) -> GrammarText:
+    """Take BNF text, the path of a file, or the name of a bundled grammar."""
+    if not isinstance(grammar, str | os.PathLike):
+        raise SettingsError(f"A grammar is a path or BNF text, not {type(grammar).__name__}.")
+    name = os.fspath(grammar)
+    if not os.path.exists(name) or os.path.isdir(name):
+        if isinstance(grammar, str) and ("::=" in name or "\n" in name):
+            return GrammarText(name, "<grammar>", dialect, variables)
+        bundled = name.removesuffix(".bnf") + ".bnf"
+        if any(entry.name == bundled for entry in files("sgec.grammars").iterdir()):
+            if name == bundled:
+                log.info("There is no file %s here: using the bundled grammar of that name.", name)
+            return GrammarText(bundled_text(bundled), bundled, dialect, variables)
+    return GrammarText(read_text(name), name, dialect, variables)
+
+
+@lru_cache(maxsize=32)
+def parse(source: GrammarText) -> Grammar:
+    return read_grammar(source.text, source.file, dialect=source.dialect, variables=source.variables)
+
+
+def choose_recipe(source: GrammarText, representation: str | None, recursion: int | None) -> Recipe:
+    if representation not in (None, "sge") and recursion is not None:
+        raise SettingsError(f"recursion is a setting of static SGE (sge), not of {representation}.")
+    if representation is None and recursion is None:
+        sized = try_size_genes(parse(source), DEFAULT_RECURSION)
+        if (
+            isinstance(sized, str)
+            or sum(sized.lengths.values()) > COMFORTABLE_INTEGERS
+            or len(sized.lengths) > COMFORTABLE_GENES
+        ):
+            log.info("A static genotype for this grammar would be too large: using dynamic SGE (dsge).")
+            representation = "dsge"
+    return Recipe(source, representation or "sge", DEFAULT_RECURSION if recursion is None else recursion)
+
+
+@lru_cache(maxsize=32)
+def lay_out(recipe: Recipe) -> Layout:
+    return representation_named(recipe.representation).layout(parse(recipe.source), recipe.recursion)
+
+
+def generate(grammar: Grammar, representation: Representation, layout: Layout) -> Source:
+    code = render(
+        layout.template,
+        representation=representation.name,
+        options=representation.options,
+        tables=tabulate(grammar),
+        word_size=next(size for size in (1, 2, 4) if layout.largest_word < 256**size),
+        fixed_length=layout.fixed_length,
+        **layout.context,
+    )
+    return Source("mapper", code, "const void *mapper(void);\n" + layout.declarations)

@@ -1,0 +1,58 @@
+"""Settings and checks that several representations share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sgec.codegen.tables import tabulate
+from sgec.errors import DataError, SettingsError
+from sgec.grammar.model import Grammar
+from sgec.options import Option
+from sgec.representations.base import Gene
+
+MOST_STEPS = 4_194_304
+
+SUBTREE = Option("subtree", float, 1.0, "Share of variation that works on subtrees, not on the lists.", high=1)
+MAX_DEPTH = Option("max_depth", int, 17, "Greatest height of a derivation tree.", 1, MOST_STEPS)
+INITIAL_DEPTH = Option("initial_depth", int, 6, "Greatest height of a tree in the first population.", 1, MOST_STEPS)
+MAX_STEPS = Option("max_steps", int, 1000, "Most productions in a derivation.", 1, MOST_STEPS)
+
+
+def mutation(default: float) -> Option:
+    return Option("mutation", float, default, "Mutation rate; its unit depends on the representation.", high=1)
+
+
+def fit_tree_limits(grammar: Grammar, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
+    """Raise the default limits on trees until the grammar has room to vary, and refuse given ones that leave none."""
+    tables = tabulate(grammar)
+    start = tables.rules[0]
+    for name, least, roomy in [
+        ("max_depth", start.height, start.height + 12),
+        ("initial_depth", start.height, start.height + 3),
+        ("max_steps", start.size, min(MOST_STEPS, 20 * start.size)),
+    ]:
+        if name in values and name not in given:
+            values[name] = max(values[name], roomy)
+        if values.get(name, least) < least:
+            raise SettingsError(f"{name} is {values[name]:,}, but the grammar's simplest sentences need {least:,}.")
+    if "max_depth" in values and "initial_depth" in values:
+        values["initial_depth"] = min(values["initial_depth"], values["max_depth"])
+    return values
+
+
+def check_lists(genes: Sequence[Gene], genotype: Sequence[Any]) -> list[list[int]]:
+    """Check a genotype that is written as a list for each gene."""
+    option = Option("value", int, None, "")
+    if len(genotype) != len(genes):
+        names = ", ".join(gene.name for gene in genes[:12]) + ", ..." * (len(genes) > 12)
+        raise DataError(f"The genotype has {len(genotype)} lists, but there are {len(genes)} genes: {names}.")
+    lists = []
+    for gene, values in zip(genes, genotype, strict=True):
+        try:
+            lists.append([option.check(value) for value in values])
+        except (SettingsError, TypeError):
+            raise DataError(f"Gene <{gene.name}> must be a list of whole numbers from 0, not {values!r}.") from None
+        if gene.length is not None and len(lists[-1]) != gene.length:
+            raise DataError(f"Gene <{gene.name}> has {len(lists[-1])} integers, but its length is {gene.length}.")
+        if max(lists[-1], default=0) >= gene.choices:
+            raise DataError(f"Gene <{gene.name}> holds {max(lists[-1])}, but its choices are 0 to {gene.choices - 1}.")
+    return lists
