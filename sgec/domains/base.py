@@ -1,28 +1,16 @@
 """What a domain provides. A domain is a subclass of Problem; an instance is the domain with its data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sgec.codegen.build import Source
+from sgec.codegen.engine import Evaluator
 from sgec.grammar.model import Grammar
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-@dataclass
-class Evaluator:
-    """An open native evaluator: a C struct that starts with `Evaluator` of templates/engine/abi.h.
-
-    It serves one run, which calls its `close` at the end.
-    """
-
-    pointer: Any  # cffi's pointer to it, NULL when memory ran out
-    keep: tuple[Any, ...] = ()  # whatever its C code points into
-    objectives: int = 0  # how many of its extras are objectives; with none, they are errors per case
-    error: BaseException | None = None  # set by Python code that stops the run with STOP_PYTHON
 
 
 @dataclass(frozen=True)
@@ -73,6 +61,10 @@ class Problem(ABC):
     @abstractmethod
     def fingerprint(self) -> str:
         """Return a hash of the data, by which a resumed run tells that it has changed."""
+
+    def with_vectors(self, first_phenotype: Callable[[], str]) -> "Problem":
+        """Return the problem for a search that needs objectives or cases. It may try a program to count them."""
+        return self
 
     def default_grammar(self) -> str | None:
         """Return BNF text for a user who brings no grammar."""
