@@ -1,0 +1,44 @@
+"""sgec: a compiler for grammar-guided genetic programming."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported when it is first used, so that a command loads only what it needs.
+_EXPORTS = {
+    "compile": "module",
+    "Module": "module",
+    "run": "runs",
+    "evolve": "runs",
+    "resume": "runs",
+    "Result": "evolution.result",
+    "Interrupted": "evolution.result",
+    "Progress": "evolution.search",
+    "Problem": "domains.base",
+    "Solution": "domains.base",
+    "Ant": "domains.ant",
+    "Function": "domains.function",
+    "Regression": "domains.regression",
+    "Classification": "domains.regression",
+    "Trail": "data.trails",
+    "read_table": "data.tables",
+    "SgecError": "errors",
+    "BuildError": "errors",
+    "DataError": "errors",
+    "FitnessError": "errors",
+    "GrammarError": "errors",
+    "SettingsError": "errors",
+}
+
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'sgec' has no attribute {name!r}")
+    return getattr(import_module(f"sgec.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_EXPORTS, "__version__"]

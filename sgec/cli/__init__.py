@@ -1,0 +1,86 @@
+"""The `sgec` command: thin commands over the Python interface."""
+
+import io
+import logging
+import os
+import signal
+import sys
+import traceback
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+import sgec
+from sgec.errors import FitnessError, SgecError, suggestion
+
+# name: its module, which has a click command of that name. Each is imported only when it is needed.
+_COMMANDS = {
+    "run": "run",
+    "resume": "run",
+    "compile": "grammar",
+    "inspect": "grammar",
+    "sample": "grammar",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _COMMANDS:
+            ctx.fail(f"No such command {cmd_name!r}.{suggestion(cmd_name, _COMMANDS, '{!r}')}")
+        return getattr(import_module(f"sgec.cli.{_COMMANDS[cmd_name]}"), cmd_name)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(sgec.__version__, prog_name="sgec")
+def cli() -> None:
+    """A compiler for grammar-guided genetic programming."""
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    logger = logging.getLogger("sgec")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    terminated: list[int] = []
+
+    def terminate(number: int, frame: object) -> NoReturn:
+        terminated.append(number)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, terminate)
+    try:
+        sys.exit(cli.main(prog_name="sgec", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(128 + (terminated or [signal.SIGINT])[0])
+    except SgecError as error:
+        _fail(f"{error}{_users_frames(error)}")
+    except MemoryError as error:
+        _fail(str(error) or "There is not enough memory.")
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+
+
+def _fail(message: str) -> NoReturn:
+    click.echo(f"error: {message}", err=True)
+    sys.exit(2)
+
+
+def _users_frames(error: SgecError) -> str:
+    """Say where in the user's own code an exception was raised."""
+    if not isinstance(error, FitnessError) or error.__cause__ is None:
+        return ""
+    package = os.path.dirname(sgec.__file__) + os.sep
+    frames = [
+        frame for frame in traceback.extract_tb(error.__cause__.__traceback__) if not frame.filename.startswith(package)
+    ]
+    return "".join(f"\n  at {frame.filename}:{frame.lineno}: {frame.line}" for frame in frames[-5:])

@@ -1,0 +1,55 @@
+"""From a user's options to a problem: their own files and functions, or a bundled one."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sgec.domains.base import Problem
+from sgec.errors import SettingsError
+from sgec.options import Option
+from sgec.problems import own
+from sgec.problems.bundled import Bundled
+
+PROBLEM_OPTIONS = (
+    Option("data", object, None, "A table to fit."),
+    Option("target", object, None, "The table's target column, by name or position from 0. Default: the last."),
+    Option("test", object, None, "A table of held-out rows."),
+    Option("drop_missing", bool, None, "Leave out rows with a missing or non-numeric cell."),
+    Option("metric", object, None, "rmse (default), mse, mae, rrse or sae; for classification, error or f1."),
+    Option("dtype", str, None, "The precision of the search. Default: float64.", choices=("float64", "float32")),
+    Option("trail", object, None, "A trail for the ant."),
+    Option("steps", int, None, "The ant's budget of turns and moves. Default: 650.", low=1),
+    Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
+    Option("maximise", bool, None, "A higher value of the function is better."),
+    Option("batch", bool, None, "The function takes a list of phenotypes, and returns a list."),
+    Option("noisy", bool, None, "The function's value varies: score a phenotype each time it appears."),
+    Option("domain", object, None, "FILE.c, your own domain; or with a table, regression, classification or boolean."),
+    Option("goal", float, None, "A fitness at least this good is a solution.", low=-float("inf")),
+)
+
+# The option that says where a problem comes from, and its maker. A maker's keywords are the options that it takes.
+_MAKERS: dict[str, Callable[..., Problem]] = {
+    "fitness": own.from_function,
+    "trail": own.from_trail,
+    "data": own.from_table,
+}
+
+
+def make_problem(options: Mapping[str, Any], bundled: Bundled | None, seed: int) -> Problem | None:
+    """Return the problem that the options describe, or None if they describe none."""
+    options = dict(options)
+    goal = options.pop("goal", None)
+    source = next((name for name in _MAKERS if name in options), None)
+    if source:
+        maker, what = _MAKERS[source], f"a run with {source}"
+    elif bundled:
+        maker, what = bundled.make, "this bundled problem"
+    else:
+        return None
+    accepted = inspect.signature(maker).parameters
+    for name in options.keys() - accepted.keys():
+        raise SettingsError(f"The option {name} does not apply to {what}.")
+    problem = maker(**options, **({"seed": seed} if "seed" in accepted else {}))
+    if goal is not None:
+        problem.goal = goal
+    return problem

@@ -1,0 +1,68 @@
+"""What the commands share: flags made from options, and JSON output."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, TypeVar
+
+import click
+
+from sgec.options import Option
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, on standard output.")
+
+_METAVARS = {int: "N", float: "X"}
+_OTHER_SPELLINGS = {"maximise": ["--maximize"]}
+
+
+def flags(*groups: Iterable[Option]) -> Callable[[Command], Command]:
+    """Give a command a flag for each option. One that is not given arrives as None."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed([option for group in groups for option in group]):
+            command = _flag(option)(command)
+        return command
+
+    return decorate
+
+
+def _flag(option: Option) -> Callable[[Command], Command]:
+    name = option.name.replace("_", "-")
+    stated = option.default is None or "Default" in option.help
+    text = option.help if stated else f"{option.help} Default: {str(option.default).lower()}."
+    if option.kind is bool:
+        spelling = f"--{name}/--no-{name}" if option.default else f"--{name}"
+        return click.option(
+            spelling, *_OTHER_SPELLINGS.get(name, []), option.name, is_flag=True, default=None, help=text
+        )
+    metavar = "|".join(option.choices) or _METAVARS.get(option.kind, option.name.upper())
+    return click.option(f"--{name}", type=option.kind if option.kind in _METAVARS else str, metavar=metavar, help=text)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, allow_nan=False))
+
+
+@contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """Keep whatever a user's Python, C or subprocess prints out of standard output, which is for the result."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        import ctypes
+
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(saved, 1)
+        os.close(saved)

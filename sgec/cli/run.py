@@ -1,0 +1,144 @@
+"""`sgec run` and `sgec resume`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from sgec import runs
+from sgec.cli.common import flags, given, json_flag, output_to_stderr, print_json
+from sgec.compiler import COMPILE_OPTIONS
+from sgec.evolution.loop import Callback
+from sgec.evolution.result import Interrupted, Result
+from sgec.evolution.search import Progress
+from sgec.evolution.settings import SEARCH_OPTIONS, representation_options
+from sgec.options import Option
+from sgec.problems import PROBLEM_OPTIONS
+from sgec.problems.bundled import bundled_problems
+
+_ENDINGS = {
+    "solved": "solved",
+    "generations": "the last generation",
+    "time": "the time limit",
+    "evaluations": "the limit on evaluations",
+    "exhausted": "no new phenotypes were left to find",
+    "interrupted": "interrupted",
+}
+_FAULTS = {
+    "invalid": "individuals had no phenotype",
+    "malformed": "programs were not valid text for the domain, and scored worst",
+    "timed_out": "programs passed the time limit, and scored worst",
+    "crashed": "programs crashed a worker, and scored worst",
+}
+
+
+def _representation_flags() -> list[Option]:
+    firsts = ((next(iter(users.values())), users) for users in representation_options().values())
+    return [replace(option, default=None, help=f"{option.help} For {', '.join(users)}.") for option, users in firsts]
+
+
+@click.command(
+    epilog="\b\nBundled problems:\n" + "\n".join(f"  {name:16}{p.summary}" for name, p in bundled_problems().items())
+)
+@click.argument("problem", required=False, metavar="[PROBLEM | GRAMMAR]")
+@flags(
+    PROBLEM_OPTIONS,
+    [runs.GRAMMAR],
+    COMPILE_OPTIONS,
+    SEARCH_OPTIONS,
+    [runs.SEEDS],
+    runs.OUTPUT_OPTIONS,
+    _representation_flags(),
+)
+@json_flag
+def run(problem: str | None, as_json: bool, **options: Any) -> None:
+    """Evolve programs for a bundled problem, or for your grammar with a table, trail or fitness function."""
+    _report(lambda callback: runs.run(problem, callback=callback, **given(options)), as_json)
+
+
+@click.command()
+@click.argument("folder")
+@flags(
+    [
+        replace(option, help="A new limit, in place of the run's.")
+        for option in SEARCH_OPTIONS
+        if option.name in runs.RESUME_LIMITS
+    ],
+    [option for option in SEARCH_OPTIONS if option.name == "threads"],
+    [
+        replace(option, help="Where the file is now, if it has moved.")
+        for option in PROBLEM_OPTIONS
+        if option.name in runs.FILE_OPTIONS
+    ],
+)
+@json_flag
+def resume(folder: str, as_json: bool, **options: Any) -> None:
+    """Carry on a run that was started with --out FOLDER."""
+    _report(lambda callback: runs.resume(folder, callback=callback, **given(options)), as_json)
+
+
+def _report(start: Callable[[Callback | None], Result], as_json: bool) -> None:
+    try:
+        with output_to_stderr(), _progress_bar() as callback:
+            result = start(callback)
+    except Interrupted as interruption:
+        if interruption.result:
+            _show(interruption.result, as_json)
+        raise
+    _show(result, as_json)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callback | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    form = "{percentage:3.0f}%|{bar}| {elapsed} {desc}"
+    with tqdm(total=1, bar_format=form, leave=False, delay=0.2, miniters=0) as bar:
+
+        def show(progress: Progress) -> None:
+            spent = {
+                "generations": progress.generation,
+                "max_time": progress.seconds,
+                "max_evaluations": progress.evaluations,
+            }
+            share = max(
+                (used / progress.settings[name] for name, used in spent.items() if progress.settings[name]), default=1
+            )
+            bar.desc = f"generation {progress.generation:,}, best {progress.fitness:.6g}"
+            bar.update(min(1, share) - bar.n)
+
+        yield show
+
+
+def _show(result: Result, as_json: bool) -> None:
+    for name, meaning in _FAULTS.items():
+        if count := getattr(result, name):
+            click.echo(f"{count:,} {meaning}.", err=True)
+    if as_json:
+        print_json(result.as_json())
+        return
+    details = {name.replace("_", " "): value for name, value in result.details.items()}
+    facts = {
+        "fitness": f"{result.fitness:.6g}" + " (solved)" * result.solved,
+        **details,
+        "stopped": _ENDINGS[result.stopped],
+        "search": f"{result.generations:,} generations, {result.individuals:,} individuals, "
+        f"{result.evaluations:,} evaluations, {result.seconds:.3g} s",
+        "seed": result.seed,
+    }
+    click.echo(result.phenotype + "\n")
+    for name, value in facts.items():
+        click.echo(f"{name:13} {value:.6g}" if isinstance(value, float) else f"{name:13} {value}")
+    if result.settings["search"] in ("nsga2", "spea2"):
+        click.echo("\nThe front:")
+        for solution in result.front:
+            values = "  ".join(f"{value:10.6g}" for value in solution.objectives or (solution.fitness, solution.size))
+            click.echo(
+                f"{values}  {solution.phenotype!r}" if "\n" in solution.phenotype else f"{values}  {solution.phenotype}"
+            )

@@ -1,0 +1,30 @@
+"""The problems that `sgec run NAME` knows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from sgec.domains.base import Problem
+
+# Each of these modules has PROBLEMS, a dict of Bundled by name.
+_MODULES = ("sge_paper",)
+
+
+@dataclass(frozen=True)
+class Bundled:
+    summary: str
+    grammar: str  # a file of the grammars folder
+    make: Callable[..., Problem]  # its keywords are the options that it takes; `seed` is the run's
+    paper: Mapping[str, Any] = field(default_factory=dict)  # what `--preset paper` changes for this problem
+    variables: int | None = None  # the value of GE_RANGE:dataset_n_vars, where the problem does not give it
+
+
+@cache
+def bundled_problems() -> dict[str, Bundled]:
+    return {
+        name: problem
+        for module in _MODULES
+        for name, problem in import_module(f"sgec.problems.{module}").PROBLEMS.items()
+    }
