@@ -13,7 +13,7 @@ struct Node {
     uint16_t op;
     uint8_t arity;
     uint8_t seen;     /* how many plans have computed it */
-    bool scored;      /* `value` is its fitness as a whole program */
+    bool known;       /* `value` is its fitness as a whole program, or the offset of OP_CENTRE */
     bool fused;       /* computed inside the step of its only reader */
     int16_t exponent; /* OP_CENTRE gives (argument - value) * 2^-exponent */
     double value;

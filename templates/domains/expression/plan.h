@@ -28,7 +28,7 @@ typedef struct {
 
     Buffer step_memory, limit_memory, visits, constant_nodes, constants, free_slots;
     Step *steps;
-    double *limits; /* a measure is dropped once its first sum is past its limit, or NaN */
+    double *limits; /* a measure is dropped once the size of its first sum is past its limit, or NaN */
     uint32_t step_count, sum_count, constant_count, slot_count;
 } Plan;
 
@@ -147,7 +147,7 @@ static inline void choose_kernel(Step *step, const Node *nodes) {
         step->kernel = FUSED[right->fused & outer ? 4 + outer / 2 : outer][inner->op - OP_ADD];
         memcpy(step->args, (uint32_t[MOST_ARGUMENTS]){inner->args[0], inner->args[1], other}, sizeof step->args);
     } else {
-        step->kernel = node->op < FIRST_INTERNAL ? PRIMITIVES[node->op].kernel : node->op == OP_CENTRE ? centre : classify;
+        step->kernel = node->op < FIRST_INTERNAL ? PRIMITIVES[node->op].kernel : FITTING && node->op == OP_CENTRE ? centre : classify;
         memcpy(step->args, node->args, sizeof step->args);
     }
 }
@@ -200,7 +200,7 @@ static void plan_finish(Plan *plan) {
 static void plan_prune(Plan *plan, double *sums) {
     uint32_t hopeless = 0;
     for (uint32_t i = 0; i < plan->sum_count; i += 2)
-        if (!(sums[i] <= plan->limits[i])) hopeless++, sums[i] = plan->limits[i] = INFINITY;
+        if (!(fabs(sums[i]) <= plan->limits[i])) hopeless++, sums[i] = plan->limits[i] = INFINITY;
     if (!hopeless) return;
     Node *nodes = plan->graph->nodes;
     Step *end = plan->steps + plan->step_count, *first = end;
