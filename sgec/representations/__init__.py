@@ -10,6 +10,9 @@ from sgec.representations.base import Representation
 _REGISTRY = {
     "sge": ("sge", "StaticSge"),
     "dsge": ("dsge", "DynamicSge"),
+    "ge": ("ge", "GrammaticalEvolution"),
+    "pige": ("ge", "PositionIndependentGe"),
+    "chorus": ("ge", "Chorus"),
 }
 
 REPRESENTATIONS = tuple(_REGISTRY)
