@@ -49,6 +49,7 @@ class Search:
             "selection",
             "tournament",
             "crossover",
+            "parsimony",
             "retries",
             "local_steps",
         )

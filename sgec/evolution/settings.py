@@ -39,6 +39,7 @@ SEARCH_OPTIONS = (
     Option("tournament", int, 3, "Individuals in a tournament.", 1, MOST_INDIVIDUALS),
     Option("elites", int, None, "Best individuals kept; a generation breeds the rest. Default: a tenth."),
     Option("crossover", float, 0.9, "Probability that a child has two parents.", high=1),
+    Option("parsimony", float, 0.0, "Share by which each unit of size must lower the error to be kept.", high=1),
     Option("retries", int, 20, "Most mutations of a child whose phenotype has been seen before.", high=10_000),
     Option("local_steps", int, 0, "Moves of local search for each child.", high=1_000_000),
     Option("restart", int, 0, "Start a new population after this many generations without progress; 0 for never."),

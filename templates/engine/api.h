@@ -14,6 +14,7 @@ typedef struct {
     enum Selection selection;
     uint32_t tournament;
     double crossover;
+    double parsimony;     /* a positive fitness is ranked as if it were exp(parsimony * size) times as large */
     uint32_t retries;     /* mutations to spend on a child whose phenotype has been seen */
     uint32_t local_steps; /* moves of local search for each child */
     uint32_t memory;      /* phenotypes remembered as seen */

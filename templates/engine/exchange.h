@@ -85,7 +85,7 @@ static void operate(void *context, uint32_t index, size_t begin, size_t end) {
     Worker *worker = &run->workers[index];
     for (size_t slot = begin; slot < end; slot++) {
         Individual *member = &run->members[slot];
-        Rng rng = random_stream(run->plan.seed, job->operation, (uint32_t)slot, BREEDING);
+        Rng rng = random_stream(run->plan.seed, 4 * run->tally.rounds + job->operation, (uint32_t)slot, BREEDING);
         begin_genome(run, worker, job->operation == CROSS ? NULL : member);
         if (job->operation == CREATE) {
             run->mapper->create(worker->workspace, &rng, (uint32_t)slot, &worker->genome);

@@ -1,5 +1,6 @@
 /* The state of a run. */
 #pragma once
+#include <float.h>
 #include "engine/api.h"
 #include "engine/hash.h"
 #include "engine/table.h"
@@ -118,6 +119,8 @@ static void copy_individual(Run *run, Individual *copy, const Individual *origin
 /* Sets what follows from the scores. */
 static inline void note_scores(const Run *run, Individual *individual) {
     individual->merit = individual->scores[FITNESS];
+    if (run->plan.parsimony > 0 && individual->merit > 0 && individual->merit < INFINITY)
+        individual->merit = fmin(DBL_MAX, individual->merit * exp(run->plan.parsimony * individual->scores[SIZE]));
     if (run->epsilons) individual->behaviour = hash_bytes(individual->scores + EXTRAS, (run->width - EXTRAS) * sizeof(double));
 }
 
