@@ -36,8 +36,12 @@ class ProductionRow:
 class PieceRow:
     offset: int
     length: int
-    mark: str
+    mark: Mark | None
     then: str
+
+    @property
+    def indent(self) -> int:
+        return (self.mark is Mark.INDENT) - (self.mark is Mark.DEDENT)
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ def tabulate(grammar: Grammar) -> Tables:
                 if text not in offsets:
                     offsets[text], text_length = text_length, text_length + len(text)
                 pieces.append(PieceRow(offsets[text], len(text), mark, then))
-    indented = any(piece.mark != "NO_MARK" for piece in pieces)
+    indented = any(piece.mark for piece in pieces)
     blanks = any(text.startswith((b" ", b"\t")) for text in offsets)
     return Tables(rules, productions, children, pieces, [text for text in offsets if text], indented, blanks)
 
@@ -99,18 +103,19 @@ def _closing_sizes(grammar: Grammar, height: dict[str, int]) -> dict[str, int]:
     return size
 
 
-def _cut(production: Production) -> list[tuple[str, bytes, str]]:
+def _cut(production: Production) -> list[tuple[Mark | None, bytes, str]]:
     """Cut a production at its marks and references into (mark, text, what follows)."""
     pieces = []
-    mark, text = "NO_MARK", b""
+    mark: Mark | None = None
+    text = b""
     for symbol in production:
         if isinstance(symbol, Ref):
             pieces.append((mark, text, "CHILD"))
-            mark, text = "NO_MARK", b""
+            mark, text = None, b""
         elif isinstance(symbol, Mark):
-            if text or mark != "NO_MARK":
+            if text or mark:
                 pieces.append((mark, text, "NEXT"))
-            mark, text = symbol.name, b""
+            mark, text = symbol, b""
         else:
             text += symbol.encode()
     if production and isinstance(production[-1], Ref):

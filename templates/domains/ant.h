@@ -71,17 +71,22 @@ typedef struct {
     size_t poses[LANES];
 } Ants;
 
-static inline __attribute__((always_inline)) void walk(const uint32_t *poses, Cell *cells, Ants *ants, int lanes, uint64_t steps) {
+static inline void take_step(const uint32_t *poses, Cell *cells, Ants *ants, int lane) {
+    uint8_t *food = &cells[ants->poses[lane] / POSES_PER_CELL].lanes[lane];
+    const Reflex *reflex = ants->states[lane] + *food;
+    ants->poses[lane] = poses[ants->poses[lane] + reflex->action];
+    ants->states[lane] = reflex->next;
+    *food = reflex->food_left;
+}
+
+/* The lanes are written out so that the ants stay in registers: compilers do not reliably unroll a loop of them. */
+static void walk(const uint32_t *poses, Cell *cells, Ants *ants, int count, uint64_t steps) {
     Ants now = *ants;
-    while (steps--) {
-#pragma GCC unroll 8
-        for (int lane = 0; lane < lanes; lane++) {
-            uint8_t *food = &cells[now.poses[lane] / POSES_PER_CELL].lanes[lane];
-            const Reflex *reflex = now.states[lane] + *food;
-            now.poses[lane] = poses[now.poses[lane] + reflex->action];
-            now.states[lane] = reflex->next;
-            *food = reflex->food_left;
-        }
+    for (; steps && count <= 2; steps--) take_step(poses, cells, &now, 0), take_step(poses, cells, &now, 1);
+    for (; steps; steps--) {
+        take_step(poses, cells, &now, 0), take_step(poses, cells, &now, 1), take_step(poses, cells, &now, 2);
+        take_step(poses, cells, &now, 3), take_step(poses, cells, &now, 4), take_step(poses, cells, &now, 5);
+        take_step(poses, cells, &now, 6), take_step(poses, cells, &now, 7);
     }
     *ants = now;
 }
@@ -109,8 +114,7 @@ static bool run_ants(World *world, uint32_t worker, Ants *ants, int count, uint3
     Ants marked = *ants;
     lay_trail(world, cells);
     for (uint64_t steps = world->steps, strides = 1;; steps -= stride, strides++) {
-        if (count <= 2) walk(world->poses, cells, ants, 2, steps < stride ? steps : stride);
-        else walk(world->poses, cells, ants, LANES, steps < stride ? steps : stride);
+        walk(world->poses, cells, ants, count, steps < stride ? steps : stride);
         count_pellets(world, cells, left);
         for (int lane = 0; lane < count; lane++) {
             bool again = left[lane] == marked_left[lane] && ants->poses[lane] == marked.poses[lane] && ants->states[lane] == marked.states[lane];
@@ -212,7 +216,7 @@ static uint32_t trace_ant(void *evaluator, const char *text, size_t length, uint
         size_t ahead = ant.poses[0] / POSES_PER_CELL;
         uint8_t food = colony->cells[ahead].lanes[0];
         if (ant.states[0][food].action == MOVE) path[moves++] = (uint32_t)ahead, left -= food;
-        walk(world->poses, colony->cells, &ant, 1, 1);
+        take_step(world->poses, colony->cells, &ant, 0);
     }
     return moves;
 }

@@ -10,40 +10,47 @@ static inline void copy_piece(char *to, const char *from, size_t length) {
     if (length > WIDE_COPY) memcpy(to, from, length);
 }
 
-/* `stack` has room for one more than the derivation's length. It holds the pieces that follow unfinished
- * children, so no depth of tree can overflow the C stack. Branches here could not be predicted, so there are few. */
-static int64_t print_derivation(const Derivation *derivation, uint32_t *stack, char *text) {
-    const uint32_t *step = derivation->steps;
-    uint32_t at = PRODUCTIONS[*step].piece, top = 1;
-    size_t length = 0, level = 0;
-    bool line_ended = true;
-    stack[0] = PIECE_COUNT;
-    while (at != PIECE_COUNT) {
-        Piece piece = PIECES[at];
+/* `scratch` has room for twice the derivation's length, and 4. It holds each step's cue, and a stack of the pieces
+ * that follow unfinished children, so no depth of tree can overflow the C stack.
+ * Branches here could not be predicted, so there are few. */
+static int64_t print_derivation(const Derivation *derivation, uint32_t *scratch, char *restrict text) {
+    static const char MARGIN[] = "\n                               ";
+    const uint32_t FINISHED = CUE(PIECE_COUNT, END);
+    uint32_t *child = scratch, *top = scratch + derivation->length + 1;
+    for (uint32_t step = 0; step < derivation->length; step++) child[step] = PRODUCTIONS[derivation->steps[step]].cue;
+    *top++ = FINISHED;
+    size_t length = 0, line_ended = 1;
+    ptrdiff_t level = 0;
+    for (uint32_t cue = *child++; cue != FINISHED;) {
+        const Piece *piece = &PIECES[cue / 4];
+        const char *bytes = TEXT + piece->offset;
+        size_t size = piece->length;
         if (INDENTED) {
-            level += (size_t)(piece.mark == INDENT) - (size_t)(piece.mark == DEDENT && level);
-            line_ended |= piece.mark != NO_MARK;
-            while (BLANKS_AT_STARTS && line_ended && piece.length && (TEXT[piece.offset] == ' ' || TEXT[piece.offset] == '\t'))
-                piece.offset++, piece.length--;
-            size_t starts_line = line_ended & (piece.length > 0), margin = level * INDENT_WIDTH;
-            if (length + 1 + margin > PHENOTYPE_LIMIT) return -1;
-            text[length] = '\n';
-            length += starts_line & (length > 0);
-            memset(text + length, ' ', 2 * WIDE_COPY);
-            if (margin > 2 * WIDE_COPY && starts_line) memset(text + length, ' ', margin);
-            length += margin & -starts_line;
-            line_ended &= !starts_line;
+            level += piece->indent;
+            level += level < 0;
+            line_ended |= piece->new_line;
+            while (BLANKS_AT_STARTS && line_ended && size && (*bytes == ' ' || *bytes == '\t')) bytes++, size--;
+            size_t starts_line = line_ended & (size > 0), margin = (1 + (size_t)level * INDENT_WIDTH) & -starts_line;
+            memcpy(text + length, MARGIN, sizeof MARGIN - 1);
+            if (__builtin_expect(margin >= sizeof MARGIN || !length, 0)) {
+                if (length + margin > PHENOTYPE_LIMIT) return -1;
+                margin -= !length && margin; /* the first line needs no line end before it */
+                memset(text + length + (length > 0), ' ', margin);
+            }
+            length += margin;
+            line_ended ^= starts_line;
         }
-        if (length + piece.length > PHENOTYPE_LIMIT) return -1;
-        copy_piece(text + length, TEXT + piece.offset, piece.length);
-        length += piece.length;
+        if (length + size > PHENOTYPE_LIMIT) return -1;
+        copy_piece(text + length, bytes, size);
+        length += size;
 
-        uint32_t descends = piece.then >= CHILD, ends = piece.then == END;
-        stack[top] = at + 1;
-        step += descends;
-        uint32_t child = PRODUCTIONS[*step].piece, onward = stack[top - ends];
-        at = onward ^ ((onward ^ child) & -descends);
-        top += (piece.then == CHILD) - ends;
+        uint32_t descends = (cue & LAST_CHILD) / LAST_CHILD;
+        *top = piece->next;
+        top += cue & NEXT;
+        uint32_t onward = top[-1];
+        cue = onward ^ ((onward ^ *child) & -descends);
+        child += descends;
+        top -= 1 - descends;
     }
     text[length] = 0;
     return (int64_t)length;

@@ -13,18 +13,21 @@ typedef struct {
     uint32_t rule;
     uint32_t arity, children; /* the rules that it refers to start at CHILDREN[children] */
     uint32_t height, size;
-    uint32_t piece; /* its first piece of text */
+    uint32_t cue;   /* of its first piece of text */
     bool recursive; /* it can grow without end */
 } Production;
 
-enum Mark { NO_MARK, NEWLINE, INDENT, DEDENT };
+/* What follows a piece: nothing more of its production, the next piece, a child that ends the production, or a
+ * child and then the next piece. */
+enum Then { END, NEXT, LAST_CHILD, CHILD };
 
-/* What follows a piece: nothing more of its production, the next piece, a child and then the next piece,
- * or a child that ends the production. */
-enum Then { END, NEXT, CHILD, LAST_CHILD };
+/* A piece's number with what follows it, so that the printer can go on before it has loaded the piece. */
+#define CUE(piece, then) (4 * (piece) + (then))
 
-/* A mark and then a stretch of text, in TEXT. */
+/* A stretch of TEXT, which may start a line at another indentation. */
 typedef struct {
     uint32_t offset, length;
-    uint8_t mark, then;
+    uint32_t next; /* the cue of the piece after it */
+    bool new_line;
+    int8_t indent;
 } Piece;

@@ -7,6 +7,9 @@
  * The includer defines ACTION_COUNT, SENSOR_COUNT and `read_primitive`, which takes the name at the cursor and
  * returns its number: the actions, the sensors, and then the sensors again as `if_` functions. */
 #pragma once
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 #include "engine/hash.h"
 #include "engine/memory.h"
 
@@ -39,19 +42,23 @@ typedef struct {
     bool failed;
 } FlowReader;
 
+/* Letters, digits, `_`, `.` and whatever is not ASCII. */
 static inline bool in_name(char letter) {
-    uint8_t code = (uint8_t)letter;
-    return (uint8_t)((code | 32) - 'a') < 26 || (uint8_t)(code - '0') < 10 || code == '_' || code == '.' || code > 127;
+    static const uint64_t CODES[4] = {0x03ff400000000000u, 0x07fffffe87fffffeu, UINT64_MAX, UINT64_MAX};
+    return CODES[(uint8_t)letter / 64] >> (uint8_t)letter % 64 & 1;
 }
 
-/* The zero at the end of the text stops a comparison before it could pass the padding. */
-static inline bool take_word(const char **at, const char *word, size_t length) {
-    if ((length <= TEXT_PADDING ? memcmp(*at, word, length) : strncmp(*at, word, length)) || in_name((*at)[length])) return false;
-    *at += length;
-    return true;
+/* The word is a constant with room after it, so this folds to a comparison or two with the padded text. */
+static inline __attribute__((always_inline)) bool starts_with(const char *at, const char *word, size_t length) {
+    uint64_t mask = length < 8 ? ((uint64_t)1 << 8 * (length % 8)) - 1 : UINT64_MAX;
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) mask = __builtin_bswap64(mask);
+    size_t second = length <= 8 ? 0 : length < 16 ? length - 8 : 8;
+    uint64_t differences = ((load64(at) ^ load64(word)) | (load64(at + second) ^ load64(word + second))) & mask;
+    return length <= 16 ? !differences : !differences && !strncmp(at + 16, word + 16, length - 16);
 }
 
-#define TAKE_WORD(at, word) take_word((at), word, sizeof word - 1)
+#define STARTS_WITH(at, word) starts_with((at), word "                ", sizeof word - 1)
+#define TAKE_WORD(at, word) (STARTS_WITH(*(at), word) && !in_name((*(at))[sizeof word - 1]) && (*(at) += sizeof word - 1))
 
 static inline int read_primitive(const char **at);
 
@@ -72,18 +79,31 @@ static inline void expect(FlowReader *r, char sign) { r->failed |= !take(r, sign
 
 static inline bool descend(FlowReader *r, uint32_t limit) { return !(r->failed |= ++r->depth >= limit); }
 
+/* Counts leading spaces, and may stop early. */
+static inline size_t count_spaces(const char *at) {
+#if defined(__SSE2__) && !defined(SGEC_PORTABLE)
+    __m128i spaces = _mm_set1_epi8(' '), low = _mm_loadu_si128((const void *)at), high = _mm_loadu_si128((const void *)(at + 16));
+    uint64_t found = (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(low, spaces)) | (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(high, spaces)) << 16;
+    return (size_t)__builtin_ctzll(~found);
+#else
+    size_t count = 0;
+    while (load64(at + count) == 0x2020202020202020u) count += 8;
+    return count + 4 * STARTS_WITH(at + count, "    ");
+#endif
+}
+
 /* Moves to the first word of the next line that has one. The cursor is at the start of a line. */
 static inline void begin_line(FlowReader *r) {
-    for (;; r->at++) {
-        const char *start = r->at;
-        uint64_t others;
-        while (!(others = load64(r->at) ^ 0x2020202020202020u)) r->at += 8;
-        r->at += __builtin_ctzll(others) / 8;
-        r->margin = (int)(r->at - start);
-        for (; *r->at == '\t' || *r->at == ' '; r->at++) r->margin = *r->at == ' ' ? r->margin + 1 : (r->margin | 7) + 1;
-        if (*r->at != '\n') break;
+    const char *at = r->at + count_spaces(r->at);
+    int margin = (int)(at - r->at);
+    for (; (uint8_t)*at <= ' '; at++) {
+        if (*at == ' ') margin++;
+        else if (*at == '\t') margin = (margin | 7) + 1;
+        else if (*at == '\n') margin = 0;
+        else break;
     }
-    if (!*r->at) r->margin = -1;
+    r->at = at;
+    r->margin = *at ? margin : -1;
 }
 
 static inline void end_line(FlowReader *r) {
