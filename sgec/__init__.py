@@ -18,6 +18,7 @@ _EXPORTS = {
     "Problem": "domains.base",
     "Solution": "domains.base",
     "Ant": "domains.ant",
+    "Boolean": "domains.boolean",
     "Function": "domains.function",
     "Regression": "domains.regression",
     "Classification": "domains.regression",

@@ -13,6 +13,7 @@ from sgec.options import one_of
 # The domains that a grammar alone can be compiled for, in the order in which they are tried. name: (module, class)
 _REGISTRY = {
     "ant": ("ant", "Ant"),
+    "boolean": ("boolean", "Boolean"),
     "regression": ("regression", "Regression"),
 }
 

@@ -1,0 +1,197 @@
+"""Boolean expressions scored on a truth table. Fitness is the number of wrong cases."""
+
+import copy
+import logging
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sgec.codegen.build import Extension, Source, declarations_in, load
+from sgec.codegen.engine import Evaluator, score_texts
+from sgec.codegen.render import read_template
+from sgec.domains.base import Conclusion, Problem, Solution, digest
+from sgec.domains.expression.primitives import TABLES
+from sgec.domains.expression.vocabulary import identifiers
+from sgec.domains.logic import FUNCTIONS, columns_of, variables_of
+from sgec.errors import DataError
+from sgec.grammar.model import Grammar
+
+Truths = NDArray[np.bool_]
+
+_MOST_NARROW_ROWS = 768  # past three narrow tiles, a wide one is quicker
+_ALIGNMENT = 64
+
+log = logging.getLogger("sgec")
+
+
+class Boolean(Problem):
+    """Find an expression of the columns of `x` that gives `y`. Both hold 0s and 1s, or bools.
+
+    `aliases` gives the column of other names that a grammar may use. `test` is a pair (x, y) of held-out cases.
+    """
+
+    domain = "boolean"
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        *,
+        names: Sequence[str] | None = None,
+        test: tuple[ArrayLike, ArrayLike] | None = None,
+        aliases: Mapping[str, int] | None = None,
+    ) -> None:
+        self.x, self.y = _cases(x, y, "")
+        self.test = None if test is None else _cases(*test, "The test data's ")
+        self.variables = inputs = self.x.shape[1]
+        if names is None and hasattr(x, "columns") and all(isinstance(name, str) for name in x.columns):
+            names = list(x.columns)
+        self.names = tuple(f"x{i}" for i in range(inputs)) if names is None else tuple(map(str, names))
+        self.aliases = dict(aliases or {})
+        if len(self.names) != inputs:
+            raise DataError(f"There are {len(self.names)} names for {inputs} columns.")
+        if self.test and self.test[0].shape[1] != inputs:
+            raise DataError(f"The test data have {self.test[0].shape[1]} columns, and the training data {inputs}.")
+        for name, column in self.aliases.items():
+            if column not in range(inputs):
+                raise DataError(f"The alias {name!r} is for column {column!r}, but the columns are 0 to {inputs - 1}.")
+        self._kept: dict[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_kept": {}}
+
+    @classmethod
+    def source_for(cls, grammar: Grammar) -> Source:
+        variables_of(grammar)
+        return _source()
+
+    def source(self, grammar: Grammar) -> Source:
+        self.columns(grammar)
+        return _source()
+
+    def columns(self, grammar: Grammar) -> dict[str, int]:
+        """Return the column that each of the grammar's names stands for."""
+        known, columns = self._kept.get("columns", (None, {}))
+        if known is not grammar:
+            columns, by_position = columns_of(variables_of(grammar), self.names, self.aliases)
+            if by_position:
+                pairs = [f"{name} is {self.names[column]}" for name, column in columns.items()]
+                log.info(
+                    "The grammar's names are not the table's: %s.", ", ".join(pairs[:16] + ["..."] * (len(pairs) > 16))
+                )
+            self._kept["columns"] = grammar, columns
+        return columns
+
+    def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
+        native = load(_source())
+        if "bits" not in self._kept:
+            self._kept["bits"] = _pack(
+                self.x, self.y, native.lib.WIDE if len(self.y) > _MOST_NARROW_ROWS else native.lib.NARROW
+            )
+        bits = self._kept["bits"]
+        words, texts = _lexicon(native, self.columns(grammar), len(self.names))
+        table = {
+            "bits": native.ffi.from_buffer("uint64_t[]", bits),
+            "tiles": bits.shape[0],
+            "width": bits.shape[2],
+            "rows": len(self.y),
+            "inputs": len(self.names),
+            "words": words,
+            "word_count": len(words),
+            "threads": threads,
+            "cases": cases,
+        }
+        return Evaluator(native.lib.boolean_open(native.ffi.new("TruthTable *", table)), keep=(table, texts))
+
+    def fingerprint(self) -> str:
+        return digest(self.x, self.y, self.names, sorted(self.aliases.items()))
+
+    def default_grammar(self) -> str:
+        return (
+            "<e> ::= (<e> and <e>) | (<e> or <e>) | (not <e>) | (<e> ^ <e>) | (<e> if <e> else <e>) | <v> | <v> | <v>\n"
+            f"<v> ::= {' | '.join(identifiers(self.names))}\n"
+        )
+
+    def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
+        if not self.test:
+            return None
+        held_out = copy.copy(self)
+        (held_out.x, held_out.y), held_out._kept = self.test, {"columns": (grammar, self.columns(grammar))}
+        return score_texts(held_out, grammar, phenotypes)[0][:, 0].tolist()
+
+    def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
+        tested = self.test_fitness(grammar, [front[0].phenotype])
+        return Conclusion(front[0], front, {"test_fitness": tested[0]} if tested else {})
+
+
+def holds_truths(values: ArrayLike) -> bool:
+    """Whether every value is 0 or 1."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biufO" or not array.ndim:
+        return False
+    pieces = (array[start : start + 4096] for start in range(0, len(array), 4096))
+    return all(((piece == 0) | (piece == 1)).all() for piece in pieces)
+
+
+def _cases(x: ArrayLike, y: ArrayLike, whose: str) -> tuple[Truths, Truths]:
+    inputs, target = _truths(x, f"{whose}x"), _truths(y, f"{whose}y")
+    inputs = inputs[:, None] if inputs.ndim == 1 else inputs
+    target = target[:, 0] if target.shape[1:] == (1,) else target
+    if inputs.ndim != 2 or not inputs.size or target.shape != inputs.shape[:1]:
+        raise DataError(
+            f"{whose}x must be rows by columns, and y one value a row. The shapes: {inputs.shape}, {target.shape}."
+        )
+    return inputs, target
+
+
+def _truths(values: ArrayLike, what: str) -> Truths:
+    try:
+        array = np.atleast_1d(values)
+    except ValueError:
+        raise DataError(f"{what} must have rows of one length.") from None
+    if not holds_truths(array):
+        odd = array.astype(object)
+        place = np.argwhere((odd != 0) & (odd != 1))[:1].ravel().tolist()
+        raise DataError(f"{what}{place} is {odd[tuple(place)]!r}. A truth table holds only 0 and 1.")
+    return array.astype(bool)
+
+
+def _pack(x: Truths, y: Truths, width: int) -> NDArray[np.uint64]:
+    """Return the bits of `TruthTable` in api.h, by tile, column and word."""
+    columns = [*x.T, np.zeros_like(y), np.ones_like(y), y, np.ones_like(y)]
+    tiles = -(-len(y) // (64 * width))
+    size = tiles * len(columns) * width * 8
+    block = np.empty(size + _ALIGNMENT, np.uint8)
+    bits = block[-block.ctypes.data % _ALIGNMENT :][:size].view(np.uint64).reshape(tiles, len(columns), width)
+    padded = np.zeros(tiles * width * 64, bool)
+    for number, column in enumerate(columns):
+        padded[: len(y)] = column
+        bits[:, number] = np.packbits(padded, bitorder="little").view("<u8").reshape(tiles, width)
+    return bits
+
+
+def _lexicon(native: Extension, columns: Mapping[str, int], inputs: int) -> tuple[Any, list[Any]]:
+    """Return the array of `Word` for the parser, and the texts that it points into."""
+    ffi, lib = native.ffi, native.lib
+    rows = [
+        *((name, lib.BARE, lib.OP_VARIABLE, column, 0) for name, column in columns.items()),
+        *((name, lib.INDEXED, lib.OP_VARIABLE, inputs, 0) for name in TABLES),
+        *((name, lib.CALLED, getattr(lib, op), arity, 0) for name, (op, arity) in FUNCTIONS.items()),
+        *((name, lib.BARE, getattr(lib, f"OP_{name.upper()}"), 0, 0) for name in ("and", "or", "not", "if")),
+        *((str(truth), lib.BARE, lib.OP_TRUTH, 0, truth) for truth in (False, True)),
+        ("not", lib.CALLED, lib.OP_NOT, 1, 0),
+        ("else", lib.BARE, lib.ROLE_ELSE, 0, 0),
+    ]
+    texts = [ffi.new("char[]", name.encode() + bytes(8)) for name, *_ in rows]
+    return ffi.new(
+        "Word[]", [(text, len(row[0].encode()), *row[1:]) for text, row in zip(texts, rows, strict=True)]
+    ), texts
+
+
+@cache
+def _source() -> Source:
+    declarations = declarations_in("engine/abi.h", "domains/expression/syntax.h", "domains/boolean/api.h")
+    return Source("evaluator", read_template("domains/boolean/evaluator.c"), declarations)
