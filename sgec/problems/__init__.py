@@ -7,7 +7,7 @@ from typing import Any
 from sgec.domains.base import Problem
 from sgec.errors import SettingsError
 from sgec.options import Option
-from sgec.problems import own
+from sgec.problems import function, own
 from sgec.problems.bundled import Bundled
 
 PROBLEM_OPTIONS = (
@@ -29,7 +29,7 @@ PROBLEM_OPTIONS = (
 
 # The option that says where a problem comes from, and its maker. A maker's keywords are the options that it takes.
 _MAKERS: dict[str, Callable[..., Problem]] = {
-    "fitness": own.from_function,
+    "fitness": function.from_function,
     "trail": own.from_trail,
     "data": own.from_table,
 }

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Callable
 from typing import Any
 
 from sgec.domains.ant import STEPS, Ant
@@ -16,18 +15,6 @@ log = logging.getLogger("sgec")
 def from_trail(trail: Any, steps: int = STEPS.default, domain: str = "ant") -> Problem:
     one_of("domain for a trail", domain, ["ant"])
     return Ant(trail, steps)
-
-
-def from_function(
-    fitness: str | Callable[[Any], Any], maximise: bool = False, batch: bool = False, noisy: bool = False
-) -> Problem:
-    from sgec.domains.function import Function
-    from sgec.problems.script import ScriptFunction
-
-    if callable(fitness):
-        return Function(fitness, maximise=maximise, batch=batch, noisy=noisy)
-    function = ScriptFunction.read(fitness)
-    return Function(function, maximise=maximise, batch=batch, noisy=noisy, identity=function.identity)
 
 
 def from_table(

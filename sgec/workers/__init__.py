@@ -1,0 +1,1 @@
+"""Work in other processes and on other machines. Workers import this package, so it imports little."""
