@@ -48,9 +48,9 @@ class Regression(ExpressionProblem):
         self.hit = None if hit is None else _HIT.check(hit)
         if self.metric == "rrse" and any(np.ptp(each[1]) == 0 for each in ((x, self.y), self.test) if each):
             raise DataError("RRSE divides by the spread of the target, which is constant. Use RMSE.")
-        self.goal = self._rounding() if goal is not None and math.isnan(goal) else goal
+        self.goal = self.rounding() if goal is not None and math.isnan(goal) else goal
 
-    def _rounding(self) -> float:
+    def rounding(self) -> float:
         with np.errstate(over="ignore"):
             spread = float(np.std(self.y, dtype=np.float64))
         share = 1e-6 if self.dtype == "float32" else 1e-12

@@ -92,10 +92,14 @@ class Formula:
 
     def __call__(self, x: ArrayLike) -> NDArray[Any]:
         """Return the value on each row: truth values for a condition, and otherwise floats."""
+        return self.values(self.tree(), x)
+
+    def values(self, part: ast.expr, x: ArrayLike) -> NDArray[Any]:
+        """Return the value on each row of a part of `tree()`."""
         rows = np.asarray(x)
         if rows.ndim != 2:
             raise DataError(f"The inputs must be rows by columns, not an array of shape {rows.shape}.")
-        order = [self.tree()]
+        order = [part]
         for node in order:
             order += _arguments(node)
         blocks = []

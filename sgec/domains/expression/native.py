@@ -45,6 +45,7 @@ class Packed:
     columns: NDArray[Any]
     rows: int
     shuffle: int
+    spread: float
 
 
 def pack(x: NDArray[Any], targets: Sequence[NDArray[Any]], dtype: str) -> Packed:
@@ -60,7 +61,7 @@ def pack(x: NDArray[Any], targets: Sequence[NDArray[Any]], dtype: str) -> Packed
             chosen = np.minimum(np.arange(start, min(start + _BLOCK, stride)), rows - 1) * shuffle % rows
             columns[:inputs, start : start + _BLOCK] = x[chosen].T
             columns[inputs:, start : start + _BLOCK] = [target[chosen] for target in targets]
-    return Packed(columns, rows, shuffle)
+        return Packed(columns, rows, shuffle, float(np.var(targets[0], dtype=np.float64)) * rows)
 
 
 class Batch:

@@ -2,16 +2,20 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sgec.codegen.build import Extension, Source, load
-from sgec.domains.base import Evaluator, Problem, digest
-from sgec.domains.expression import native
+from sgec.codegen.build import Source, load
+from sgec.domains.base import Conclusion, Evaluator, Problem, Solution, digest
+from sgec.domains.expression import conclusion, native
+from sgec.domains.expression.constants import Constants
+from sgec.domains.expression.default_grammar import default_grammar
+from sgec.domains.expression.fitter import Fitter
 from sgec.domains.expression.formula import Formula
 from sgec.domains.expression.vocabulary import (
     Vocabulary,
@@ -102,9 +106,9 @@ class ExpressionProblem(Problem):
         classes = cls.domain == "classification"
         return native.evaluator_source(vocabulary.primitives, False, classes, vocabulary.fits(), "", ())
 
-    def source(self, grammar: Grammar, dtype: str | None = None) -> Source:
+    def source(self, grammar: Grammar) -> Source:
         vocabulary, columns = self._words(grammar)
-        flags = (dtype or self.dtype) == "float32", self.domain == "classification", vocabulary.fits(columns)
+        flags = self.dtype == "float32", self.domain == "classification", vocabulary.fits(columns)
         return native.evaluator_source(vocabulary.primitives, *flags, self.code, self.functions)
 
     def _words(self, grammar: Grammar) -> tuple[Vocabulary, dict[str, int]]:
@@ -118,15 +122,20 @@ class ExpressionProblem(Problem):
         """Return the columns that follow the inputs in the evaluator's table."""
         return [y]
 
-    def open(self, grammar: Grammar, threads: int, cases: bool, *, test: bool = False, share: bool = True) -> Evaluator:
+    def open(self, grammar: Grammar, threads: int, cases: bool, *, share: bool = True) -> Evaluator:
+        """Without `share`, equal subexpressions are computed each time: for tests and benchmarks."""
+        return self._open(grammar, self._table("training", self.x, self.y), self.metric, threads, cases, share)
+
+    def _table(self, name: str, x: NDArray[Any], y: Array) -> native.Packed:
+        if name not in self._kept:
+            self._kept[name] = native.pack(x, self.targets(y), self.dtype)
+        return self._kept[name]
+
+    def _open(
+        self, grammar: Grammar, table: native.Packed, metric: str, threads: int, cases: bool, share: bool
+    ) -> Evaluator:
         extension = load(self.source(grammar))
         ffi, lib = extension.ffi, extension.lib
-        if test not in self._kept:
-            x, y = self.test if test and self.test else (self.x, self.y)
-            with np.errstate(over="ignore"):
-                spread = float(np.var(y, dtype=np.float64)) * len(y)
-            self._kept[test] = native.pack(x, self.targets(y), self.dtype), spread
-        table, spread = self._kept[test]
         words = self._kept["lexicons"].get(extension.path)
         if words is None:
             words = self._kept["lexicons"][extension.path] = lexicon(ffi, lib, *self._words(grammar), len(self.names))
@@ -136,8 +145,8 @@ class ExpressionProblem(Problem):
             "stride": table.columns.shape[1],
             "inputs": len(self.names),
             "shuffle": table.shuffle,
-            "metric": getattr(lib, f"METRIC_{self.metric.upper()}"),
-            "spread": spread,
+            "metric": getattr(lib, f"METRIC_{metric.upper()}"),
+            "spread": table.spread,
             "hit": 0 if len(self.class_values) else -1 if self.hit is None else self.hit,
             "classes": len(self.class_values),
             "labels": ffi.from_buffer("double[]", self.class_values),
@@ -150,26 +159,69 @@ class ExpressionProblem(Problem):
         return Evaluator(lib.expression_open(ffi.new("Setup *", setup)), keep=(setup, words))
 
     @contextmanager
-    def opened(self, grammar: Grammar, cases: bool = False, **how: bool) -> Iterator[tuple[Extension, Any]]:
-        """Open an evaluator for use on this thread, outside a run."""
-        evaluator = self.open(grammar, 1, cases, **how)
+    def fitter(self, grammar: Grammar, evaluator: Evaluator | None = None) -> Iterator[Fitter]:
+        """Use an evaluator on this thread, outside a run, and close it. By default it is one of the training data."""
+        evaluator = evaluator or self.open(grammar, 1, False)
         if not evaluator.pointer:
             raise MemoryError
         try:
-            yield load(self.source(grammar)), evaluator.pointer
+            yield Fitter(load(self.source(grammar)), evaluator.pointer, Constants(self._words(grammar)[1]))
         finally:
             evaluator.pointer.close(evaluator.pointer)
 
-    def score(self, grammar: Grammar, texts: Sequence[str], *, test: bool = False) -> list[float]:
-        """Return the fitness of the grammar's sentences, on the training or the test data."""
-        with self.opened(grammar, test=test) as (extension, evaluator):
-            batch = native.Batch(extension, texts)
-            if not extension.lib.expression_score(evaluator, batch.pointer):
-                raise MemoryError
-        return batch.scores[:, 0].tolist()
+    def score(self, grammar: Grammar, texts: Sequence[str]) -> list[float]:
+        """Return the fitness of the grammar's sentences."""
+        with self.fitter(grammar) as fitter:
+            return [fitness for fitness, _ in fitter.score(texts)]
+
+    def _score_on(self, grammar: Grammar, formulas: Sequence[str], table: native.Packed, metric: str) -> list[float]:
+        with self.fitter(grammar, self._open(grammar, table, metric, 1, False, True)) as fitter:
+            return [fitness for fitness, _ in fitter.score(formulas)]
+
+    def errors_on(self, grammar: Grammar, formulas: Sequence[str], x: Array, y: Array) -> list[float]:
+        """Return the RMSE of printed formulas on other rows."""
+        return self._score_on(grammar, formulas, native.pack(x, self.targets(y), self.dtype), "rmse")
+
+    def _fits(self, grammar: Grammar) -> bool:
+        vocabulary, columns = self._words(grammar)
+        return vocabulary.fits(columns)
+
+    def fitted(self, grammar: Grammar, sentences: Sequence[str]) -> list[str | None]:
+        """Return sentences with their constants fitted to the training data, or None where no fit is finite."""
+        if not self._fits(grammar):
+            return list(sentences)
+        with self.fitter(grammar) as fitter:
+            return [fitter.formula(sentence) for sentence in sentences]
 
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
-        return self.score(grammar, phenotypes, test=True) if self.test else None
+        if not self.test:
+            return None
+        formulas = [formula or "" for formula in self.fitted(grammar, phenotypes)]
+        return self._score_on(grammar, formulas, self._table("test", *self.test), self.metric)
+
+    def rounding(self) -> float:
+        """Return the fitness below which an error is only rounding."""
+        return 0.0
+
+    def default_grammar(self) -> str:
+        return default_grammar(self.x, self.names)
+
+    def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
+        if not self._fits(grammar):
+            return {}
+        settings: dict[str, Any] = {"parsimony": conclusion.parsimony(len(self.y))}
+        if grammar.start == "formula":
+            settings |= {"representation": "sge", "recursion": 3, "population": 60, "crossover": 0.3}
+            settings["generations"] = min(max(5_000_000 // len(self.y), 50), 1000)
+        return settings
+
+    def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
+        result = Conclusion(front[0], front)
+        if self._fits(grammar):
+            with self.fitter(grammar) as fitter:
+                result = conclusion.conclude(self, grammar, fitter, front)
+        held_out = self.test_fitness(grammar, [result.best.phenotype])
+        return replace(result, details={"test_fitness": held_out[0]} if held_out else {})
 
     def formula(self, text: str, grammar: Grammar | None = None) -> Formula:
         """Return a phenotype as a function of rows. The grammar settles whether its x1, x2, ... count from 0 or 1."""

@@ -1,0 +1,65 @@
+"""Sentences with constants to be fitted, as text: where the constants are, their numbers, and the terms of a sum."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from sgec.domains.expression.primitives import PLACEHOLDERS, TUNED
+
+_SEPARATOR = re.compile(r"[(\[]|[)\]]|[<>=&|^,]|\b(?:if|and|or|not)\b|(?<![0-9.][eE])[+-]")
+
+
+class Constants:
+    """Finds the constants that parser.h finds, in the same order. A column's name is not a placeholder."""
+
+    def __init__(self, columns: Collection[str]) -> None:
+        plain = "|".join(name for name in PLACEHOLDERS if name not in columns) or "(?!)"
+        self._pattern = re.compile(rf"(?<![\w.])(c\s*\[[^\]]*\]|{TUNED}\s*\([^)]*\)|(?:{plain})(?![\w.]))")
+        self._term = re.compile(rf"\s*[+-]?\s*(?:{plain})\s*(?:\*(?!\*)|/(?!/)|$)")
+
+    def count(self, sentence: str) -> int:
+        return len(self._pattern.findall(sentence))
+
+    def is_weighted(self, term: str) -> bool:
+        """Whether a term has a weight of its own in front, so that leaving it out is giving it the weight 0."""
+        return bool(self._term.match(term))
+
+    def frozen(self, sentence: str, values: Sequence[float], linear: Sequence[bool]) -> str:
+        """Return the sentence with the numbers of its nonlinear constants in tune(). A shared c[i] stays shared."""
+        pieces = self._pattern.split(sentence)
+        for at, value, is_linear in zip(range(1, len(pieces), 2), values, linear, strict=True):
+            if not is_linear and not (pieces[at].endswith("]") and pieces[1::2].count(pieces[at]) > 1):
+                pieces[at] = f"{TUNED}({value!r})"
+        return "".join(pieces)
+
+    def filled(self, sentence: str, values: Sequence[float], digits: int = 17) -> str:
+        """Return the formula: the sentence with its numbers."""
+        pieces, whole_division = self._pattern.split(sentence), "//" in sentence or "%" in sentence
+        for at, value in zip(range(1, len(pieces), 2), values, strict=True):
+            number, before = repr(float(f"{value:.{digits}g}") + 0.0), pieces[at - 1]
+            after = pieces[at + 1].lstrip()
+            if number[0] == "-" and after.startswith("**"):
+                number = f"({number})"
+            elif number[0] == "-" and before.endswith((" + ", " - ")) and not whole_division:
+                number, pieces[at - 1] = number[1:], before[:-2] + ("- " if before[-2] == "+" else "+ ")
+            pieces[at] = number
+        return re.sub(r"(?<!\*)\*1/(?!/)", "/", "".join(pieces))
+
+
+@lru_cache(maxsize=64)
+def terms_of(sentence: str) -> tuple[str, ...]:
+    """Split a sum into terms that keep their signs and blanks. Anything else is one term."""
+    depth, starts = 0, [0]
+    for mark in _SEPARATOR.finditer(sentence):
+        text = mark[0]
+        if text in "([)]":
+            depth += 1 if text in "([" else -1
+        elif not depth and text not in "+-":
+            return (sentence,)
+        elif not depth and re.search(r"[\w.)\]]\s*\Z", sentence[max(starts[-1], mark.start() - 20) : mark.start()]):
+            starts.append(mark.start())
+    return tuple(sentence[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True))
+
+
+def joined(terms: Sequence[str]) -> str:
+    return "".join(terms).strip().removeprefix("+").lstrip()

@@ -1,0 +1,38 @@
+"""An open evaluator, used from Python to score and fit single sentences."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sgec.codegen.build import Extension
+from sgec.domains.expression.constants import Constants
+from sgec.domains.expression.native import Batch
+
+
+@dataclass(frozen=True)
+class Fitter:
+    extension: Extension
+    evaluator: Any  # cffi's pointer
+    constants: Constants
+
+    def score(self, texts: Sequence[str]) -> list[list[float]]:
+        """Return the fitness and size of each text."""
+        batch = Batch(self.extension, texts)
+        if not self.extension.lib.expression_score(self.evaluator, batch.pointer):
+            raise MemoryError
+        return batch.scores.tolist()
+
+    def fit(self, sentence: str, thorough: bool = False) -> tuple[list[float], list[bool]] | None:
+        """Return the values of the constants and whether each is linear, or None if there is no finite fit."""
+        ffi, count = self.extension.ffi, self.constants.count(sentence)
+        values, linear, batch = ffi.new("double[]", count), ffi.new("bool[]", count), Batch(self.extension, [sentence])
+        found = self.extension.lib.expression_fit(self.evaluator, batch.texts[0], thorough, values, linear)
+        return (list(values), list(linear)) if found and all(map(math.isfinite, values)) else None
+
+    def formula(self, sentence: str) -> str | None:
+        """Return the sentence with the numbers that the search gives it."""
+        if not self.constants.count(sentence):
+            return sentence
+        fit = self.fit(sentence)
+        return fit and self.constants.filled(sentence, fit[0])
