@@ -12,6 +12,8 @@ _EXPORTS = {
     "run": "runs",
     "evolve": "runs",
     "resume": "runs",
+    "experiment": "experiments.experiment",
+    "reproduce": "experiments.experiment",
     "Result": "evolution.result",
     "Interrupted": "evolution.result",
     "Progress": "evolution.search",

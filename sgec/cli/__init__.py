@@ -18,6 +18,8 @@ from sgec.errors import FitnessError, SgecError, suggestion
 _COMMANDS = {
     "run": "run",
     "resume": "run",
+    "experiment": "experiment",
+    "reproduce": "experiment",
     "compile": "grammar",
     "inspect": "grammar",
     "sample": "grammar",
