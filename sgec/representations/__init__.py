@@ -10,6 +10,8 @@ from sgec.representations.base import Representation
 _REGISTRY = {
     "sge": ("sge", "StaticSge"),
     "dsge": ("dsge", "DynamicSge"),
+    "cfggp": ("cfggp", "CfgGp"),
+    "tag3p": ("tag3p", "Tag3p"),
     "ge": ("ge", "GrammaticalEvolution"),
     "pige": ("ge", "PositionIndependentGe"),
     "chorus": ("ge", "Chorus"),

@@ -1,0 +1,132 @@
+/* TAG3P's crossovers and mutations. Each writes a draft, which is adopted if it is within the limits. */
+#pragma once
+#include "representations/tag3p/nursery.h"
+#include "representations/tag3p/replacement.h"
+
+enum { CROSSOVER_TRIES = 8, WIDE_PUSH = 4 };
+
+static inline bool random_branch(const Genome *genome, Rng *rng, uint32_t rule, Branch *branch) {
+    uint32_t at;
+    if (!find_random(genome, rng, ADJOIN, rule, &at)) return false;
+    *branch = branch_at(genome, at);
+    return true;
+}
+
+static inline uint32_t type_of(const Genome *genome, Branch branch) { return token_at(genome, branch.begin)->rule; }
+
+/* The mother's cut is drawn once, so each of her nodes is as likely to be lost: the schema theorem counts on that. */
+static bool cross_subtrees(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
+    Branch place, graft;
+    if (!random_branch(mother, rng, ANY_RULE, &place)) return false;
+    for (int tries = 0; tries < CROSSOVER_TRIES && random_branch(father, rng, type_of(mother, place), &graft); tries++) {
+        splice_words(&w->draft, mother, place, father, graft);
+        if (adopt(w, mother, child)) return true;
+    }
+    return false;
+}
+
+static bool cross_lexemes(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
+    uint32_t at, from;
+    for (int tries = 0; tries < CROSSOVER_TRIES && find_random(mother, rng, VARIES, ANY_RULE, &at); tries++) {
+        if (!find_random(father, rng, VARIES, token_at(mother, at)->rule, &from)) continue;
+        splice_words(&w->draft, mother, lexeme_at(mother, at), father, lexeme_at(father, from));
+        if (adopt(w, mother, child)) return true;
+    }
+    return false;
+}
+
+static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
+    Workspace *w = workspace;
+    bool lexical = random_chance(rng, w->parameters.lexeme_crossover);
+    if (!(lexical ? cross_lexemes : cross_subtrees)(w, rng, mother, father, child)) copy_words(child, mother);
+}
+
+static bool plant(Workspace *w, Rng *rng, Genome *genome, Branch place, uint32_t size) {
+    Branch graft;
+    if (!grow_branch(w, rng, type_of(genome, place), size, &graft)) return false;
+    splice_words(&w->draft, genome, place, &w->fresh, graft);
+    return adopt(w, genome, genome);
+}
+
+static bool subtree_mutation(Workspace *w, Rng *rng, Genome *genome) {
+    Branch place;
+    if (!random_branch(genome, rng, ANY_RULE, &place)) return false;
+    cut_out(&w->rest, genome, place);
+    return plant(w, rng, genome, place, size_of(genome) - size_of(&w->rest));
+}
+
+static bool regrowth(Workspace *w, Rng *rng, Genome *genome) {
+    Branch place;
+    return random_branch(genome, rng, ANY_RULE, &place) && plant(w, rng, genome, place, 1 + random_below(rng, w->initial_size));
+}
+
+static bool insertion(Workspace *w, Rng *rng, Genome *genome) {
+    uint32_t at;
+    return find_random(genome, rng, w->site_flags, ANY_RULE, &at) && plant(w, rng, genome, site_at(genome, at), 1);
+}
+
+/* Lists the nodes of the derivation tree in `members`, and returns their number. */
+static uint32_t list_members(Workspace *w, const Genome *genome) {
+    Member *members = w->members;
+    uint32_t count = 1, *owners = w->nursery.sites, top = 1;
+    owners[0] = 0;
+    for (uint32_t at = 0; at < genome->length; at++) { /* branches here could not be predicted, so there are few */
+        const Token *token = token_at(genome, at);
+        uint32_t owner = owners[--top], adjoins = token->flags == ADJOIN, parent = members[owner].parent;
+        members[count] = (Member){.begin = at, .parent = owner};
+        owner = adjoins ? count : token->flags == FOOT ? parent : owner;
+        count += adjoins;
+        for (uint32_t child = 0; child < WIDE_PUSH; child++) owners[top + child] = owner;
+        for (uint32_t child = WIDE_PUSH; child < token->arity; child++) owners[top + child] = owner;
+        top += token->arity;
+    }
+    for (uint32_t member = 1; member < count; member++) members[members[member].parent].has_children = true;
+    return count;
+}
+
+static bool deletion(Workspace *w, Rng *rng, Genome *genome) {
+    uint32_t count = list_members(w, genome), leaves = 0, chosen = 0;
+    if (count == 1) return false;
+    for (uint32_t member = 1; member < count; member++) leaves += !w->members[member].has_children;
+    for (uint32_t left = 1 + random_below(rng, leaves); left;) left -= !w->members[++chosen].has_children;
+    cut_out(&w->draft, genome, branch_at(genome, w->members[chosen].begin));
+    return adopt(w, genome, genome);
+}
+
+static bool relocation(Workspace *w, Rng *rng, Genome *genome) {
+    Branch moved;
+    uint32_t at;
+    if (!random_branch(genome, rng, ANY_RULE, &moved)) return false;
+    cut_out(&w->rest, genome, moved);
+    if (!find_random(&w->rest, rng, w->site_flags, type_of(genome, moved), &at) || at == moved.begin) return false;
+    splice_words(&w->draft, &w->rest, site_at(&w->rest, at), genome, moved);
+    return adopt(w, genome, genome);
+}
+
+static bool duplication(Workspace *w, Rng *rng, Genome *genome) {
+    Branch copied;
+    uint32_t at;
+    if (!random_branch(genome, rng, ANY_RULE, &copied)) return false;
+    if (!find_random(genome, rng, w->site_flags, type_of(genome, copied), &at)) return false;
+    splice_words(&w->draft, genome, site_at(genome, at), genome, copied);
+    return adopt(w, genome, genome);
+}
+
+static bool truncation(Workspace *w, Rng *rng, Genome *genome) {
+    Branch place;
+    if (!random_branch(genome, rng, ANY_RULE, &place)) return false;
+    cut_out(&w->draft, genome, place);
+    return adopt(w, genome, genome);
+}
+
+/* A lexeme of several productions is redrawn from any one of them down. */
+static bool lexeme_mutation(Workspace *w, Rng *rng, Genome *genome) {
+    Branch lexeme;
+    uint32_t at;
+    if (!find_random(genome, rng, VARIES, ANY_RULE, &at)) return false;
+    for (int tries = 0; tries < 4 && grow_alone(w, rng, (uint32_t)ROOTS[token_at(genome, at)->rule].lexicon, &lexeme); tries++) {
+        splice_words(&w->draft, genome, lexeme_at(genome, at), &w->fresh, lexeme);
+        if (adopt_change(w, genome)) return true;
+    }
+    return false;
+}
