@@ -217,3 +217,14 @@ def test_a_seed_fixes_the_run_whatever_the_threads(variant, settings):
 def test_settings_that_cannot_work_are_refused(variant, settings, message):
     with pytest.raises(SettingsError, match=message):
         compiled(variant).random(1, **settings)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("choices", [(2, 3), (31, 37)], ids=["short period", "long period"])
+def test_wide_productions_and_rules(choices):
+    a, b = (" | ".join(f"{name}{n}" for n in range(count)) for name, count in zip("ab", choices, strict=True))
+    module = compiled("ge", f"<s> ::= <a><s><b><a><b> | <b><a><s><a> | <a> | <b><a>\n<a> ::= {a}\n<b> ::= {b}\n")
+    rows = ragged(5)
+    found = [None if steps is None else steps.tolist() for steps in module.derivations(rows, max_steps=20)]
+    assert found == [ge_oracle.read(module.grammar, row, "ge", max_steps=20)[0] for row in rows]
+    assert max(len(steps or ()) for steps in found) > 15

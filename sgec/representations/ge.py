@@ -1,5 +1,6 @@
 """Grammatical evolution and its variants. They differ in which symbol is next and in how a codon chooses."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from sgec.representations.common import INITIAL_DEPTH, MAX_DEPTH, MAX_STEPS, MOS
 CODON_LIMIT = 2**31
 MOST_CODONS = 4 * MOST_STEPS
 RANDOM_CODONS = 128
+MOST_MOVES = 2048  # in a table that stays in the cache
 # Buckets start again from 1 before their product passes this, so a random codon favours no choice by more than 1%.
 BUCKET_LIMIT = 2**24
 
@@ -85,8 +87,14 @@ class GrammaticalEvolution(Representation):
             unit = buckets[-1].span
         return {"modulo": [Digit(1, base) for base in bases], "bucket": buckets}
 
+    def period(self, grammar: Grammar) -> int:
+        """Return after how many values the modulo rule repeats for every rule, or 0 if that is too many to tabulate."""
+        period = math.lcm(*(len(rule.productions) for rule in grammar.rules))
+        return period if period * len(grammar.rules) <= MOST_MOVES else 0
+
     def layout(self, grammar: Grammar, recursion: int) -> Layout:
-        return Layout("representations/ge.c.j2", CODON_LIMIT - 1, {"digits": self.digits(grammar)})
+        context = {"digits": self.digits(grammar), "period": self.period(grammar)}
+        return Layout("representations/ge.c.j2", CODON_LIMIT - 1, context)
 
     def fit(self, grammar: Grammar, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
         values = fit_tree_limits(grammar, values, given)
@@ -122,3 +130,6 @@ class Chorus(GrammaticalEvolution):
 
     def digits(self, grammar: Grammar) -> dict[str, list[Digit]]:
         return {"modulo": [Digit(1, len(grammar.productions))]}
+
+    def period(self, grammar: Grammar) -> int:
+        return 0

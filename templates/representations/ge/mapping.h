@@ -2,19 +2,50 @@
 #pragma once
 #include "representations/ge/choosing.h"
 
-static Reading map_leftmost(Workspace *w, Tape tape, Derivation *derivation) {
-    Pending *stack = w->stack;
-    uint32_t *steps = derivation->steps, length = 0, top = 1, room = w->limits.steps - 1, production;
-    for (stack[0] = (Pending){0, w->limits.height}; top; steps[length++] = production) {
-        Pending next = stack[--top];
-        if (!choose(w, &tape, next.rule, &production)) return reading_of(w, tape, UNFINISHED);
-        if (!next.height) return reading_of(w, tape, TOO_DEEP);
-        const Production *chosen = &PRODUCTIONS[production];
-        if (chosen->arity > room) return reading_of(w, tape, UNFINISHED);
-        room -= chosen->arity;
-        for (uint32_t child = chosen->arity; child--;) stack[top++] = (Pending){CHILDREN[chosen->children + child], next.height - 1};
+static Move move_of(uint32_t production) {
+    Move move = {production, PRODUCTIONS[production].arity, {0}};
+    for (uint32_t child = 0; child < move.arity && child < 3; child++) move.children[child] = CHILDREN[PRODUCTIONS[production].children + child];
+    if (move.arity == 2) move.children[2] = move.children[1];
+    return move;
+}
+
+/* The moves by production, and then, if the modulo rule has a short period, by a codon's remainder and rule. */
+static void tabulate_moves(Workspace *w) {
+    for (uint32_t production = 0; production < PRODUCTION_COUNT; production++) w->moves[production] = move_of(production);
+    for (uint32_t at = 0; at != PERIOD * RULE_COUNT; at++) {
+        const Rule *rule = &RULES[at % RULE_COUNT];
+        w->moves[PRODUCTION_COUNT + at] = move_of(rule->first + at / RULE_COUNT % rule->choices);
     }
-    derivation->length = length;
+}
+
+/* The usual order, and the hot loop. Its time is the wait from one rule to the next: so the first child stays in a
+ * register, no branch depends on a codon, and with `periodic` the division need not wait for the rule. */
+static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, Tape tape, Derivation *derivation, bool periodic) {
+    Pending *bottom = w->stack, *top = bottom + 1; /* the last leaf pops an entry that is never used */
+    uint32_t *step = derivation->steps, rule = 0, height = w->limits.height, production;
+    for (int64_t room = (int64_t)w->limits.steps - 1; top != bottom;) {
+        const Move *move;
+        if (periodic) {
+            Word codon = 0;
+            if (reads_codon(w, rule) && !tape_read(&tape, &codon)) return reading_of(w, tape, UNFINISHED);
+            move = w->moves + PRODUCTION_COUNT + codon % (PERIOD + !PERIOD) * RULE_COUNT + (size_t)rule;
+        } else {
+            if (!choose(w, &tape, rule, &production)) return reading_of(w, tape, UNFINISHED);
+            move = w->moves + production;
+        }
+        uint32_t arity = move->arity, leaf = -(uint32_t)!arity;
+        if (!height--) return reading_of(w, tape, TOO_DEEP);
+        if ((room -= arity) < 0) return reading_of(w, tape, UNFINISHED);
+        *step++ = move->production;
+        Pending waiting = *top;
+        top[1] = (Pending){move->children[2], height}, top[2] = (Pending){move->children[1], height};
+        if (arity > 3)
+            for (uint32_t child = 1; child < arity; child++) top[arity - child] = (Pending){CHILDREN[PRODUCTIONS[move->production].children + child], height};
+        top += (ptrdiff_t)arity - 1;
+        rule = move->children[0] | (waiting.rule & leaf);
+        height ^= (height ^ waiting.height) & leaf;
+    }
+    derivation->length = (uint32_t)(step - derivation->steps);
     return reading_of(w, tape, COMPLETE);
 }
 
@@ -92,7 +123,9 @@ static Reading read_genome(Workspace *w, const Genome *genome, Derivation *deriv
     if (genome->length < header_words(w)) return (Reading){UNFINISHED, 0};
     if (BY_VOTES) memset(w->votes, 0, sizeof w->votes), memset(w->votes_by_rule, 0, sizeof w->votes_by_rule);
     Tape tape = tape_of(w, genome);
-    return w->variant.order == DEPTH_FIRST ? map_leftmost(w, tape, derivation) : map_in_order(w, genome->words, tape, derivation);
+    if (w->variant.order != DEPTH_FIRST) return map_in_order(w, genome->words, tape, derivation);
+    if (PERIOD != 0 && w->variant.digits == DIGITS[0]) return map_leftmost(w, tape, derivation, true);
+    return map_leftmost(w, tape, derivation, false);
 }
 
 /* Writes the codons that map to a derivation, and no more. False if it passes a limit. */

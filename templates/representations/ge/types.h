@@ -26,6 +26,12 @@ typedef struct {
     uint32_t height, steps, codons, codon_size;
 } Limits;
 
+/* A production, laid out for the hot loop: its first three children, the second repeated if it is the last. */
+typedef struct {
+    _Alignas(32) uint32_t production;
+    uint32_t arity, children[3];
+} Move;
+
 /* A node of a tree that is built out of order. Its children stand together. */
 typedef struct {
     Pending symbol;
