@@ -74,7 +74,7 @@ def _loop(search: Search, callback: Callback | None, checkpoints: "Checkpoints |
             return "evaluations"
         if last == math.inf and done - tally.last_new > EXHAUSTED_AFTER:
             return "exhausted"
-        if done - tally.last_improved > patience:
+        if done - tally.last_improved > max(patience, done // 4):  # a long run earns more patience
             engine.restart()
         if limit := engine.generation():
             return limit

@@ -36,17 +36,18 @@ SEARCH_OPTIONS = (
     Option(
         "selection", str, "tournament", "How parents are chosen.", choices=("tournament", "proportionate", *LEXICASE)
     ),
-    Option("tournament", int, 3, "Individuals in a tournament.", 1, MOST_INDIVIDUALS),
+    Option("tournament", int, 10, "Individuals in a tournament.", 1, MOST_INDIVIDUALS),
     Option("elites", int, None, "Best individuals kept; a generation breeds the rest. Default: a tenth."),
     Option("crossover", float, 0.9, "Probability that a child has two parents.", high=1),
     Option("parsimony", float, 0.0, "Share by which each unit of size must lower the error to be kept.", high=1),
     Option("retries", int, 20, "Most mutations of a child whose phenotype has been seen before.", high=10_000),
     Option("local_steps", int, 0, "Moves of local search for each child.", high=1_000_000),
-    Option("restart", int, 0, "Start a new population after this many generations without progress; 0 for never."),
+    Option("restart", int, 8, "Start a new population after this many generations without progress; 0 for never."),
     Option("cache", int, 1_000_000, "Most phenotypes whose scores are remembered.", high=2**31),
 )
 
-PAPER = {"search": "generational", "retries": 0, "restart": 0, "generations": 50, "stop_when_solved": False}
+PLAIN = {"tournament": 3, "restart": 0}  # for any search but the default one
+PAPER = {**PLAIN, "search": "generational", "retries": 0, "generations": 50, "stop_when_solved": False}
 
 
 @cache
@@ -76,7 +77,12 @@ def resolve(
     if given.get("preset"):
         layers = [PAPER, representation.paper, paper or {}]
     else:
-        layers = [representation.defaults, problem.default_settings(module.grammar)]
+        limited = given.keys() & {"max_time", "max_evaluations"}
+        layers = [
+            representation.defaults,
+            problem.default_settings(module.grammar),
+            {"generations": None} if limited else {},
+        ]
     for layer in [*layers, _implied(given, problem), given]:
         values.update((name, value) for name, value in layer.items() if name in values)
 
@@ -97,10 +103,10 @@ def _implied(given: Mapping[str, Any], problem: Problem) -> dict[str, Any]:
     # Keeping only the best would undo another selection, and would keep a lucky noisy score for ever.
     if given.get("selection", "tournament") != "tournament" or "elites" in given or problem.noisy:
         implied["search"] = "generational"
+    if given.get("search", implied.get("search", "plus")) != "plus" and "preset" not in given:
+        implied.update(PLAIN)
     if given.get("search") in MULTI_OBJECTIVE:
-        implied.update(selection="tournament", tournament=2, stop_when_solved=False, restart=0)
-    if given.get("search") == "hill":
-        implied["restart"] = 0
+        implied.update(selection="tournament", tournament=2, stop_when_solved=False)
     if problem.noisy:
         implied.update(cache=0, retries=0)
     return implied

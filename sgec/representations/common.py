@@ -11,7 +11,7 @@ from sgec.representations.base import Gene
 
 MOST_STEPS = 4_194_304
 
-SUBTREE = Option("subtree", float, 1.0, "Share of variation that works on subtrees, not on the lists.", high=1)
+SUBTREE = Option("subtree", float, 0.6, "Share of variation that works on subtrees, not on the lists.", high=1)
 MAX_DEPTH = Option("max_depth", int, 17, "Greatest height of a derivation tree.", 1, MOST_STEPS)
 INITIAL_DEPTH = Option("initial_depth", int, 6, "Greatest height of a tree in the first population.", 1, MOST_STEPS)
 MAX_STEPS = Option("max_steps", int, 1000, "Most productions in a derivation.", 1, MOST_STEPS)

@@ -88,6 +88,7 @@ static void breed_children(void *context, uint32_t index, size_t begin, size_t e
     for (size_t slot = begin; slot < end; slot++) {
         Rng rng = stream_for(run, slot, BREEDING);
         const Individual *mother = climbing ? run->members : select_parent(run, worker, &rng);
+        run->children[slot].mother = (uint32_t)(mother - run->members);
         begin_genome(run, worker, &run->children[slot]);
         if (!climbing && random_chance(&rng, run->plan.crossover)) {
             Genome first = genome_of(mother), second = genome_of(select_parent(run, worker, &rng));

@@ -29,6 +29,18 @@ static void replace_worst(Run *run, uint32_t children) {
         }
 }
 
+/* A child that scores just as its mother does is most likely the same program in other words. It competes with her
+ * alone, so that such copies cannot fill the population. It wins if it is no larger, and otherwise one time in four,
+ * which lets a lineage drift across a plateau. */
+static void replace_mothers(Run *run, uint32_t children) {
+    for (Individual *child = run->children; child < run->children + children; child++) {
+        Individual *mother = &run->members[child->mother];
+        if (child->merit != mother->merit || child->merit == INFINITY) continue;
+        if (child->scores[SIZE] <= mother->scores[SIZE] || child->key % 4 == 0) swap_individuals(child, mother);
+        child->merit = NAN;
+    }
+}
+
 bool pareto_ranks(const double *points, uint32_t count, uint32_t dimensions, uint32_t *ranks) {
     Sites sites = gather_sites(points, count, dimensions);
     rank_sites(&sites, ranks);
@@ -77,7 +89,7 @@ static void keep_pareto_best(Run *run, uint32_t children) {
 static void admit_children(Run *run, uint32_t children) {
     switch (run->plan.search) {
     case GENERATIONAL: keep_elites(run); break;
-    case PLUS:
+    case PLUS: replace_mothers(run, children), replace_worst(run, children); break;
     case STEADY: replace_worst(run, children); break;
     case HILL:
         if (run->children->merit < run->members->merit || run->members->merit == INFINITY) swap_individuals(run->members, run->children);

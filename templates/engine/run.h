@@ -19,6 +19,7 @@ typedef struct {
     uint64_t behaviour; /* a hash of the errors per case, under lexicase selection */
     Buffer words;
     uint32_t length;
+    uint32_t mother; /* a child's, among the members */
 } Individual;
 
 /* Where a child's scores will come from. */
