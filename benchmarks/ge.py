@@ -1,7 +1,8 @@
 """GE against GRAPE, with GRAPE's algorithm on both sides and one thread each.
 
-    python -m benchmarks.ge [--seeds N]
+    python -m benchmarks.ge [--seeds N] [--generations N]
 
+Both sides nearly always solve the ant in 50 generations, so `--generations 8` is the keener test of agreement.
 The one difference: GRAPE's tournaments leave out invalid individuals, and sgec's count them as the worst.
 """
 
@@ -17,14 +18,12 @@ TARGET = 500
 ALPHA = 0.05
 RUNS_PER_SEED = 10  # sgec's runs are cheap, and more of them make the tests keener
 
-SHARED = ("population", "generations", "elites", "tournament", "crossover", "mutation")
+SHARED = ("population", "elites", "tournament", "crossover", "mutation")
 LIKE_GRAPE = {
     **{name: SETTINGS[name] for name in SHARED},
     "representation": "ge",
-    "search": "generational",
-    "retries": 0,
-    "restart": 0,
-    "stop_when_solved": False,
+    "preset": "paper",  # generational, with no retries, to the last generation
+    "codons": 0,
     "initialisation": "deep",
     "consumption": "lazy",
     "wraps": 0,
@@ -41,8 +40,8 @@ LIKE_GRAPE = {
 }
 
 
-def run_sgec(problem: str, seed: int) -> dict:
-    result = sgec.run(problem, preset="paper", codons=0, seed=seed, threads=1, **LIKE_GRAPE)
+def run_sgec(problem: str, seed: int, generations: int) -> dict:
+    result = sgec.run(problem, seed=seed, generations=generations, threads=1, **LIKE_GRAPE)
     return {"seconds": result.seconds, "fitness": result.fitness, "individuals": result.individuals}
 
 
@@ -63,13 +62,15 @@ def compare(problem: str, theirs: list[dict], ours: list[dict]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20, help="runs of GRAPE on each problem")
-    seeds = parser.parse_args().seeds
+    parser.add_argument("--generations", type=int, default=SETTINGS["generations"])
+    arguments = parser.parse_args()
+    seeds, generations = arguments.seeds, arguments.generations
     for problem in ("ant", "pagie"):
-        run_sgec(problem, 0)  # builds
+        run_sgec(problem, 0, 0)  # builds
         theirs, ours = [], []
         for seed in range(seeds):
-            theirs.append(run_grape(problem, seed))
-            ours += [run_sgec(problem, seed * RUNS_PER_SEED + run) for run in range(RUNS_PER_SEED)]
+            theirs.append(run_grape(problem, seed, generations=generations))
+            ours += [run_sgec(problem, seed * RUNS_PER_SEED + run, generations) for run in range(RUNS_PER_SEED)]
         compare(problem, theirs, ours)
 
 

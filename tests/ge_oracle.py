@@ -20,7 +20,7 @@ def random_picks(seed):
         yield (product & MASK) ^ (product >> 64)
 
 
-def read(grammar, genome, variant, *, order="depth", choice="modulo", consumption="lazy", wraps=0, **limits):
+def read(grammar, genome, variant, *, order="depth", choice="modulo", consumption="lazy", wraps=3, **limits):
     """Return the leftmost derivation, or None, and the number of integers that were read."""
     genome = [int(codon) for codon in genome if codon >= 0]
     if variant == "pige":
@@ -29,7 +29,7 @@ def read(grammar, genome, variant, *, order="depth", choice="modulo", consumptio
         picks = random_picks(genome.pop(0))
     elif order == "random":
         return None, 0
-    tape, used, votes = chain.from_iterable(repeat(genome, 1 + wraps)), 0, Counter()
+    tape, used, votes = chain.from_iterable(repeat(genome, 1 if variant == "chorus" else 1 + wraps)), 0, Counter()
     sizes = [len(rule.productions) for rule in grammar.rules]
 
     def codon():

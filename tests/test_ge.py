@@ -12,12 +12,12 @@ from sgec.errors import SettingsError
 
 SUMS = "<e> ::= (<e><o><e>) | <v>\n<o> ::= + | - | *\n<v> ::= x | y\n"
 VARIANTS = [
-    ("ge", {}),
+    ("ge", {"wraps": 0}),
     ("ge", {"consumption": "eager", "wraps": 2}),
     ("ge", {"choice": "bucket", "wraps": 1}),
     ("ge", {"order": "breadth", "wraps": 1}),
     ("ge", {"order": "random", "consumption": "eager", "wraps": 1}),
-    ("pige", {}),
+    ("pige", {"wraps": 0}),
     ("pige", {"choice": "bucket", "wraps": 3}),
     ("chorus", {}),
     ("chorus", {"consumption": "eager"}),
@@ -45,7 +45,7 @@ def trimmed(row):
     [
         # 8 % 2 branches; 3 % 2 is <v>; 4 % 2 is x; 5 % 3 is *; 7 % 2 is <v>; 9 % 2 is y.
         ("ge", {}, [8, 3, 4, 5, 7, 9, 100], "(x*y)"),
-        ("ge", {}, [8, 3, 4, 5, 7], None),
+        ("ge", {"wraps": 0}, [8, 3, 4, 5, 7], None),
         ("ge", {"wraps": 1}, [8, 3, 4, 5, 7], "(x*x)"),
         ("ge", {"wraps": 3}, [2, 4], None),
         ("ge", {"wraps": 3}, [], None),

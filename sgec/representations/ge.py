@@ -26,7 +26,7 @@ def _word(name: str, choices: tuple[str, ...], help: str) -> Option:
 CHOICE = _word("choice", ("modulo", "bucket"), "How a codon chooses a production.")
 ORDER = _word("order", ("depth", "breadth", "random"), "Which waiting symbol is expanded next.")
 CONSUMPTION = _word("consumption", ("lazy", "eager"), "Whether a rule of one choice reads a codon: only if eager.")
-WRAPS = Option("wraps", int, 0, "Times that mapping may go back to the first codon.", high=MOST_STEPS)
+WRAPS = Option("wraps", int, 3, "Times that mapping may go back to the first codon.", high=MOST_STEPS)
 TAIL = Option("tail", float, 0.5, "Random codons after those that a new genome uses, as a share of them.", high=1000)
 SHARED = (
     mutation(0.01),
@@ -35,7 +35,7 @@ SHARED = (
     Option("codon_size", int, CODON_LIMIT, "Codons are below this.", 2, CODON_LIMIT),
     _word("initialisation", ("sensible", "deep", "random"), "Ramped trees; the same, all full ones deep; any codons."),
     Option("min_initial_depth", int, 1, "Least of the ramped limits on a first tree's height.", 1, MOST_STEPS),
-    INITIAL_DEPTH,
+    replace(INITIAL_DEPTH, default=8),
     replace(MAX_DEPTH, default=90),
     MAX_STEPS,
     _word("cut", ("separate", "same"), "Whether crossover cuts its parents at separate points or at the same one."),
