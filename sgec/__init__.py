@@ -14,6 +14,7 @@ _EXPORTS = {
     "resume": "runs",
     "experiment": "experiments.experiment",
     "reproduce": "experiments.experiment",
+    "locality": "experiments.locality",
     "Result": "evolution.result",
     "Interrupted": "evolution.result",
     "Progress": "evolution.search",

@@ -10,7 +10,9 @@ from types import ModuleType
 from sgec.options import one_of
 
 # name: its module in this package
-ANALYSES: dict[str, str] = {}
+ANALYSES: dict[str, str] = {
+    "locality": "locality",
+}
 
 
 def analysis_named(name: str) -> ModuleType:
