@@ -1,21 +1,24 @@
 """A fitness function written in Python."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
-from types import TracebackType
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.codegen.build import Extension, Source, declarations_in, load
+from sgec.codegen.build import Source
 from sgec.codegen.engine import OUTCOMES, Evaluator
-from sgec.codegen.render import read_template
 from sgec.domains.base import Problem, digest
-from sgec.errors import FitnessError
+from sgec.domains.callback import Scorer, callback_source, open_callback
+from sgec.errors import FitnessError, SettingsError
 from sgec.grammar.model import Grammar
+from sgec.workers.calls import Fault, call_batch, failure, numbers
+from sgec.workers.place import Place
+from sgec.workers.script import Script
 
 
 @dataclass
@@ -29,169 +32,148 @@ class Function(Problem):
     domain = "function"
 
     function: Callable[[Any], Any]
-    maximise: bool = field(default=False, kw_only=True)
-    batch: bool = field(default=False, kw_only=True)
-    noisy: bool = field(default=False, kw_only=True)
-    goal: float | None = field(default=None, kw_only=True)
-    identity: str | None = field(default=None, kw_only=True)  # changes when the function does
-    # Set by `with_vectors`: the number of values for each program, and the result that told it.
-    values: int = field(default=1, kw_only=True, repr=False)
-    tried: dict[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
+    _: KW_ONLY
+    maximise: bool = False
+    batch: bool = False
+    noisy: bool = False
+    goal: float | None = None
+    workers: int | None = None
+    time_limit: float | None = None
+    scheduler: str | None = None
+    executor: Any = None
+    # Set by `with_vectors`: the number of values for each program, and the results that told it.
+    values: int = field(default=1, repr=False)
+    tried: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise SettingsError(f"A fitness function must be callable, and {self.function!r} is not.")
+        self._place()
 
     def source(self, grammar: Grammar) -> Source:
-        return _source()
+        return callback_source()
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
-        extension = _with_callback(load(_source()))
         extras = self.values if cases or self.values > 1 else 0
-        evaluator = Evaluator(None, objectives=0 if cases else extras)
-        handle = extension.ffi.new_handle(_Scorer(self, evaluator, extension, cases, extras))
-        evaluator.pointer, evaluator.keep = (
-            extension.lib.open_function(handle, extension.lib.score_in_python, extras),
-            (handle,),
-        )
-        return evaluator
+        scorer = _Remembering(self._scorer(), dict(self.tried)) if self.tried else self._scorer()
+        return open_callback(scorer, partial(self._fill, cases), extras, 0 if cases else extras)
 
     def fingerprint(self) -> str:
-        name = self.identity or getattr(self.function, "__qualname__", type(self.function).__qualname__)
-        return digest(name, self.maximise, self.noisy)
+        function = self.function
+        if isinstance(function, Script):
+            return digest(function.identity, self.maximise, self.noisy)
+        return digest(getattr(function, "__qualname__", type(function).__qualname__), self.maximise, self.noisy)
 
-    def with_vectors(self, first_phenotype: Callable[[], str]) -> "Function":
-        phenotype = first_phenotype()
-        result = next(self.results([phenotype]))
-        return replace(self, values=max(1, len(_numbers(result, phenotype))), tried={phenotype: result})
-
-    def results(self, phenotypes: list[str]) -> Iterator[Any]:
-        """Yield what the function returns for each phenotype."""
-        if self.batch:
-            yield from self._batch_results(phenotypes)
-            return
-        for phenotype in phenotypes:
-            try:
-                result = self.function(phenotype)
-            except (Exception, SystemExit) as error:
-                raise failure(error, f"this phenotype:\n{phenotype}") from error
-            yield result
-
-    def _batch_results(self, phenotypes: list[str]) -> Sequence[Any]:
-        try:
-            results = list(self.function(list(phenotypes))) if phenotypes else []
-        except (Exception, SystemExit) as error:
-            raise failure(error, f"a batch of {len(phenotypes)} phenotypes. The first:\n{phenotypes[0]}") from error
-        if len(results) != len(phenotypes):
-            raise FitnessError(f"The fitness function returned {len(results)} values for {len(phenotypes)} phenotypes.")
-        return results
-
-
-def failure(error: BaseException, where: str) -> FitnessError:
-    return FitnessError(f"The fitness function raised {type(error).__name__}: {error}\non {where}")
-
-
-def _numbers(result: Any, phenotype: str) -> NDArray[np.float64]:
-    try:
-        items = np.ravel(np.array(result, object))
-        if any(isinstance(item, str | bytes) for item in items):
-            raise TypeError
-        return np.array([_number(item) for item in items], float)
-    except (TypeError, ValueError):
-        raise FitnessError(
-            f"The fitness function returned {result!r:.200}, not a number, on this phenotype:\n{phenotype}"
-        ) from None
-
-
-def _number(item: Any) -> float:
-    try:
-        return float(item)
-    except OverflowError:  # Python's integers have no limit
-        return math.inf if item > 0 else -math.inf
-
-
-@dataclass
-class _Scorer:
-    """Fills one run's batches."""
-
-    problem: Function
-    evaluator: Evaluator
-    extension: Extension
-    cases: bool
-    extras: int
-
-    def score(self, batch: Any, team: Any, joined: bytes) -> None:
-        ffi, timed = self.extension.ffi, self.extension.lib.out_of_time
-        phenotypes = list(map(bytes.decode, joined.split(b"\xff")))
-        results: list[Any] = []
-        try:
-            for result in self._results(phenotypes):
-                results.append(result)
-                if not self.problem.batch and timed(team):
+    def with_vectors(self, first_phenotype: Callable[[], Any]) -> "Function":
+        """Try programs until one tells how many values there are: a lone NaN, a hang or a crash does not."""
+        found: Sequence[str] = first_phenotype()
+        tried, values = {}, 1
+        with closing(self._scorer()) as scorer:
+            for phenotype in dict.fromkeys([found] if isinstance(found, str) else found):
+                results: list[Any] = []
+                scorer.score([phenotype], results, bool)
+                tried[phenotype] = row = _row(results[0], phenotype)
+                if not isinstance(row, Fault) and not _stands_for_all(row):
+                    values = max(1, len(row))
                     break
-        finally:  # what was scored before an interruption can still be the best so far
-            count = len(results)
-            rows = np.frombuffer(ffi.buffer(batch.scores, 8 * count * (2 + self.extras))).reshape(
-                count, 2 + self.extras
-            )
-            self._fill(rows, results, phenotypes[:count])
-            ffi.memmove(batch.outcomes, bytes([OUTCOMES.index("scored")]) * count, count)
+        return replace(self, values=values, tried=tried)
 
-    def _results(self, phenotypes: list[str]) -> Iterator[Any]:
-        tried = self.problem.tried
-        if phenotypes[0] in tried:
-            yield tried.pop(phenotypes[0])
-            phenotypes = phenotypes[1:]
-        yield from self.problem.results(phenotypes)
+    def _place(self) -> Place:
+        return Place(self.workers, self.time_limit, self.scheduler, self.executor)
 
-    def _fill(self, rows: NDArray[np.float64], results: list[Any], phenotypes: list[str]) -> None:
-        values = self._table(results, phenotypes) * (-1 if self.problem.maximise else 1)
-        with np.errstate(invalid="ignore", over="ignore"):
-            rows[:, 0] = (
-                values.sum(axis=1) if self.cases else np.where(np.isnan(values).any(axis=1), np.nan, values[:, 0])
-            )
+    def _scorer(self) -> Scorer:
+        if place := self._place():
+            from sgec.workers.farm import Farm
+
+            return Farm(self.function, self.batch, place)
+        return _InProcess(self.function.load() if isinstance(self.function, Script) else self.function, self.batch)
+
+    def _fill(
+        self, cases: bool, phenotypes: list[str], results: list[Any], rows: NDArray[Any], outcomes: NDArray[Any]
+    ) -> None:
+        found = np.full(len(results), OUTCOMES.index("scored"))
+        values = self._table(results, phenotypes, found) * (-1 if self.maximise else 1)
+        if self.values == 1:
+            rows[:, 0] = values[:, 0]
+        elif cases:
+            with np.errstate(invalid="ignore", over="ignore"):
+                rows[:, 0] = values.sum(axis=1)
+        else:
+            rows[:, 0] = np.where(np.isnan(values).any(axis=1), np.nan, values[:, 0])
         rows[:, 1] = list(map(len, phenotypes))
-        rows[:, 2:] = values[:, : self.extras]
+        rows[:, 2:] = values[:, : rows.shape[1] - 2]
+        outcomes[:] = found
 
-    def _table(self, results: list[Any], phenotypes: list[str]) -> NDArray[np.float64]:
-        width = self.problem.values
+    def _table(self, results: list[Any], phenotypes: list[str], outcomes: NDArray[Any]) -> NDArray[np.float64]:
         try:
             table = np.array(results)
-            if table.dtype.kind in "biuf" and table.size == len(results) * width:
-                return table.astype(float).reshape(len(results), width)
-        except ValueError:
+            if table.dtype.kind in "biuf" and table.size == len(results) * self.values:
+                return table.astype(float, copy=False).reshape(len(results), self.values)
+        except (ValueError, TypeError, RuntimeError):
             pass  # the slow way finds the culprit
-        table = np.empty((len(results), width))
-        for row, result, phenotype in zip(table, results, phenotypes, strict=True):
-            numbers = _numbers(result, phenotype)
-            if len(numbers) != width and not (len(numbers) == 1 and not np.isfinite(numbers[0])):
+        table = np.full((len(results), self.values), np.nan)
+        for at, (result, phenotype) in enumerate(zip(results, phenotypes, strict=True)):
+            if isinstance(row := _row(result, phenotype), Fault):
+                outcomes[at] = OUTCOMES.index(row.value)
+            elif len(row) == self.values or _stands_for_all(row):
+                table[at] = row
+            else:
                 raise FitnessError(
-                    f"The fitness function returned {len(numbers)} values, not {width}, on:\n{phenotype}\n"
+                    f"The fitness function returned {len(row)} values, not {self.values}, on:\n{phenotype}\n"
                     "Several values need lexicase selection or a multi-objective search, and as many each time."
                 )
-            row[:] = numbers
         return table
 
 
-@cache
-def _source() -> Source:
-    declarations = """
-        extern "Python" bool score_in_python(void *handle, Batch *batch, Team *team, const char *text, size_t size);
-        void *open_function(void *handle, bool (*score)(void *, Batch *, Team *, const char *, size_t), uint32_t extras);
-        bool out_of_time(Team *team);
-    """
-    return Source("evaluator", read_template("domains/function.c"), declarations_in("engine/abi.h") + declarations)
+def _row(result: Any, phenotype: str) -> list[float] | Fault:
+    return result if isinstance(result, Fault) else numbers(result, phenotype)
 
 
-@cache
-def _with_callback(extension: Extension) -> Extension:
-    def score(handle: Any, batch: Any, team: Any, joined: Any, length: int) -> bool:
-        scorer = extension.ffi.from_handle(handle)
+def _stands_for_all(row: list[float]) -> bool:
+    return len(row) == 1 and not math.isfinite(row[0])
+
+
+@dataclass(frozen=True)
+class _InProcess:
+    function: Callable[[Any], Any]
+    batch: bool
+
+    def score(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
+        if self.batch:
+            returned = call_batch(self.function, phenotypes)
+            results += returned.tolist() if isinstance(returned, np.ndarray) and returned.ndim == 1 else list(returned)
+            return
+        function = self.function
         try:
-            scorer.score(batch, team, extension.ffi.buffer(joined, length)[:])
-        except BaseException as error:
-            scorer.evaluator.error = error
-            return False
-        return True
+            for phenotype in phenotypes:
+                result = function(phenotype)
+                # A function may fill the same list or array each time.
+                results.append(result.copy() if type(result) in (list, np.ndarray) else result)
+                if stopped():
+                    break
+        except (Exception, SystemExit) as error:
+            raise failure(error, phenotype) from error
 
-    def interrupted(kind: type, error: BaseException, traceback: TracebackType) -> None:
-        """Only a signal can raise outside the `try`; the engine takes a stop without an error as one."""
+    def close(self) -> None:
+        pass
 
-    extension.ffi.def_extern("score_in_python", error=False, onerror=interrupted)(score)
-    return extension
+
+@dataclass(frozen=True)
+class _Remembering:
+    """Uses the results that `with_vectors` got, so that no phenotype is scored twice."""
+
+    scorer: Scorer
+    known: dict[str, Any]
+
+    def score(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
+        known = {at: self.known.pop(text) for at, text in enumerate(phenotypes) if text in self.known}
+        try:
+            if rest := [text for at, text in enumerate(phenotypes) if at not in known]:
+                self.scorer.score(rest, results, stopped)
+        finally:
+            for at, result in known.items():
+                if at <= len(results):
+                    results.insert(at, result)
+
+    def close(self) -> None:
+        self.scorer.close()

@@ -22,8 +22,9 @@ from sgec.experiments.store import Records, Store
 from sgec.files import FilePath
 from sgec.options import Option, check_all, one_of
 from sgec.workers.calls import with_frames
-from sgec.workers.pool import SCHEDULER, Pool, Site, check_place, result_of
-from sgec.workers.process import Crashed
+from sgec.workers.place import SCHEDULER, Place
+from sgec.workers.pool import Pool, result_of
+from sgec.workers.process import Crashed, Site
 
 EXPERIMENT_OPTIONS = (
     Option("out", object, None, "The folder for the results. Default: results/NAME."),
@@ -54,9 +55,9 @@ def experiment(
     options = check_all(EXPERIMENT_OPTIONS, options)
     if not isinstance(definition, Mapping) and "out" not in options:
         options["out"] = Path(str(definition)).parent / "results" / Path(str(definition)).stem
-    check_place(options.get("workers"), executor, options.get("scheduler"))
+    place = Place(options.get("workers"), None, options.get("scheduler"), executor)
     read = read_definition(definition, options.get("runs"))
-    return _conduct(read, prepare_parts(read), executor, options, progress)
+    return _conduct(read, prepare_parts(read), place, options, progress)
 
 
 def reproduce(name: str, *, executor: Any = None, progress: OnProgress | None = None, **options: Any) -> list[Report]:
@@ -67,7 +68,7 @@ def reproduce(name: str, *, executor: Any = None, progress: OnProgress | None = 
 def reproductions(name: str, *, executor: Any = None, **options: Any) -> list[Callable[[OnProgress | None], Report]]:
     """Check all of a paper's experiments, and return a function that runs each."""
     options = check_all(EXPERIMENT_OPTIONS, options)
-    check_place(options.get("workers"), executor, options.get("scheduler"))
+    place = Place(options.get("workers"), None, options.get("scheduler"), executor)
     paper, _, chosen = str(name).partition("/")
     known = bundled_experiments()
     found = known[one_of("paper", paper, known)]
@@ -77,7 +78,7 @@ def reproductions(name: str, *, executor: Any = None, **options: Any) -> list[Ca
     for stem in stems:
         definition = read_definition(found[stem], options.get("runs"))
         own = {**options, "out": out / stem if len(found) > 1 else out}
-        ready.append(partial(_conduct, definition, prepare_parts(definition), executor, own))
+        ready.append(partial(_conduct, definition, prepare_parts(definition), place, own))
     return [*ready]
 
 
@@ -90,7 +91,7 @@ def bundled_experiments() -> dict[str, dict[str, Path]]:
 
 
 def _conduct(
-    definition: Definition, parts: dict[str, Part], executor: Any, options: dict[str, Any], progress: OnProgress | None
+    definition: Definition, parts: dict[str, Part], place: Place, options: dict[str, Any], progress: OnProgress | None
 ) -> Report:
     folder = Path(options["out"]) if "out" in options else None
     wanted = [(name, seed) for name, part in parts.items() for seed in part.seeds]
@@ -106,7 +107,7 @@ def _conduct(
         missing = sorted((key for key in wanted if key not in records), key=lambda key: key[1])
         if progress:
             progress(len(records), len(wanted))
-        for record in stack.enter_context(closing(_make_all(parts, missing, executor, options))):
+        for record in stack.enter_context(closing(_make_all(parts, missing, place))):
             if store:
                 store.add([record])
             records[record["part"], record["seed"]] = record
@@ -122,22 +123,21 @@ def _conduct(
     return report
 
 
-def _make_all(
-    parts: dict[str, Part], missing: list[tuple[str, int]], executor: Any, options: dict[str, Any]
-) -> Generator[Record, None, None]:
+def _make_all(parts: dict[str, Part], missing: list[tuple[str, int]], place: Place) -> Generator[Record, None, None]:
     """Yield the record of each run as it finishes."""
     if not missing:
         return
-    scheduler, workers, threads = options.get("scheduler"), min(options.get("workers", usable_cpus()), len(missing)), 1
-    if executor is None and scheduler is None:
+    threads = 1
+    if place.executor is None and place.scheduler is None:
+        workers = min(place.workers or usable_cpus(), len(missing))
         jobs = [part.job for part in parts.values() if isinstance(part, Runs)]
         sources = {source for job in jobs for source in (job.module.source, job.problem.source(job.module.grammar))}
         build_together([engine_source(), *sources])
-        threads = 1 if "workers" in options else usable_cpus() // workers
+        threads, place = 1 if place.workers else usable_cpus() // workers, Place(workers)
         if workers == 1:
             yield from (_make(parts, name, seed, threads) for name, seed in missing)
             return
-    with closing(Pool(parts, workers, executor, scheduler)) as pool:
+    with closing(Pool(parts, place)) as pool:
         finished: SimpleQueue[Future[Record]] = SimpleQueue()
         for at in range(len(missing) + MOST_PENDING):
             if at < len(missing):

@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from sgec.domains.base import Problem
+from sgec.domains.structure import STRUCTURE_OPTIONS
 from sgec.errors import SettingsError
 from sgec.options import Option
 from sgec.problems import function, own
 from sgec.problems.bundled import Bundled
+from sgec.workers.place import PLACE_OPTIONS
 
 PROBLEM_OPTIONS = (
     Option("data", object, None, "A table to fit."),
@@ -19,10 +21,12 @@ PROBLEM_OPTIONS = (
     Option("dtype", str, None, "The precision of the search. Default: float64.", choices=("float64", "float32")),
     Option("trail", object, None, "A trail for the ant."),
     Option("steps", int, None, "The ant's budget of turns and moves. Default: 650.", low=1),
+    *STRUCTURE_OPTIONS,
     Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
     Option("maximise", bool, None, "A higher value of the function is better."),
     Option("batch", bool, None, "The function takes a list of phenotypes, and returns a list."),
     Option("noisy", bool, None, "The function's value varies: score a phenotype each time it appears."),
+    *PLACE_OPTIONS,
     Option("domain", object, None, "FILE.c, your own domain; or with a table, regression, classification or boolean."),
     Option("goal", float, None, "A fitness at least this good is a solution.", low=-float("inf")),
 )

@@ -1,9 +1,11 @@
 """A Dask cluster as an executor."""
 
 import logging
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 from sgec import __version__
@@ -14,21 +16,31 @@ CONNECT_SECONDS = 10
 log = logging.getLogger("sgec")
 
 
-@contextmanager
-def joined(cluster: Any, payload: bytes) -> Iterator[tuple[Executor, Any]]:
-    """Take an address, a client or a client's executor. Yield an executor, and an argument that stands for the payload.
+@dataclass(frozen=True)
+class Cluster:
+    executor: Executor
+    payload: Any  # as a task's argument, it arrives as the payload
+    size: Callable[[], int]
 
-    The payload is sent once. As a task's result, and not scattered data, it outlives any worker.
-    """
+
+@contextmanager
+def joined(where: Any, payload: bytes, clean_up: Callable[[], None]) -> Iterator[Cluster]:
+    """Take an address, a client or a client's executor. At the end, every worker runs `clean_up`."""
     with ExitStack() as stack:
-        client = stack.enter_context(_connect(cluster)) if isinstance(cluster, str) else cluster
-        client = getattr(client, "_client", client)
+        client = stack.enter_context(_connect(where)) if isinstance(where, str) else getattr(where, "_client", where)
         if not client.nthreads():
             log.info("The scheduler has no workers yet: waiting for some.")
-        with _large_graphs():
+        # A task's result outlives any worker, which scattered data would not.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
             sent = client.submit(_receive, payload, __version__, pure=False)
-        stack.callback(sent.release)
-        yield client.get_executor(pure=False), sent
+        try:
+            yield Cluster(client.get_executor(pure=False), sent, lambda: sum(client.nthreads().values()) or 1)
+        finally:
+            if client.status == "running":
+                with suppress(OSError):
+                    client.run(clean_up, on_error="ignore")
+            sent.release()
 
 
 def _connect(address: str) -> Any:
@@ -40,15 +52,6 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingsError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
-
-
-@contextmanager
-def _large_graphs() -> Iterator[None]:
-    import warnings
-
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        yield
 
 
 def _receive(payload: bytes, version: str) -> bytes:

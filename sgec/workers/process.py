@@ -9,30 +9,55 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
 from sgec.errors import FitnessError, SgecError
 
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
 _starting = threading.Lock()
 # In the child:
 _cargo: Any = None
-_watchdog: Any = None
+_ticks: Connection | None = None
 
 
-class Hung(Exception):
-    """A call passed its time limit."""
+@dataclass
+class Lost(Exception):
+    """A call cost the process its life."""
+
+    ticks: int  # how often the call had used `tick`
+    fresh: bool  # it was the process's first call
 
 
-class Crashed(Exception):
-    """The process died during a call."""
+class Hung(Lost):
+    pass
+
+
+class Crashed(Lost):
+    pass
+
+
+@dataclass(frozen=True)
+class Here:
+    """Runs calls in this process, where nothing can limit their time."""
+
+    cargo: Any
+
+    def call(self, function: Callable[..., Any], *arguments: Any, limit: float | None = None) -> Any:
+        return function(self.cargo, *arguments)
+
+    def close(self) -> None:
+        pass
 
 
 class Process:
     """Starts at the first call, and again after a hang or a crash. One thread calls it; any may close it."""
 
-    def __init__(self, payload: bytes) -> None:
-        self._payload = payload
+    def __init__(self, payload: bytes, neighbours: int | None) -> None:
+        self._payload, self._neighbours = payload, neighbours
         self._lock = threading.Lock()
         self._closed = False
         self._executor: Any = None
@@ -40,13 +65,15 @@ class Process:
 
     def call(self, function: Callable[..., Any], *arguments: Any, limit: float | None = None) -> Any:
         """Return `function(cargo, *arguments)`, or raise Hung or Crashed. Starting up is not timed."""
-        if self._executor is None:
+        if fresh := self._executor is None:
             self._start()
         try:
             return self._executor.submit(_call, function, arguments).result(limit)
         except (TimeoutError, BrokenExecutor) as error:
             self._discard()
-            raise (Hung if isinstance(error, TimeoutError) else Crashed)() from None
+            raise (Hung if isinstance(error, TimeoutError) else Crashed)(self._count_ticks(), fresh) from None
+        finally:
+            self._count_ticks()
 
     def close(self) -> None:
         with self._lock:
@@ -59,10 +86,13 @@ class Process:
         with self._lock:
             if self._closed:
                 raise CancelledError
-            theirs, lifeline = multiprocessing.Pipe(duplex=False)
-            self._executor = loky.ProcessPoolExecutor(1, initializer=_follow, initargs=(theirs,))
+            (watched, lifeline), (self._ticks, ticking) = multiprocessing.Pipe(False), multiprocessing.Pipe(False)
+            os.set_blocking(self._ticks.fileno(), False)
+            self._executor = loky.ProcessPoolExecutor(
+                1, initializer=_follow, initargs=(watched, ticking), env=self._environment()
+            )
             # Unlike atexit, this also runs in another pool's worker, before that waits for its children.
-            self._stop = multiprocessing.util.Finalize(self, _kill, (self._executor, lifeline, theirs), exitpriority=30)
+            self._stop = multiprocessing.util.Finalize(self, _kill, (self._executor, lifeline), exitpriority=30)
             with _starting:
                 # A daemon, as Dask's workers are, may have no children lest they be orphaned. Ours cannot be.
                 parent = multiprocessing.current_process()
@@ -79,10 +109,33 @@ class Process:
                 raise FitnessError("A worker process died while it was loading the problem.") from None
             raise
 
+    def _environment(self) -> dict[str, str]:
+        from sgec.codegen.toolchain import usable_cpus
+
+        # A crash is counted, not printed; and loky must not replace a process that grows, since it holds the cargo.
+        settings = {"PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""), "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+        if self._neighbours and not os.environ.keys() & _THREAD_LIMITS:
+            settings |= dict.fromkeys(_THREAD_LIMITS, str(max(1, usable_cpus() // self._neighbours)))
+        return settings
+
+    def _count_ticks(self) -> int:
+        with suppress(BlockingIOError):
+            return len(os.read(self._ticks.fileno(), 65536))
+        return 0
+
     def _discard(self) -> None:
         with self._lock:
             self._stop()
             self._executor = None
+
+
+Site = Here | Process
+
+
+def tick() -> None:
+    """Mark progress in a way that outlasts a crash."""
+    if _ticks and threading.current_thread() is threading.main_thread():
+        os.write(_ticks.fileno(), b".")
 
 
 def unpack(payload: bytes) -> Any:
@@ -97,24 +150,24 @@ def unpack(payload: bytes) -> Any:
         ) from None
 
 
-def _kill(executor: Any, lifeline: Connection, theirs: Connection) -> None:
-    os.write(lifeline.fileno(), b"\n")  # closing is not enough where a fork holds a copy
+def _kill(executor: Any, lifeline: Connection) -> None:
+    with suppress(BrokenPipeError):
+        os.write(lifeline.fileno(), b"\n")  # closing is not enough where a fork holds a copy
     lifeline.close()
     executor.shutdown(wait=True, kill_workers=True)
-    theirs.close()
 
 
-def _follow(lifeline: Connection) -> None:
+def _follow(lifeline: Connection, ticks: Connection) -> None:
     """Have this process, and all that it starts, killed when the parent says so or dies.
 
     A thread could not do it, since C code that hangs may hold the interpreter's lock.
     """
-    global _watchdog
-    os.setsid()
+    global _ticks
+    _ticks = ticks
+    os.setsid()  # so the group that the shell kills is this process's own
+    watchdog = "exec 3<&0; (read line <&3; kill -9 0) &"
     quiet = subprocess.DEVNULL
-    _watchdog = subprocess.Popen(
-        ["/bin/sh", "-c", "read line; kill -9 0"], stdin=lifeline.fileno(), stdout=quiet, stderr=quiet
-    )
+    subprocess.run(["/bin/sh", "-c", watchdog], stdin=lifeline.fileno(), stdout=quiet, stderr=quiet, check=True)
 
 
 def _load(payload: bytes) -> None:

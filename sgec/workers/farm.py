@@ -1,0 +1,60 @@
+"""Scoring a generation's programs in other processes."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from typing import Any
+
+from sgec.workers.pieces import SLICE, Scoring, score_piece
+from sgec.workers.place import Place
+from sgec.workers.pool import Pool, result_of
+
+POLL_SECONDS = 0.05
+SHORTEST_PIECE = 0.005  # seconds; less work than this is not worth a message
+
+
+class Farm:
+    """Its processes start with the first batch."""
+
+    def __init__(self, function: Callable[[Any], Any], batch: bool, place: Place) -> None:
+        self._scoring, self._place = Scoring(function, batch, place.time_limit), place
+        self._pool: Pool | None = None
+        self._cost: float | None = None  # seconds for a program, as last measured
+
+    def score(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
+        """Append each phenotype's result, in order, until they are all done or the run is stopped."""
+        place, scoring = self._place, self._scoring
+        if self._pool is None:
+            self._pool = Pool(scoring, place)
+        started, size = time.monotonic(), self._pool.size()
+        try:
+            pieces = self._pieces(phenotypes, size)
+            for future in [self._pool.submit(score_piece, piece, scoring.batch, scoring.limit) for piece in pieces]:
+                while not future.done():
+                    if stopped():
+                        return
+                    wait([future], POLL_SECONDS)
+                results += result_of(future)
+        finally:
+            self._pool.cancel()
+        self._cost = (time.monotonic() - started) * min(size, len(pieces)) / len(phenotypes)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+        self._pool = None
+
+    def _pieces(self, phenotypes: list[str], workers: int) -> list[list[str]]:
+        """Batches are equal. Other pieces shrink towards the end, so that the workers finish together."""
+        pieces, start, cost, limit = [], 0, self._cost, self._scoring.limit
+        while left := len(phenotypes) - start:
+            if self._scoring.batch:
+                count = math.ceil(len(phenotypes) / workers)
+                if limit and cost:  # a batch that passes the limit is work thrown away
+                    count = min(count, math.ceil(limit / (2 * cost)))
+            else:
+                count = int(max(1, SHORTEST_PIECE / cost, min(left / (2 * workers), SLICE / cost))) if cost else 1
+            pieces.append(phenotypes[start : start + count])
+            start += len(pieces[-1])
+        return pieces
