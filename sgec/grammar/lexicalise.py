@@ -44,6 +44,7 @@ class State:
     trees: int
     filled: int
     steps: int
+    most_steps: int
     wordless: bool  # one of its trees has neither text nor a slot
 
 
@@ -209,7 +210,7 @@ class _Builder:
             raise GrammarError(self.grammar.by_name[name].position.point(f"{message} Use cfggp or dsge."))
 
     def _settle(self, key: _Key, expansions: list[tuple[range, list[_Key], bool]]) -> int | None:
-        choices, wordless = [], False
+        choices, most_steps, wordless = [], 0, False
         for productions, keys, bare in expansions:
             below = tuple(number for child in keys if (number := self.numbers[child]) is not None)
             if len(below) < len(keys):
@@ -220,15 +221,16 @@ class _Builder:
                 trees, filled = min(MOST_COUNTED, trees * child.trees), min(MOST_COUNTED, filled * child.filled)
                 steps, bare = min(MOST_COUNTED, steps + child.steps), bare and child.wordless
             choices.append(Choice(productions, below, trees, filled, steps))
+            most_steps = max(most_steps, min(MOST_COUNTED, 1 + sum(self.states[child].most_steps for child in below)))
             wordless |= bare
         if key.kind == "foot":
-            self.states.append(State(key.rule, (), 1, 1, 0, True))
+            self.states.append(State(key.rule, (), 1, 1, 0, 0, True))
         elif choices:
             trees = min(MOST_COUNTED, sum(choice.trees for choice in choices)) if key.rule in self.endless else 1
             filled = min(MOST_COUNTED, sum(choice.filled for choice in choices))
             steps = min(choice.steps for choice in choices)
             wordless &= key.rule in self.endless
-            self.states.append(State(key.rule, tuple(choices), trees, filled, steps, wordless))
+            self.states.append(State(key.rule, tuple(choices), trees, filled, steps, most_steps, wordless))
         else:
             return None
         return len(self.states) - 1

@@ -20,7 +20,7 @@ PROBLEM_OPTIONS = (
     Option("metric", object, None, "rmse (default), mse, mae, rrse or sae; for classification, error or f1."),
     Option("dtype", str, None, "The precision of the search. Default: float64.", choices=("float64", "float32")),
     Option("trail", object, None, "A trail for the ant."),
-    Option("steps", int, None, "The ant's budget of turns and moves. Default: 650.", low=1),
+    Option("steps", int, None, "The budget of actions. Default: 650 for the ant; a C domain's STEP_LIMIT.", low=1),
     *STRUCTURE_OPTIONS,
     Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
     Option("maximise", bool, None, "A higher value of the function is better."),
@@ -36,10 +36,13 @@ _MAKERS: dict[str, Callable[..., Problem]] = {
     "fitness": function.from_function,
     "trail": own.from_trail,
     "data": own.from_table,
+    "domain": own.from_domain,
 }
 
 
-def make_problem(options: Mapping[str, Any], bundled: Bundled | None, seed: int) -> Problem | None:
+def make_problem(
+    options: Mapping[str, Any], bundled: Bundled | None, seed: int, read_grammar: own.ReadGrammar | None = None
+) -> Problem | None:
     """Return the problem that the options describe, or None if they describe none."""
     options = dict(options)
     goal = options.pop("goal", None)
@@ -53,7 +56,8 @@ def make_problem(options: Mapping[str, Any], bundled: Bundled | None, seed: int)
     accepted = inspect.signature(maker).parameters
     for name in options.keys() - accepted.keys():
         raise SettingsError(f"The option {name} does not apply to {what}.")
-    problem = maker(**options, **({"seed": seed} if "seed" in accepted else {}))
+    offered = {"seed": seed, "read_grammar": read_grammar}
+    problem = maker(**options, **{name: value for name, value in offered.items() if name in accepted})
     if goal is not None:
         problem.goal = goal
     return problem

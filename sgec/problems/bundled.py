@@ -9,7 +9,7 @@ from typing import Any
 from sgec.domains.base import Problem
 
 # Each of these modules has PROBLEMS, a dict of Bundled by name.
-_MODULES = ("sge_paper", "classic")
+_MODULES = ("sge_paper", "classic", "tag3p_thesis")
 
 
 @dataclass(frozen=True)

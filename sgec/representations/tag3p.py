@@ -71,13 +71,15 @@ class Tag3p(Representation):
         return Layout("representations/tag3p.c.j2", len(context["tokens"]) - 1, context)
 
     def fit(self, grammar: Grammar, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
-        if not lexicalise(grammar).auxiliary:  # without recursion a tree is one node, and only its lexemes can vary
+        trees = lexicalise(grammar)
+        if not trees.auxiliary:  # without recursion a tree is one node, and only its lexemes can vary
             lexical = {"lexeme_crossover": 1.0, "local_operator": "weighted", **OPERATORS.only("lexeme_mutation")}
             values.update((name, value) for name, value in lexical.items() if name not in given)
         OPERATORS.fit(values, given)
         _order_sizes(values, given)
         if "max_steps" not in given:
-            values["max_steps"] = min(MOST_STEPS, max(values["max_steps"], _STEPS_PER_NODE * values["max_size"]))
+            per_node = min(_STEPS_PER_NODE, max(state.most_steps for state in trees.states))
+            values["max_steps"] = min(MOST_STEPS, max(values["max_steps"], per_node * values["max_size"]))
         return fit_tree_limits(grammar, values, given)
 
     def describe(self, grammar: Grammar, layout: Layout) -> dict[str, Any]:
