@@ -14,75 +14,66 @@ enum Pin { FIRST, SECOND, THIRD, LOW, HIGH, PINS };
 
 /* An operation as `yes if FIRST else no`. */
 typedef struct {
-    bool known;
     uint8_t yes, no;
     int8_t flip_yes, flip_no;
 } Wiring;
 
 static const Wiring WIRINGS[OP_COUNT] = {
-    [OP_VARIABLE] = {.known = true},
-    [OP_INTEGER] = {.known = true},
-    [OP_TRUTH] = {.known = true},
-    [OP_AND] = {true, SECOND, LOW, 0, 0},
-    [OP_BITAND] = {true, SECOND, LOW, 0, 0},
-    [LOGIC_AND] = {true, SECOND, LOW, 0, 0},
-    [OP_OR] = {true, HIGH, SECOND, 0, 0},
-    [OP_BITOR] = {true, HIGH, SECOND, 0, 0},
-    [LOGIC_OR] = {true, HIGH, SECOND, 0, 0},
-    [OP_NOT] = {true, LOW, HIGH, 0, 0},
-    [OP_INVERT] = {true, LOW, HIGH, 0, 0},
-    [LOGIC_NOT] = {true, LOW, HIGH, 0, 0},
-    [OP_NE] = {true, SECOND, SECOND, -1, 0},
-    [OP_BITXOR] = {true, SECOND, SECOND, -1, 0},
-    [LOGIC_XOR] = {true, SECOND, SECOND, -1, 0},
-    [OP_EQ] = {true, SECOND, SECOND, 0, -1},
-    [LOGIC_NAND] = {true, SECOND, HIGH, -1, 0},
-    [LOGIC_NOR] = {true, LOW, SECOND, 0, -1},
-    [OP_IF] = {true, SECOND, THIRD, 0, 0},
+    [OP_AND] = {SECOND, LOW, 0, 0},
+    [OP_BITAND] = {SECOND, LOW, 0, 0},
+    [LOGIC_AND] = {SECOND, LOW, 0, 0},
+    [OP_OR] = {HIGH, SECOND, 0, 0},
+    [OP_BITOR] = {HIGH, SECOND, 0, 0},
+    [LOGIC_OR] = {HIGH, SECOND, 0, 0},
+    [OP_NOT] = {LOW, HIGH, 0, 0},
+    [OP_INVERT] = {LOW, HIGH, 0, 0},
+    [LOGIC_NOT] = {LOW, HIGH, 0, 0},
+    [OP_NE] = {SECOND, SECOND, -1, 0},
+    [OP_BITXOR] = {SECOND, SECOND, -1, 0},
+    [LOGIC_XOR] = {SECOND, SECOND, -1, 0},
+    [OP_EQ] = {SECOND, SECOND, 0, -1},
+    [LOGIC_NAND] = {SECOND, HIGH, -1, 0},
+    [LOGIC_NOR] = {LOW, SECOND, 0, -1},
+    [OP_IF] = {SECOND, THIRD, 0, 0},
 };
 
 typedef struct {
-    uint32_t wire;
-    bool plain; /* it may be Python's own bool or an integer, rather than numpy's bool */
-} Signal;
-
-typedef struct {
     uint32_t gates, places, answer;
-    bool known;    /* every operation and number has a boolean meaning */
-    bool integers; /* `~` may meet a plain value, and give -1 or -2: see integers.h */
+    uint64_t operations; /* a bit for each that occurs */
 } Circuit;
 
-/* `gates` and `signals` have room for each node of the tree. */
-static Circuit wire_up(const Tree *tree, uint32_t inputs, Gate *gates, Signal *signals) {
-    uint32_t columns = inputs + ADDED_COLUMNS, top = columns, highest = columns;
-    uint32_t pins[PINS] = {[LOW] = inputs + ALL_FALSE, [HIGH] = inputs + ALL_TRUE};
-    Circuit circuit = {.known = true};
-    bool reusing = true; /* places form a stack, until a comparison: `a == b == c` reads b twice */
-    signals[0] = (Signal){0};
-    for (uint32_t at = 0; at < tree->count; at++) {
+_Static_assert(OP_COUNT <= 64, "a bit for each operation");
+#define ONE(op) ((uint64_t)1 << (op))
+
+/* `gates` and `wires` have room for each node of the tree. A node's result replaces its arguments if `stacked`. */
+static inline Circuit wire_up(const Tree *tree, uint32_t inputs, bool stacked, Gate *restrict gates, uint32_t *restrict wires) {
+    const uint32_t columns = inputs + ADDED_COLUMNS, low = inputs + ALL_FALSE, nodes = tree->count;
+    uint32_t top = columns, highest = columns, count = 0;
+    uint64_t operations = 0;
+    wires[0] = 0;
+    for (uint32_t at = 0; at < nodes; at++) {
         const Syntax *node = &tree->nodes[at];
-        Wiring wiring = WIRINGS[node->op];
-        uint32_t freed = 0, is_gate = node->arity > 0, is_variable = node->op == OP_VARIABLE;
-        bool plain = (node->op == OP_NOT) | !(is_gate | is_variable);
-#pragma GCC unroll 3
-        for (uint32_t pin = FIRST; pin <= THIRD; pin++) {
-            Signal argument = signals[node->args[pin]];
-            pins[pin] = argument.wire;
-            freed += (pin < node->arity) & (argument.wire >= columns);
-            plain |= (pin < node->arity) & argument.plain;
-        }
-        reusing &= (node->op != OP_EQ) & (node->op != OP_NE);
-        top -= freed * reusing;
-        gates[circuit.gates] = (Gate){pins[FIRST], pins[wiring.yes], pins[wiring.no], top, wiring.flip_yes, wiring.flip_no};
-        uint32_t leaf = is_variable * (uint32_t)node->index + !is_variable * pins[LOW + (node->number != 0)];
-        signals[at] = (Signal){leaf ^ ((leaf ^ top) & -is_gate), plain};
-        circuit.gates += is_gate, top += is_gate;
-        highest = top > highest ? top : highest;
-        circuit.known &= wiring.known & (node->number <= 1);
-        circuit.integers |= (node->op == OP_INVERT) & plain;
+        const Wiring *wiring = &WIRINGS[node->op];
+        const uint32_t is_gate = node->arity > 0, out = top - node->arity * stacked;
+        const uint32_t pins[PINS] = {wires[node->args[0]], wires[node->args[1]], wires[node->args[2]], low, low + 1};
+        gates[count] = (Gate){pins[FIRST], pins[wiring->yes], pins[wiring->no], out, wiring->flip_yes, wiring->flip_no};
+        uint32_t leaf = (uint32_t)node->index;
+        if (__builtin_expect(node->op < OP_VARIABLE, 0)) leaf = low + (node->number != 0);
+        wires[at] = leaf ^ ((leaf ^ out) & -is_gate);
+        count += is_gate, top = out + 1, highest = top > highest ? top : highest;
+        operations |= ONE(node->op);
     }
-    circuit.places = highest - columns, circuit.answer = signals[tree->count - 1].wire;
-    return circuit;
+    return (Circuit){count, highest - columns, wires[nodes - 1], operations};
+}
+
+/* Whether every operation and number has a boolean meaning. */
+static inline bool is_boolean(const Tree *tree, Circuit circuit) {
+    uint64_t known = ONE(OP_VARIABLE) | ONE(OP_TRUTH) | ONE(OP_INTEGER);
+#pragma GCC unroll 64
+    for (int op = 0; op < OP_COUNT; op++) known |= (uint64_t)(WIRINGS[op].yes != FIRST) << op;
+    for (uint32_t at = 0; circuit.operations & ONE(OP_INTEGER) && at < tree->count; at++)
+        if (tree->nodes[at].number > 1) return false;
+    return !(circuit.operations & ~known);
 }
 
 typedef uint64_t Bits __attribute__((vector_size(8 * NARROW), aligned(8), may_alias));

@@ -6,7 +6,7 @@ enum { NODES_BETWEEN_LOOKS = 1 << 18 /* at whether the run has stopped */ };
 
 typedef struct {
     _Alignas(CACHE_LINE) Tree tree;
-    Buffer gates, signals, scratch;
+    Buffer gates, wires, scratch;
     size_t work;
 } Worker;
 
@@ -48,10 +48,13 @@ static enum Outcome score_text(const Booleans *self, uint32_t number, Text text,
     enum Parsed parsed = parse(&worker->tree, &self->lexicon, text);
     if (parsed != PARSED) return parsed == NOT_PARSED ? MALFORMED : out_of_memory(self);
     const size_t nodes = worker->tree.count, width = table->width;
-    if (!buffer_reserve(&worker->gates, nodes * sizeof(Gate)) || !buffer_reserve(&worker->signals, nodes * sizeof(Signal))) return out_of_memory(self);
-    const Circuit circuit = wire_up(&worker->tree, table->inputs, worker->gates.bytes, worker->signals.bytes);
-    if (!circuit.known) return MALFORMED;
-    if (!buffer_reserve(&worker->scratch, CACHE_LINE + (circuit.integers ? nodes * sizeof(Typed) : circuit.places * width * 8))) return out_of_memory(self);
+    if (!buffer_reserve(&worker->gates, nodes * sizeof(Gate)) || !buffer_reserve(&worker->wires, nodes * sizeof(uint32_t))) return out_of_memory(self);
+    Circuit circuit = wire_up(&worker->tree, table->inputs, true, worker->gates.bytes, worker->wires.bytes);
+    if (!is_boolean(&worker->tree, circuit)) return MALFORMED;
+    if (circuit.operations & (ONE(OP_EQ) | ONE(OP_NE))) /* `a == b == c` reads b twice, which a stack cannot */
+        circuit = wire_up(&worker->tree, table->inputs, false, worker->gates.bytes, worker->wires.bytes);
+    const bool integers = needs_types(&worker->tree, circuit, worker->wires.bytes);
+    if (!buffer_reserve(&worker->scratch, CACHE_LINE + (integers ? nodes * sizeof(Typed) : circuit.places * width * 8))) return out_of_memory(self);
 
     uint64_t *scratch = (uint64_t *)((char *)worker->scratch.bytes + -(uintptr_t)worker->scratch.bytes % CACHE_LINE), typed[WIDE];
     const uint32_t columns = table->inputs + ADDED_COLUMNS;
@@ -60,7 +63,7 @@ static enum Outcome score_text(const Booleans *self, uint32_t number, Text text,
     row[SIZE] = (double)nodes;
     for (size_t at = 0; at < table->tiles; at++) {
         const uint64_t *tile = table->bits + at * columns * width, *answer = typed;
-        if (circuit.integers) run_typed(&worker->tree, tile, width, (Typed *)scratch, typed);
+        if (integers) run_typed(&worker->tree, tile, width, (Typed *)scratch, typed);
         else if (width == WIDE) answer = run_gates(circuit, worker->gates.bytes, tile, columns, scratch, WIDE);
         else answer = run_gates(circuit, worker->gates.bytes, tile, columns, scratch, NARROW);
         wrong += count_wrong(table, at, tile, answer, table->cases ? row + EXTRAS : NULL);
@@ -92,7 +95,7 @@ static void close_booleans(Evaluator *base) {
     Booleans *self = (Booleans *)base;
     for (uint32_t number = 0; self->workers && number < self->table.threads; number++) {
         Worker *worker = &self->workers[number];
-        free(worker->tree.memory.bytes), free(worker->gates.bytes), free(worker->signals.bytes), free(worker->scratch.bytes);
+        free(worker->tree.memory.bytes), free(worker->gates.bytes), free(worker->wires.bytes), free(worker->scratch.bytes);
     }
     arena_free(self->arena);
 }

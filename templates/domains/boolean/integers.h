@@ -8,6 +8,18 @@ typedef struct {
     uint64_t odd, negative, numpy, integer;
 } Typed;
 
+/* Whether a `~` may meet such a value. `plain` has room for each node of the tree. */
+static inline bool needs_types(const Tree *tree, Circuit circuit, uint32_t *plain) {
+    if (!(circuit.operations & ONE(OP_INVERT)) || !(circuit.operations & (ONE(OP_NOT) | ONE(OP_TRUTH) | ONE(OP_INTEGER)))) return false;
+    for (uint32_t at = 0; at < tree->count; at++) {
+        const Syntax *node = &tree->nodes[at];
+        plain[at] = node->op == OP_NOT || node->op < OP_VARIABLE;
+        for (uint32_t i = 0; i < node->arity; i++) plain[at] |= plain[node->args[i]];
+        if (node->op == OP_INVERT && plain[at]) return true;
+    }
+    return false;
+}
+
 static inline uint64_t is_true(Typed value) { return value.odd | value.negative; }
 
 static inline Typed choose(uint64_t test, Typed yes, Typed no) {
