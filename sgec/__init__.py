@@ -22,6 +22,8 @@ _EXPORTS = {
     "Solution": "domains.base",
     "Ant": "domains.ant",
     "Boolean": "domains.boolean",
+    "CDomain": "domains.c.problem",
+    "c_functions": "domains.c.problem",
     "Function": "domains.function",
     "Regression": "domains.regression",
     "Classification": "domains.regression",

@@ -17,6 +17,7 @@ from sgec.evolution.plot import check_plot_path
 from sgec.evolution.result import Result
 from sgec.evolution.settings import SEARCH_OPTIONS, representation_options, resolve
 from sgec.files import FilePath, read_text
+from sgec.grammar.model import Grammar
 from sgec.module import SEED, Module, module_for
 from sgec.options import Option, check_all
 from sgec.problems import PROBLEM_OPTIONS, make_problem
@@ -124,7 +125,12 @@ def prepare(name: FilePath | None = None, **options: Any) -> Job:
         _programs(options.pop("seeds", None)),
     )
     grammar, bundled = _identify(name, options.pop("grammar", None))
-    problem = make_problem(inputs, bundled, options["seed"])
+
+    def read_grammar(variables: int | None) -> Grammar:
+        text = bundled_text(bundled.grammar) if bundled and grammar is None else grammar or ""
+        return parse(find_grammar(text, compiling.get("dialect"), compiling.get("variables") or variables))
+
+    problem = make_problem(inputs, bundled, options["seed"], read_grammar if grammar or bundled else None)
 
     reading = (
         compiling.get("dialect"),
@@ -189,7 +195,8 @@ def resume(
             )
         module = module_for(Recipe(source, recipe["representation"], recipe["recursion"]))
         if not isinstance(problem, Problem):
-            problem = _problem_again(origin, {**inputs, **({"fitness": problem} if problem else {})}, settings["seed"])
+            again = {**inputs, **({"fitness": problem} if problem else {})}
+            problem = _problem_again(origin, again, settings["seed"], module.grammar)
         if problem.fingerprint() != record["fingerprint"]:
             named = {**origin.get("options", {}), **_storable(inputs)["options"]}
             what = " or ".join(str(named[name]) for name in FILE_OPTIONS if name in named) or "The problem"
@@ -205,10 +212,11 @@ def resume(
         return run_search(module, problem, settings, record["seeds"], callback, checkpoints)
 
 
-def _problem_again(origin: Mapping[str, Any], inputs: Mapping[str, Any], seed: int) -> Problem:
+def _problem_again(origin: Mapping[str, Any], inputs: Mapping[str, Any], seed: int, grammar: Grammar) -> Problem:
     missing = [name for name in origin.get("unstored", ()) if name not in inputs]
     bundled = bundled_problems().get(origin.get("bundled", ""))
-    problem = None if missing else make_problem({**origin.get("options", {}), **inputs}, bundled, seed)
+    options = {**origin.get("options", {}), **inputs}
+    problem = None if missing else make_problem(options, bundled, seed, lambda variables: grammar)
     if problem is None:
         needed = ", ".join(f"{name}=..." for name in missing) or "problem"
         raise SettingsError(

@@ -1,5 +1,6 @@
 """What a phenotype means. Each domain is one module here and one template."""
 
+import os
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -25,8 +26,21 @@ def domain_named(name: str) -> type[Problem]:
     return getattr(import_module(f"{__name__}.{module}"), kind)
 
 
+def is_c_file(domain: Any) -> bool:
+    """Whether a `domain` option is the path of a user's file, and not a name."""
+    return isinstance(domain, os.PathLike) or (isinstance(domain, str) and ("." in domain or os.sep in domain))
+
+
 def evaluator_source(domain: str, grammar: Grammar) -> Source:
-    """Return the evaluator that `sgec compile --domain` builds."""
+    """Return the evaluator that `sgec compile --domain` builds, for a domain's name or a C file."""
+    if is_c_file(domain):
+        from sgec.domains.c.problem import source_for
+
+        return source_for(domain, grammar)
+    if domain == "classification":  # never detected, since only a table tells it from regression
+        from sgec.domains.regression import Classification
+
+        return Classification.source_for(grammar)
     return domain_named(domain).source_for(grammar)
 
 

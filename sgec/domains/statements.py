@@ -1,15 +1,19 @@
 """The words of a language of actions, sensors, sequences and conditions: see templates/domains/statements/flow.h."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from sgec.errors import GrammarError, suggestion
-from sgec.grammar.model import Grammar, Rule
+from sgec.grammar.model import Grammar, Mark, Production, Rule
+from sgec.grammar.words import Examples, words
 
 _KEYWORDS = frozenset(
     ["if", "elif", "else", "not", "and", "or", "pass", "True", "False", "true", "false", "progn", "prog2", "prog3"]
 )
+_SIGNS = frozenset([*"(){},;:!&|0", "==", "!=", ""])  # 0 stands for any number
+_MARKED = re.compile("([\1\2\3])")
+_AS_TEXT = {Mark.INDENT: "\1", Mark.DEDENT: "\2", Mark.NEWLINE: "\3"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Vocabulary:
     actions: tuple[str, ...]
     sensors: tuple[str, ...]
     aliases: Mapping[str, str] = field(default_factory=dict)
+    numbers: bool = False  # whether a primitive takes some
 
     def number(self, word: str) -> int | None:
         """Return a primitive's number in flow.h. It may be called on an object, as in `ant.move()`."""
@@ -28,30 +33,53 @@ class Vocabulary:
 
     def spellings(self, grammar: Grammar) -> list[tuple[str, int]]:
         """Return the primitives as the grammar spells them, or raise GrammarError at a word that is none."""
-        found = []
-        for word, rule in words(grammar).items():
-            if (number := self.number(word)) is not None:
-                found.append((word, number))
-            elif word not in _KEYWORDS:
+        found = {}
+        for word in words(grammar):
+            text = word.text.removesuffix("(")
+            if (number := self.number(text)) is not None:
+                found[text] = number
+            elif text not in _KEYWORDS and text not in _SIGNS and not (self.numbers and text in ("+", "-")):
                 known = [*self.actions, *self.sensors]
                 message = (
-                    f"<{rule.name}> can print {word!r}, which the {self.domain} domain does not know."
-                    f"{suggestion(word, known, '{!r}')} It has {', '.join(known)}. "
+                    f"<{word.rule.name}> can print {text!r}, which the {self.domain} domain does not know."
+                    f"{suggestion(text, known, '{!r}')} It has {', '.join(known)}. "
                     "For another language, score the text with --fitness FILE.py:FUNCTION."
                 )
-                raise GrammarError(rule.position.point(message))
-        if not any(number < len(self.actions) for _, number in found):
+                raise GrammarError(word.rule.position.point(message))
+        if not any(number < len(self.actions) for number in found.values()):
             message = f"the grammar prints none of the {self.domain} domain's actions: {', '.join(self.actions)}."
             raise GrammarError(grammar.rules[0].position.point(message))
-        return found
+        return list(found.items())
 
 
-def words(grammar: Grammar) -> dict[str, Rule]:
-    return {
-        word: rule
-        for rule in grammar.rules
-        for production in rule.productions
-        for symbol in production
-        if isinstance(symbol, str)
-        for word in re.findall(r"[^\W\d][\w.]*", symbol)
-    }
+def never_valid(grammar: Grammar, is_program: Callable[[str], bool]) -> tuple[Rule, str] | None:
+    """Return a rule with a production that makes no small sentence a program, and one such sentence."""
+    if any(all(isinstance(symbol, Mark) for symbol in production) for production in grammar.productions):
+        return None  # small sentences would have empty blocks, which says nothing about the rest
+
+    def as_text(production: Production) -> Production:
+        return tuple(_AS_TEXT[symbol] if isinstance(symbol, Mark) else symbol for symbol in production)
+
+    rules = (replace(rule, productions=tuple(map(as_text, rule.productions))) for rule in grammar.rules)
+    examples, budget = Examples(Grammar(tuple(rules))), 100_000
+    for rule in reversed(examples.reachable()):  # the innermost first, since its fault spoils those around it
+        for production in dict.fromkeys(rule.productions):
+            for _ in range(40):
+                text = _indented(examples.using(rule, production))
+                if (budget := budget - len(text) - 100) < 0:
+                    return None
+                if is_program(text):
+                    break
+            else:
+                return rule, text
+    return None
+
+
+def _indented(text: str) -> str:
+    lines, level = [], 0
+    for piece in _MARKED.split(text):
+        if _MARKED.fullmatch(piece):
+            level = max(0, level + (piece == _AS_TEXT[Mark.INDENT]) - (piece == _AS_TEXT[Mark.DEDENT]))
+        elif piece.strip(" \t"):
+            lines.append("    " * level + piece.lstrip(" \t"))
+    return "\n".join(lines)

@@ -1,6 +1,7 @@
-"""Koza's problems: multiplexers and parity."""
+"""Koza's problems: multiplexers, parity and the lawnmower."""
 
 from functools import partial
+from importlib.resources import as_file, files
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,13 @@ def parity(bits: int) -> Problem:
     return _boolean(x, x.sum(axis=1) % 2 == 0, names=[f"b{i}" for i in range(bits)], aliases=aliases)
 
 
+def lawnmower(steps: int | None = None) -> Problem:
+    from sgec.domains.c.problem import CDomain
+
+    with as_file(files("sgec.grammars").joinpath("lawnmower.c")) as path:
+        return CDomain(path, steps=steps)
+
+
 def _boolean(*table: Any, **options: Any) -> Problem:
     from sgec.domains.boolean import Boolean  # only when it is run: every command lists the bundled problems
 
@@ -44,4 +52,5 @@ PROBLEMS = {
     "mux6": Bundled("the 6-multiplexer: 64 cases", "mux6.bnf", partial(multiplexer, 2)),
     "mux11": Bundled("the 11-multiplexer: 2,048 cases", "mux11.bnf", partial(multiplexer, 3)),
     "parity5": Bundled("even parity of 5 bits: 32 cases", "parity5.bnf", partial(parity, 5)),
+    "lawnmower": Bundled("mow 64 squares: a domain in one C file", "lawnmower.bnf", lawnmower),
 }

@@ -1,0 +1,1 @@
+"""A user's own domain, written in one C file."""

@@ -1,0 +1,171 @@
+"""A problem that a user's C file scores, and a C file's functions for expressions."""
+
+import logging
+import math
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from sgec.codegen.build import Extension, Source, declarations_in, load
+from sgec.codegen.engine import Evaluator
+from sgec.codegen.render import render
+from sgec.domains.base import Problem, digest
+from sgec.domains.c.file import UNIT, CFile, Files, read_c_file
+from sgec.domains.c.roles import Plan, expression_functions, plan_for, scorer_of
+from sgec.domains.statements import Vocabulary, never_valid
+from sgec.errors import GrammarError
+from sgec.files import FilePath
+from sgec.grammar.model import Grammar
+from sgec.options import Option
+
+DEFAULT_STEPS = 1000
+_ENDLESS = 2**62
+_MOST_VALUES = 10_000_000
+_STEPS = Option("steps", int, None, "", 1, _ENDLESS)
+_DECLARATIONS = """
+    void *open_own(uint32_t threads, uint64_t steps, uint64_t passes, uint32_t values, uint32_t extras, double sign);
+    bool is_program(const char *text, size_t length);
+"""
+
+log = logging.getLogger("sgec")
+
+
+class CDomain(Problem):
+    """A C file with a state, actions, sensors and a score, or with a score of the text: see docs/c-domains.md.
+
+    `steps` and `goal` replace the file's STEP_LIMIT and FITNESS_GOAL.
+    """
+
+    domain = "c"
+
+    def __init__(
+        self,
+        file: FilePath,
+        *,
+        steps: int | None = None,
+        maximise: bool = False,
+        noisy: bool = False,
+        goal: float | None = None,
+    ) -> None:
+        self.file = read_c_file(file)
+        self.plan = plan_for(self.file)
+        self.steps = None if steps is None else _STEPS.check(steps)
+        self.maximise, self.noisy = maximise, noisy
+        self.goal = _goal(self.file) if goal is None else goal
+        if steps is not None and not self.plan.interpreted:
+            raise self.file.refuse("it scores the text, so there are no steps to limit.")
+        if note := self.file.sharing():
+            log.info("%s", note)
+
+    def source(self, grammar: Grammar) -> Source:
+        return _source(self.file, self.plan, grammar if self.plan.interpreted else None)
+
+    def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
+        native = load(self.source(grammar))
+        if self.plan.interpreted:
+            _check_sentences(native, grammar, self.file)
+        passes, objectives = self._setting(native, "PASS_LIMIT"), self._setting(native, "OBJECTIVE_COUNT", _MOST_VALUES)
+        steps = self.steps or self._setting(native, "STEP_LIMIT") or (_ENDLESS if passes else DEFAULT_STEPS)
+        values = objectives or self._setting(native, "CASE_COUNT", _MOST_VALUES)
+        extras, sign = values if cases else objectives, -1 if self.maximise else 1
+        pointer = native.lib.open_own(threads, steps, passes or _ENDLESS, values, extras, sign)
+        return Evaluator(pointer, objectives=0 if cases else objectives)
+
+    def _setting(self, native: Extension, name: str, most: int = _ENDLESS) -> int:
+        """Return one of the file's counts, or 0 if it does not define it."""
+        if name not in self.file.settings:
+            return 0
+        value = getattr(native.lib.sgec_settings(), f"sgec_{name}")
+        if not (1 <= value <= most and value.is_integer()):
+            raise self.file.refuse(f"{name} must be a whole number from 1 to {most:,}, not {value:g}.")
+        return int(value)
+
+    def fingerprint(self) -> str:
+        return digest(self.file.identity, self.steps, self.maximise, self.noisy)
+
+
+def c_functions(path: FilePath) -> tuple[Files, tuple[tuple[str, int], ...]]:
+    """Return a C file's functions of doubles, for the `functions` of Regression and Classification."""
+    file = read_c_file(path)
+    if not (functions := expression_functions(file)):
+        hint = " A file with a score takes no table." * bool(scorer_of(file))
+        raise file.refuse(f"there is no function for expressions, such as `double f(double a, double b)`.{hint}")
+    if note := file.sharing():
+        log.info("%s", note)
+    return file.unit("domains/c/functions.c.j2", functions=functions, **_context(file)), functions
+
+
+def source_for(path: FilePath, grammar: Grammar) -> Source:
+    """Return the evaluator that `sgec compile --domain FILE.c` builds."""
+    file = read_c_file(path)
+    if scorer_of(file) or not expression_functions(file):
+        return CDomain(path).source(grammar)
+    from sgec.domains.expression import native, vocabulary
+
+    files, functions = c_functions(path)
+    words = vocabulary.vocabulary_of(grammar, functions)
+    return native.evaluator_source(words.primitives, False, False, words.fits(), files, functions)
+
+
+def _goal(file: CFile) -> float | None:
+    if (value := file.settings.get("FITNESS_GOAL")) is None:
+        return None
+    try:
+        goal = float("".join(value.split()).strip("()").rstrip("fFlLuU"))
+    except ValueError:
+        goal = math.nan
+    if not math.isfinite(goal):
+        raise file.refuse("write FITNESS_GOAL as a macro for a plain number, as in `#define FITNESS_GOAL 0`.")
+    return goal
+
+
+def _context(file: CFile) -> dict[str, Any]:
+    """A function that is only `inline` has no code of its own until it is declared again."""
+    return {"shared": bool(file.sharing()), "inline": file.outline.inline}
+
+
+@lru_cache(maxsize=32)
+def _source(file: CFile, plan: Plan, grammar: Grammar | None) -> Source:
+    context = _context(file)
+    if grammar:
+        used = {number for _, number in _vocabulary(file, plan).spellings(grammar)}
+        sensors = sum(primitive.senses for primitive in plan.primitives)
+        kept = (p for at, p in enumerate(plan.primitives) if at in used or (p.senses and at + sensors in used))
+        plan = replace(plan, primitives=tuple(kept))
+        context |= {"vocabulary": _vocabulary(file, plan), "spellings": _vocabulary(file, plan).spellings(grammar)}
+    return Source(
+        "evaluator",
+        render("domains/c/evaluator.c.j2", plan=plan, **context),
+        declarations_in("domains/c/link.h") + _DECLARATIONS,
+        flags=(UNIT,),
+        files=file.unit("domains/c/scorer.c.j2", plan=plan, settings=file.settings, **context),
+    )
+
+
+def _vocabulary(file: CFile, plan: Plan) -> Vocabulary:
+    return Vocabulary(
+        file.name,
+        actions=tuple(primitive.name for primitive in plan.primitives if not primitive.senses),
+        sensors=tuple(primitive.name for primitive in plan.primitives if primitive.senses),
+        numbers=any(primitive.numbers for primitive in plan.primitives),
+    )
+
+
+@lru_cache(maxsize=32)
+def _check_sentences(native: Extension, grammar: Grammar, file: CFile) -> None:
+    """Refuse a production that is never part of a program. One that is only sometimes wrong scores worst."""
+
+    def is_program(text: str) -> bool:
+        return native.lib.is_program(text.encode() + bytes(64), len(text.encode()))
+
+    if found := never_valid(grammar, is_program):
+        rule, text = found
+        calls = [
+            f"{'sensor' if each.senses else 'action'} {each.name}({', '.join(['number'] * each.numbers)})"
+            for each in plan_for(file).primitives
+        ]
+        message = (
+            f"<{rule.name}> gives text such as {text[:80]!r}, which is not a program for {file.name}. "
+            f"It has: {', '.join(calls)}. An action returns void."
+        )
+        raise GrammarError(rule.position.point(message))
