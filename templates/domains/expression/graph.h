@@ -1,8 +1,8 @@
 /* The subexpressions that a worker has met, each once. A node's values depend on the node alone. */
 #pragma once
 #include "domains/expression/kernel.h"
+#include "engine/hash.h"
 #include "engine/memory.h"
-#include "engine/random.h"
 
 /* Operations that no text spells. */
 enum { OP_CENTRE = FIRST_INTERNAL, OP_CLASSIFY };
@@ -35,7 +35,7 @@ static inline uint32_t *slot_for(const Graph *graph, uint32_t op, uint64_t low, 
     size_t mask = 4 * (size_t)graph->capacity - 1;
     for (size_t i = fold(low ^ 0xa0761d6478bd642fu, (high + op) * 0x9e3779b97f4a7c15u ^ 0xe7037ed1a0b428dbu) & mask;; i = (i + 1) & mask) {
         const Node *node = &graph->nodes[graph->slots[i]];
-        if (!graph->slots[i] || (node->op == op && !memcmp(node->args, &(uint64_t[]){low, high}, 16))) return &graph->slots[i];
+        if (!graph->slots[i] || (node->op == op && load64(node->args) == low && load64(node->args + 2) == high)) return &graph->slots[i];
     }
 }
 
@@ -48,11 +48,8 @@ static bool graph_grow(Graph *graph) {
     if (!slots) return !(graph->failed = true);
     free(graph->slots);
     graph->slots = slots, graph->capacity = capacity;
-    for (uint32_t id = graph->columns + 1; graph->share && id < graph->count; id++) {
-        uint64_t key[2];
-        memcpy(key, nodes[id].args, sizeof key);
-        *slot_for(graph, nodes[id].op, key[0], key[1]) = id;
-    }
+    for (uint32_t id = graph->columns + 1; graph->share && id < graph->count; id++)
+        *slot_for(graph, nodes[id].op, load64(nodes[id].args), load64(nodes[id].args + 2)) = id;
     return true;
 }
 
@@ -64,7 +61,7 @@ static void graph_clear(Graph *graph) {
 }
 
 /* The nodes may move. When memory runs out this gives node 0 and sets `failed`. */
-static inline uint32_t intern(Graph *graph, uint32_t op, uint32_t arity, uint64_t low, uint64_t high, double value) {
+INLINE uint32_t intern(Graph *graph, uint32_t op, uint32_t arity, uint64_t low, uint64_t high, double value) {
     if (graph->count == graph->capacity && !graph_grow(graph)) return 0;
     if (graph->share) {
         uint32_t *slot = slot_for(graph, op, low, high);
@@ -72,8 +69,9 @@ static inline uint32_t intern(Graph *graph, uint32_t op, uint32_t arity, uint64_
         *slot = graph->count;
     }
     Node *node = &graph->nodes[graph->count];
-    *node = (Node){.op = (uint16_t)op, .arity = (uint8_t)arity, .value = value};
-    memcpy(node->args, &(uint64_t[]){low, high}, 16);
+    memset(node, 0, sizeof *node);
+    node->op = (uint16_t)op, node->arity = (uint8_t)arity, node->value = value;
+    memcpy(node->args, &low, sizeof low), memcpy(node->args + 2, &high, sizeof high);
     return graph->count++;
 }
 
@@ -90,7 +88,8 @@ static inline uint64_t pair_of(uint32_t first, uint32_t second) {
 }
 
 /* Arithmetic is Python's, in double. A function goes through its kernel, so that sin(1.0) equals sin(x) at x = 1. */
-static double folded(const Graph *graph, uint32_t op, const uint32_t *args) {
+static __attribute__((noinline)) double folded(const Graph *graph, uint32_t op, uint32_t first, uint32_t second, uint32_t third, uint32_t fourth) {
+    const uint32_t args[MOST_ARGUMENTS] = {first, second, third, fourth};
     double a = graph->nodes[args[0]].value, b = graph->nodes[args[1]].value;
     switch (op) {
     case OP_ADD: return a + b;
@@ -111,17 +110,17 @@ static double folded(const Graph *graph, uint32_t op, const uint32_t *args) {
 }
 
 /* Arguments past the arity are 0. */
-static inline uint32_t apply(Graph *graph, uint32_t op, uint32_t arity, const uint32_t *args) {
+INLINE uint32_t apply(Graph *graph, uint32_t op, uint32_t arity, const uint32_t *args) {
     uint32_t a = args[0], b = args[1];
     const Node *nodes = graph->nodes;
     _Static_assert(OP_FLOAT == 0, "so that one test finds four constants");
-    if (!(nodes[a].op | nodes[b].op | nodes[args[2]].op | nodes[args[3]].op) && op < FIRST_INTERNAL) return constant(graph, folded(graph, op, args));
-    bool swap = ((op == OP_ADD) | (op == OP_MUL)) & (a > b);
-    return intern(graph, op, arity, pair_of(swap ? b : a, swap ? a : b), pair_of(args[2], args[3]), 0);
+    if (!(nodes[a].op | nodes[b].op | nodes[args[2]].op | nodes[args[3]].op) && op < FIRST_INTERNAL) return constant(graph, folded(graph, op, a, b, args[2], args[3]));
+    uint32_t swap = (a ^ b) & -(uint32_t)(((op == OP_ADD) | (op == OP_MUL)) & (a > b));
+    return intern(graph, op, arity, pair_of(a ^ swap, b ^ swap), pair_of(args[2], args[3]), 0);
 }
 
 static uint32_t binary(Graph *graph, uint32_t op, uint32_t a, uint32_t b) {
-    return apply(graph, op, b ? 2 : 1, (uint32_t[MOST_ARGUMENTS]){a, b});
+    return apply(graph, op, 1 + (b != 0), (uint32_t[MOST_ARGUMENTS]){a, b});
 }
 
 static inline uint32_t unary(Graph *graph, uint32_t op, uint32_t a) { return binary(graph, op, a, 0); }

@@ -8,10 +8,10 @@ enum Kind { BOOLEAN, WHOLE, REAL };
 
 typedef struct {
     uint32_t node;
-    uint8_t kind;
-    bool plain;   /* Python's own number rather than numpy's: True + True is 2, and 1 / 0 raises */
-    bool raises;  /* working it out raises an arithmetic error, or gives a complex number */
-    bool refused; /* numpy has no such operation for the types, as with 1.5 & x */
+    uint32_t kind : 2;
+    uint32_t plain : 1;   /* Python's own number rather than numpy's: True + True is 2, and 1 / 0 raises */
+    uint32_t raises : 1;  /* working it out raises an arithmetic error, or gives a complex number */
+    uint32_t refused : 1; /* numpy has no such operation for the types, as with 1.5 & x */
 } Value;
 
 /* x**3 by multiplying is ten times faster than pow, and as accurate. */
@@ -72,19 +72,25 @@ static Value typed_value(Graph *graph, const Syntax *syntax, const Value *values
 }
 
 /* The value of one node, given those of its arguments. A fitted constant is its `number`. */
-static inline Value value_of(Graph *graph, const Syntax *syntax, const Value *values) {
+INLINE Value value_of(Graph *graph, const Syntax *syntax, const Value *values) {
     uint32_t op = syntax->op;
     if (op == OP_VARIABLE) return (Value){.node = column_node((uint32_t)syntax->index), .kind = REAL};
     if (op <= OP_TUNED) return (Value){.node = constant(graph, syntax->number), .kind = op == OP_TRUTH ? BOOLEAN : op == OP_INTEGER ? WHOLE : REAL, .plain = true};
-    Value a = values[syntax->args[0]], b = values[syntax->args[syntax->arity == 2]];
-    bool real = PRIMITIVES[op].typing == TO_REAL || (op <= OP_MUL && (a.kind == REAL || b.kind == REAL));
-    if (!real || syntax->arity - 1u > 1 || (a.plain & b.plain) | a.raises | b.raises | a.refused | b.refused) return typed_value(graph, syntax, values);
-    return (Value){.node = apply(graph, op, syntax->arity, (uint32_t[MOST_ARGUMENTS]){a.node, syntax->arity == 2 ? b.node : 0}), .kind = REAL};
+    uint32_t two = syntax->arity == 2;
+    Value a = values[syntax->args[0]], b = values[syntax->args[two]];
+    bool real = (PRIMITIVES[op].typing == TO_REAL) | ((op <= OP_MUL) & ((a.kind | b.kind) >= REAL));
+    if (!real | (syntax->arity - 1u > 1) | (a.plain & b.plain) | a.raises | b.raises | a.refused | b.refused) return typed_value(graph, syntax, values);
+    return (Value){.node = binary(graph, op, a.node, b.node & -two), .kind = REAL};
 }
 
-/* `values` has room for each node of the tree. */
-static Value translate(Graph *graph, const Tree *tree, Value *values) {
-    values[0] = (Value){0};
-    for (uint32_t i = 0; i < tree->count; i++) values[i] = value_of(graph, &tree->nodes[i], values);
+/* `values` and `order` have room for each node of the tree. Setting the variables aside first saves a branch that
+ * could not be predicted. */
+static Value translate(Graph *graph, const Tree *tree, Value *values, uint32_t *order) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < tree->count; i++) {
+        values[i] = (Value){.node = column_node((uint32_t)tree->nodes[i].index), .kind = REAL};
+        order[count] = i, count += tree->nodes[i].op != OP_VARIABLE;
+    }
+    for (uint32_t i = 0; i < count; i++) values[order[i]] = value_of(graph, &tree->nodes[order[i]], values);
     return values[tree->count - 1];
 }

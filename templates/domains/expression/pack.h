@@ -72,7 +72,7 @@ static enum Parsed read_program(const Expressions *self, Worker *worker, Text te
     if (parsed == NO_MEMORY) worker->graph.failed = true;
     if (parsed != PARSED) return parsed;
     reserve(&worker->graph, &worker->values, worker->tree.count, sizeof(Value));
-    if (FITTING) reserve(&worker->graph, &worker->parts, worker->tree.count, sizeof(Part));
+    reserve(&worker->graph, &worker->parts, worker->tree.count, sizeof(Part));
     worker->model.tree = &worker->tree, worker->model.values = worker->values.bytes, worker->model.parts = worker->parts.bytes;
     return worker->graph.failed ? NO_MEMORY : PARSED;
 }
@@ -147,7 +147,12 @@ static void add_to_pack(const Expressions *self, Worker *worker, size_t index) {
     if (parsed == NOT_PARSED) refuse(self, index);
     if (parsed != PARSED) return;
     row_of(self, index)[SIZE] = worker->tree.count;
-    if (!FITTING || !worker->tree.fitted) return queue(self, worker, index, translate(&worker->graph, &worker->tree, worker->values.bytes));
+    if (!FITTING || !worker->tree.fitted) {
+        uint32_t first = worker->graph.count;
+        Value value = translate(&worker->graph, &worker->tree, worker->values.bytes, worker->parts.bytes);
+        if (value.node + 1 == worker->graph.count && !value.refused) plan_newest(&worker->sweep.plan, first);
+        return queue(self, worker, index, value);
+    }
     find_unknowns(&worker->model, false);
     if (worker->model.nonlinear) {
         end_pack(self, worker);

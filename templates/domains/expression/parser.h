@@ -25,7 +25,7 @@ typedef struct {
     Buffer memory;
     Syntax *nodes;
     uint32_t count;
-    uint32_t fitted, tuned; /* how many nodes are OP_FITTED and OP_TUNED */
+    uint32_t fitted; /* how many nodes are OP_FITTED */
 } Tree;
 
 enum Parsed { PARSED, NOT_PARSED, NO_MEMORY };
@@ -48,7 +48,18 @@ static const char *parse_expression(Parser *parser, const char *at, enum Precede
 
 static inline uint32_t last_node(const Parser *parser) { return parser->tree->count - 1; }
 
-static inline void add_node(Parser *parser, Syntax node) { parser->tree->nodes[parser->tree->count++] = node; }
+/* Field by field: copying a struct that was just put together stalls the processor. */
+static inline Syntax *add_node(Parser *parser, uint32_t op, uint32_t arity, uint32_t first, uint32_t second) {
+    Syntax *node = memset(&parser->tree->nodes[parser->tree->count++], 0, sizeof *node);
+    node->op = (uint16_t)op, node->arity = (uint8_t)arity, node->args[0] = first, node->args[1] = second;
+    return node;
+}
+
+static inline void add_leaf(Parser *parser, uint32_t op, int32_t index, double number) {
+    Syntax *leaf = add_node(parser, op, 0, 0, 0);
+    leaf->index = index, leaf->number = number;
+    parser->tree->fitted += op == OP_FITTED;
+}
 
 static inline const char *skip(const Parser *parser, const char *at) { return skip_blanks(at, parser->brackets > 0); }
 
@@ -80,8 +91,7 @@ static const char *parse_index(Parser *parser, const char *at, const Word *word)
     if (negative && number && word->op == OP_VARIABLE) number = word->index - number;
     else if (negative && number) return NULL;
     if (!whole || number < 0 || number >= (word->op == OP_VARIABLE ? word->index : INT32_MAX)) return NULL;
-    parser->tree->fitted += word->op == OP_FITTED;
-    add_node(parser, (Syntax){.op = word->op, .index = (int32_t)number});
+    add_leaf(parser, word->op, (int32_t)number, 0);
     return *(at = skip_blanks(at, true)) == ']' ? at + 1 : NULL;
 }
 
@@ -91,13 +101,12 @@ static const char *parse_tuned(Parser *parser, const char *at) {
     bool negative = *at == '-', whole;
     double number;
     if (!(at = read_number(skip_blanks(at + (negative || *at == '+'), true), &number, &whole))) return NULL;
-    parser->tree->tuned++;
-    add_node(parser, (Syntax){.op = OP_TUNED, .index = FRESH, .number = negative ? -number : number});
+    add_leaf(parser, OP_TUNED, FRESH, negative ? -number : number);
     return expect(parser, at, ')');
 }
 
 static inline const char *parse_prefixed(Parser *parser, const char *at, enum Op op, enum Precedence precedence) {
-    if ((at = parse_expression(parser, at, precedence))) add_node(parser, (Syntax){.op = op, .arity = 1, .args = {last_node(parser)}});
+    if ((at = parse_expression(parser, at, precedence))) add_node(parser, op, 1, last_node(parser), 0);
     return at;
 }
 
@@ -109,13 +118,15 @@ static inline const char *parse_word(Parser *parser, const char *start, enum Pre
     if (word->op == OP_NOT) return least <= NOT ? parse_prefixed(parser, at, OP_NOT, NOT) : NULL;
     if (form == INDEXED) return parse_index(parser, at + 1, word);
     if (form == BARE) {
-        parser->tree->fitted += word->op == OP_FITTED;
-        add_node(parser, (Syntax){.op = word->op, .index = word->op == OP_FITTED ? FRESH : (int32_t)word->index, .number = word->number});
+        add_leaf(parser, word->op, word->op == OP_FITTED ? FRESH : (int32_t)word->index, word->number);
         return word->op <= OP_FITTED ? at : NULL;
     }
     if (word->op == OP_TUNED) return parse_tuned(parser, at + 1);
-    Syntax call = {.op = word->op, .arity = (uint8_t)word->index, .called = true};
-    if ((at = parse_bracketed(parser, at + 1, call.arity, call.args))) add_node(parser, call);
+    uint32_t args[MOST_ARGUMENTS] = {0};
+    if (!(at = parse_bracketed(parser, at + 1, word->index, args))) return NULL;
+    Syntax *call = add_node(parser, word->op, word->index, args[0], 0);
+    call->called = true;
+    for (uint32_t i = 1; i < word->index; i++) call->args[i] = args[i];
     return at;
 }
 
@@ -126,7 +137,7 @@ static inline const char *parse_operand(Parser *parser, const char *at, enum Pre
     if (*at == '-' || *at == '+' || *at == '~') return parse_prefixed(parser, at + 1, *at == '-' ? OP_NEG : *at == '+' ? OP_POS : OP_INVERT, PREFIX);
     double number;
     bool whole;
-    if ((at = read_number(at, &number, &whole))) add_node(parser, (Syntax){.op = whole ? OP_INTEGER : OP_FLOAT, .number = number});
+    if ((at = read_number(at, &number, &whole))) add_leaf(parser, whole ? OP_INTEGER : OP_FLOAT, 0, number);
     return at;
 }
 
@@ -173,7 +184,8 @@ static const char *parse_choice(Parser *parser, const char *at, uint32_t chosen)
     if (!(at = parse_expression(parser, at, OR))) return NULL;
     uint32_t condition = last_node(parser);
     if (keyword_at(parser, skip(parser, at), &at) != ROLE_ELSE || !(at = parse_expression(parser, at, IF))) return NULL;
-    add_node(parser, (Syntax){.op = OP_IF, .arity = 3, .args = {condition, chosen, last_node(parser)}});
+    uint32_t other = last_node(parser);
+    add_node(parser, OP_IF, 3, condition, chosen)->args[2] = other;
     return at;
 }
 
@@ -191,8 +203,8 @@ static const char *parse_expression(Parser *parser, const char *at, enum Precede
         if (!(at = parse_expression(parser, at + infix.length, infix.op == OP_POW ? PREFIX : infix.precedence + 1))) break;
         uint32_t right = last_node(parser);
         bool chained = infix.precedence == COMPARE && compared;
-        add_node(parser, (Syntax){.op = infix.op, .arity = 2, .args = {chained ? compared : left, right}});
-        if (chained) add_node(parser, (Syntax){.op = OP_AND, .arity = 2, .args = {left, right + 1}});
+        add_node(parser, infix.op, 2, chained ? compared : left, right);
+        if (chained) add_node(parser, OP_AND, 2, left, right + 1);
         compared = infix.precedence == COMPARE ? right : 0;
     }
     parser->depth--;

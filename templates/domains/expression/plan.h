@@ -6,6 +6,8 @@
 static void centre(const Step *step, const Tile *tile);
 static void classify(const Step *step, const Tile *tile);
 
+static inline Kernel kernel_of(uint32_t op) { return op < FIRST_INTERNAL ? PRIMITIVES[op].kernel : FITTING && op == OP_CENTRE ? centre : classify; }
+
 /* Whole columns of values that later plans may read, in a fixed amount of memory. */
 typedef struct {
     char *columns;
@@ -66,7 +68,7 @@ static inline bool is_new(Plan *plan, uint32_t id) {
 }
 
 /* Adds the steps that a node needs, arguments first. A sum may be a million deep, hence no recursion. */
-static inline void plan_node(Plan *plan, uint32_t root) {
+static __attribute__((noinline)) void plan_unmet(Plan *plan, uint32_t root) {
     if (!is_new(plan, root)) return;
     const Node *nodes = plan->graph->nodes;
     Visit *bottom = plan->visits.bytes, *top = bottom;
@@ -83,20 +85,48 @@ static inline void plan_node(Plan *plan, uint32_t root) {
     }
 }
 
+static inline void plan_node(Plan *plan, uint32_t id) {
+    Node *node = &plan->graph->nodes[id];
+    if (node->plan == plan->stamp) node->readers++;
+    else plan_unmet(plan, id);
+}
+
+static inline bool make_room(Plan *plan) {
+    Graph *graph = plan->graph;
+    reserve(graph, &plan->step_memory, (size_t)graph->count + plan->sum_count + 3, sizeof(Step));
+    reserve(graph, &plan->limit_memory, plan->sum_count + 2, sizeof(double));
+    reserve(graph, &plan->visits, graph->count, sizeof(Visit));
+    reserve(graph, &plan->constant_nodes, graph->count, sizeof(uint32_t));
+    plan->steps = (Step *)plan->step_memory.bytes + 1, plan->limits = plan->limit_memory.bytes;
+    return !graph->failed;
+}
+
+/* Adds steps for the nodes from `first` on, which have just been made and so come in the right order. A measure would
+ * find them too, but by a walk whose branches cannot be predicted. */
+static void plan_newest(Plan *plan, uint32_t first) {
+    if (!make_room(plan)) return;
+    Node *nodes = plan->graph->nodes;
+    nodes[0].plan = plan->stamp;
+    for (uint32_t id = first; id < plan->graph->count; id++) {
+        Node *node = &nodes[id];
+        if (node->op == OP_FLOAT) continue;
+        for (int k = 0; k < 2 || k < node->arity; k++) plan_node(plan, node->args[k]);
+        node->plan = plan->stamp, node->place = SCRATCH;
+        plan->steps[plan->step_count++].node = id;
+    }
+}
+
 /* Returns the number of the measure's first sum. */
 static uint32_t plan_measure(Plan *plan, Kernel kernel, uint32_t a, uint32_t b, uint32_t c, double limit, double *cases) {
-    Graph *graph = plan->graph;
-    size_t most = (size_t)graph->count + plan->sum_count + 2;
-    if (!(reserve(graph, &plan->step_memory, most, sizeof(Step)) && reserve(graph, &plan->limit_memory, plan->sum_count + 2, sizeof(double))
-          && reserve(graph, &plan->visits, graph->count, sizeof(Visit)) && reserve(graph, &plan->constant_nodes, graph->count, sizeof(uint32_t))))
-        return 0;
-    plan->steps = plan->step_memory.bytes, plan->limits = plan->limit_memory.bytes;
-    Step step = {.kernel = kernel, .cases = cases, .args = {a, b, c}, .sum = plan->sum_count};
-    for (int i = 0; i < 3 && step.args[i]; i++) plan_node(plan, step.args[i]);
-    plan->steps[plan->step_count++] = step;
-    plan->limits[step.sum] = limit < DBL_MAX ? limit : DBL_MAX;
+    if (!make_room(plan)) return 0;
+    plan_node(plan, a), plan_node(plan, b);
+    if (c) plan_node(plan, c);
+    Step *step = &plan->steps[plan->step_count++];
+    step->kernel = kernel, step->cases = cases, step->node = 0, step->sum = plan->sum_count;
+    step->args[0] = a, step->args[1] = b, step->args[2] = c, step->args[3] = 0;
+    plan->limits[step->sum] = limit < DBL_MAX ? limit : DBL_MAX;
     plan->sum_count += 2;
-    return step.sum;
+    return step->sum;
 }
 
 static inline void forget(Plan *plan, Node *node) {
@@ -132,27 +162,58 @@ static inline bool worth_remembering(const Node *node) {
     return node->seen >= (costly ? 1 : 4);
 }
 
-static inline bool is_arithmetic(const Node *node) { return node->op - (unsigned)OP_ADD < 4; }
+static inline uint32_t is_arithmetic(const Node *node) { return node->op - (unsigned)OP_ADD < 4; }
 
-static inline bool can_fuse(const Node *node) {
-    return is_arithmetic(node) & (node->readers == 1) & (node->place == SCRATCH);
-}
+static inline uint32_t can_fuse(const Node *node) { return is_arithmetic(node) & (node->readers == 1) & (node->place == SCRATCH); }
 
-/* Chooses the kernel and its arguments. */
-static inline void choose_kernel(Step *step, const Node *nodes) {
-    const Node *node = &nodes[step->node], *left = &nodes[node->args[0]], *right = &nodes[node->args[1]];
-    if (left->fused | right->fused) {
-        const Node *inner = left->fused ? left : right;
-        uint32_t outer = node->op - OP_ADD, other = node->args[left->fused];
-        step->kernel = FUSED[right->fused & outer ? 4 + outer / 2 : outer][inner->op - OP_ADD];
-        memcpy(step->args, (uint32_t[MOST_ARGUMENTS]){inner->args[0], inner->args[1], other}, sizeof step->args);
-    } else {
-        step->kernel = node->op < FIRST_INTERNAL ? PRIMITIVES[node->op].kernel : FITTING && node->op == OP_CENTRE ? centre : classify;
-        memcpy(step->args, node->args, sizeof step->args);
+static inline uint32_t either(uint32_t test, uint32_t yes, uint32_t no) { return no ^ ((yes ^ no) & -test); }
+
+/* Gives each step its kernel and arguments, last step first, fusing an arithmetic node into its only reader.
+ * Which nodes fuse cannot be predicted, so this has no branch on it. */
+static void choose_kernels(Plan *plan) {
+    Node *nodes = plan->graph->nodes;
+    Step *end = plan->steps + plan->step_count, *next = end - 1;
+    for (Step *step = end; step-- > plan->steps;) {
+        uint32_t id = step->node;
+        if (!id) {
+            *next-- = *step;
+            continue;
+        }
+        const Node *node = &nodes[id];
+        Node *left = &nodes[node->args[0]], *right = &nodes[node->args[1]];
+        uint32_t open = is_arithmetic(node) & !node->fused, outer = (node->op - OP_ADD) & 3;
+        uint32_t on_right = open & can_fuse(right), on_left = open & can_fuse(left) & !on_right, fuses = on_left | on_right;
+        left->fused = on_left, right->fused = on_right;
+        const Node *source = &nodes[either(fuses, node->args[on_right], id)];
+        const Kernel kernels[] = {kernel_of(node->op), FUSED[either(on_right & outer, 4 + outer / 2, outer)][(source->op - OP_ADD) & 3]};
+        next->kernel = kernels[fuses], next->node = id;
+        next->args[0] = source->args[0], next->args[1] = source->args[1];
+        next->args[2] = either(fuses, node->args[on_left], node->args[2]), next->args[3] = node->args[3];
+        next -= !node->fused;
     }
+    plan->steps = next + 1, plan->step_count = (uint32_t)(end - plan->steps);
 }
 
-/* Decides what is remembered and what is fused, and gives the rest slots of scratch, reused to stay in the cache. */
+/* Gives each result a slot of scratch. The last to be freed is the first to be reused, as it is in the cache. */
+static void choose_places(Plan *plan) {
+    Node *nodes = plan->graph->nodes;
+    Place *free_slots = plan->free_slots.bytes;
+    size_t free_count = 0, slot_count = 0;
+    for (Step *step = plan->steps, *end = step + plan->step_count; step < end; step++) {
+#pragma GCC unroll 4
+        for (int k = 0; k < MOST_ARGUMENTS; k++) {
+            Node *argument = &nodes[step->args[k]];
+            free_slots[free_count] = step->in[k] = argument->place;
+            free_count += (--argument->readers == 0) & ((argument->place & 3) == SCRATCH);
+        }
+        if (!step->node) continue;
+        Node *node = &nodes[step->node];
+        if (node->place == SCRATCH) node->place = free_count ? free_slots[--free_count] : slot_count++ * plan->tile_bytes | SCRATCH;
+        step->out = node->place;
+    }
+    plan->slot_count = (uint32_t)slot_count;
+}
+
 static void plan_finish(Plan *plan) {
     Graph *graph = plan->graph;
     Node *nodes = graph->nodes;
@@ -160,39 +221,14 @@ static void plan_finish(Plan *plan) {
     Vec *constants = aligned(&plan->constants);
     for (size_t i = 0; i < plan->constant_count; i++)
         for (int k = 0; k < UNROLL; k++) constants[UNROLL * i + k] = all(nodes[((uint32_t *)plan->constant_nodes.bytes)[i]].value);
-
     if (plan->whole && plan->memory.capacity)
         for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
             Node *node = &nodes[step->node];
-            if (step->node && worth_remembering(node)) remember(plan, step->node);
-            node->seen += node->seen < 255;
+            if (worth_remembering(node) && step->node) remember(plan, step->node);
+            node->seen += (node->seen < 255) & (step->node != 0);
         }
-    for (uint32_t i = plan->step_count; i--;) {
-        const Node *node = &nodes[plan->steps[i].node];
-        if (!is_arithmetic(node) || node->fused) continue;
-        Node *left = &nodes[node->args[0]], *right = &nodes[node->args[1]];
-        right->fused = can_fuse(right);
-        left->fused = can_fuse(left) & !right->fused;
-    }
-
-    Place *free_slots = plan->free_slots.bytes;
-    uint32_t kept = 0, free_count = 0;
-    for (uint32_t i = 0; i < plan->step_count; i++) {
-        Step *step = &plan->steps[kept];
-        Node *node = &nodes[plan->steps[i].node];
-        if (!plan->steps[i].node) *step = plan->steps[i];
-        else if (node->fused) continue;
-        else step->node = plan->steps[i].node, choose_kernel(step, nodes);
-        for (int k = 0; k < MOST_ARGUMENTS; k++) {
-            Node *argument = &nodes[step->args[k]];
-            free_slots[free_count] = step->in[k] = argument->place;
-            free_count += (--argument->readers == 0) & ((argument->place & 3) == SCRATCH);
-        }
-        if (step->node && node->place == SCRATCH) node->place = free_count ? free_slots[--free_count] : plan->slot_count++ * plan->tile_bytes | SCRATCH;
-        if (step->node) step->out = node->place;
-        kept++;
-    }
-    plan->step_count = kept;
+    choose_kernels(plan);
+    choose_places(plan);
 }
 
 /* Drops the measures that are past their limits, making their sums infinite, and the steps that only they needed.

@@ -8,10 +8,12 @@
 #if SINGLE
 typedef float Real;
 typedef uint32_t Unsigned;
+typedef int32_t Integer;
 #define BY_TYPE(single, other) single
 #else
 typedef double Real;
 typedef uint64_t Unsigned;
+typedef int64_t Integer;
 #define BY_TYPE(single, other) other
 #endif
 
@@ -20,14 +22,12 @@ typedef uint64_t Unsigned;
 #elif defined(__AVX512F__)
 #include <immintrin.h>
 #define VECTOR_BYTES 64
-#define NATIVE_FMA BY_TYPE(_mm512_fmadd_ps, _mm512_fmadd_pd)
-#define NATIVE_SQRT BY_TYPE(_mm512_sqrt_ps, _mm512_sqrt_pd)
+#define INTEL(name) BY_TYPE(_mm512_##name##_ps, _mm512_##name##_pd)
 #define NATIVE_ANY(mask) _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask)
 #elif defined(__AVX2__) && defined(__FMA__)
 #include <immintrin.h>
 #define VECTOR_BYTES 32
-#define NATIVE_FMA BY_TYPE(_mm256_fmadd_ps, _mm256_fmadd_pd)
-#define NATIVE_SQRT BY_TYPE(_mm256_sqrt_ps, _mm256_sqrt_pd)
+#define INTEL(name) BY_TYPE(_mm256_##name##_ps, _mm256_##name##_pd)
 #define NATIVE_ANY(mask) _mm256_movemask_ps((__m256)mask)
 #elif defined(__aarch64__)
 #include <arm_neon.h>
@@ -39,12 +39,19 @@ typedef uint64_t Unsigned;
 #define VECTOR_BYTES 16
 #endif
 
+#ifdef INTEL
+#define NATIVE_FMA INTEL(fmadd)
+#define NATIVE_SQRT INTEL(sqrt)
+#endif
+
 typedef Real Vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef Unsigned Bits __attribute__((vector_size(VECTOR_BYTES)));
+typedef Integer Signed __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { LANES = VECTOR_BYTES / sizeof(Real), WIDTH = 8 * sizeof(Real), FRACTION = BY_TYPE(23, 52), BIAS = BY_TYPE(127, 1023) };
 
 #define INLINE static inline __attribute__((always_inline, unused))
+#define SMALLEST BY_TYPE(FLT_MIN, DBL_MIN)
 #define LARGEST BY_TYPE(FLT_MAX, DBL_MAX)
 #define SIGN ((Unsigned)1 << (WIDTH - 1))
 
@@ -70,6 +77,21 @@ INLINE Vec v_min(Vec a, Vec b) { return PICK((a <= b) | (a != a), a, b); }
 INLINE Vec v_max(Vec a, Vec b) { return PICK((a >= b) | (a != a), a, b); }
 INLINE Vec v_sign(Vec a) { return PICK(a != a, a, TRUTH(a > 0) - TRUTH(a < 0)); }
 INLINE Vec nan_if_infinite(Vec a) { return a + (a - a); }
+
+/* A NaN in `a` stays. */
+#ifdef INTEL
+INLINE Vec at_most(Vec a, Vec most) { return INTEL(min)(most, a); }
+INLINE Vec at_least(Vec a, Vec least) { return INTEL(max)(least, a); }
+#else
+INLINE Vec at_most(Vec a, Vec most) { return PICK(a > most, most, a); }
+INLINE Vec at_least(Vec a, Vec least) { return PICK(a < least, least, a); }
+#endif
+
+#if defined(INTEL) && VECTOR_BYTES == 32
+INLINE Vec by_sign(Bits test, Vec negative, Vec other) { return INTEL(blendv)(other, negative, (Vec)test); }
+#else
+INLINE Vec by_sign(Bits test, Vec negative, Vec other) { return PICK((Signed)test < 0, negative, other); }
+#endif
 
 #ifdef NATIVE_FMA
 INLINE Vec mad(Vec a, Vec b, Vec c) { return NATIVE_FMA(a, b, c); }
