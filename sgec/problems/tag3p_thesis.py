@@ -40,7 +40,7 @@ def _bundle(
 
 
 def _powers(degree: int) -> Bundled:
-    target = partial(np.polyval, [1.0] * degree + [0.0])
+    target: Any = partial(np.polyval, [1.0] * degree + [0.0])
     return _bundle(f"x + x^2 + {'... + ' * (degree > 3)}x^{degree}", "koza.bnf", target, 20, _UNIT)
 
 
