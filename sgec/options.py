@@ -1,7 +1,7 @@
 """A named setting with its range and help, shared by Python keywords, the command line and experiment files."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -60,3 +60,8 @@ def check_all(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, 
     for name in given.keys() - known.keys():
         raise SettingsError(f"Unknown option {name!r}.{suggestion(name, known, '{!r}')}")
     return {name: known[name].check(value) for name, value in given.items() if value is not None}
+
+
+def take(options: Sequence[Option], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Remove the keywords that are among the options, and return them checked."""
+    return check_all(options, {option.name: keywords.pop(option.name) for option in options if option.name in keywords})

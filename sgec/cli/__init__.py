@@ -65,8 +65,12 @@ def main() -> NoReturn:
         sys.exit(2)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(128 + (terminated or [signal.SIGINT])[0])
+    except FitnessError as error:
+        from sgec.workers.calls import with_frames
+
+        _fail(str(with_frames(error)))
     except SgecError as error:
-        _fail(f"{error}{_users_frames(error)}")
+        _fail(str(error))
     except MemoryError as error:
         _fail(str(error) or "There is not enough memory.")
     except OSError as error:
@@ -76,14 +80,3 @@ def main() -> NoReturn:
 def _fail(message: str) -> NoReturn:
     click.echo(f"error: {message}", err=True)
     sys.exit(2)
-
-
-def _users_frames(error: SgecError) -> str:
-    """Say where in the user's own code an exception was raised."""
-    if not isinstance(error, FitnessError) or error.__cause__ is None:
-        return ""
-    package = os.path.dirname(sgec.__file__) + os.sep
-    frames = [
-        frame for frame in traceback.extract_tb(error.__cause__.__traceback__) if not frame.filename.startswith(package)
-    ]
-    return "".join(f"\n  at {frame.filename}:{frame.lineno}: {frame.line}" for frame in frames[-5:])

@@ -23,7 +23,7 @@ def flags(*groups: Iterable[Option]) -> Callable[[Command], Command]:
     """Give a command a flag for each option. One that is not given arrives as None."""
 
     def decorate(command: Command) -> Command:
-        for option in reversed([option for group in groups for option in group]):
+        for option in reversed([option for group in groups for option in group if option.help]):
             command = _flag(option)(command)
         return command
 

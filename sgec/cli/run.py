@@ -15,9 +15,11 @@ from sgec.evolution.loop import Callback
 from sgec.evolution.result import Interrupted, Result
 from sgec.evolution.search import Progress
 from sgec.evolution.settings import SEARCH_OPTIONS, representation_options
+from sgec.module import THREADS
 from sgec.options import Option
 from sgec.problems import PROBLEM_OPTIONS
 from sgec.problems.bundled import bundled_problems
+from sgec.workers.place import PLACE_OPTIONS
 
 _ENDINGS = {
     "solved": "solved",
@@ -67,7 +69,7 @@ def run(problem: str | None, as_json: bool, **options: Any) -> None:
         for option in SEARCH_OPTIONS
         if option.name in runs.RESUME_LIMITS
     ],
-    [option for option in SEARCH_OPTIONS if option.name == "threads"],
+    [THREADS, *PLACE_OPTIONS],
     [
         replace(option, help="Where the file is now, if it has moved.")
         for option in PROBLEM_OPTIONS

@@ -15,7 +15,9 @@ from sgec.codegen.render import read_template
 from sgec.errors import DataError
 from sgec.grammar.model import Grammar
 
-HISTORY = np.dtype([(name, float) for name in ("individuals", "evaluations", "best", "mean", "size", "seconds")])
+HISTORY = np.dtype(
+    [(name, float) for name in ("individuals", "evaluations", "best", "mean_fitness", "mean_size", "seconds")]
+)
 OUTCOMES = ("unscored", "scored", "malformed", "timed_out", "crashed")
 
 _pending = threading.local()  # what a signal handler raised while this thread was in C

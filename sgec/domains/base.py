@@ -39,6 +39,7 @@ class Problem(ABC):
     domain: ClassVar[str]
     maximise: bool = False  # the evaluator negates such a fitness, and results show it as the user gave it
     noisy: bool = False  # a phenotype must be scored afresh each time
+    cuts_off: bool = False  # the evaluator gives up on programs that are worse than Batch.cutoff
     goal: float | None = 0.0  # a fitness at least this good is a solution
     variables: int | None = None  # the value of GE_RANGE:dataset_n_vars
 
@@ -62,7 +63,7 @@ class Problem(ABC):
     def fingerprint(self) -> str:
         """Return a hash of the data, by which a resumed run tells that it has changed."""
 
-    def with_vectors(self, first_phenotype: Callable[[], str]) -> "Problem":
+    def with_vectors(self, first_phenotypes: Callable[[], list[str]]) -> "Problem":
         """Return the problem for a search that needs objectives or cases. It may try a program to count them."""
         return self
 

@@ -8,7 +8,6 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -45,12 +44,6 @@ _TALLY_REALS = ("population_best", "best", "seconds")
 log = logging.getLogger("sgec")
 
 
-@dataclass(frozen=True)
-class Stored:
-    run: dict[str, Any]  # the format's version, why the run stopped, and how to set it up again
-    arrays: dict[str, NDArray[Any]]
-
-
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other processes out of a folder. The system releases the lock even after kill -9."""
@@ -84,19 +77,23 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def read_checkpoint(folder: FilePath) -> Stored:
+def find_checkpoint(folder: FilePath) -> Path:
     path = Path(folder, CHECKPOINT)
     if not path.is_file():
-        raise DataError(
-            f"{os.fspath(folder)} has no checkpoint. Start a run with --out {os.fspath(folder)} to make one."
-        )
+        raise DataError(f"{path.parent} has no checkpoint. A run makes one if it is started with --out {path.parent}.")
+    return path
+
+
+def read_checkpoint(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """Return the record of how the run was set up, and the arrays of its state."""
+    path = find_checkpoint(folder)
     with reading(path), path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
         run = json.loads(archive["run"].tobytes())
         if run["format"] > FORMAT_VERSION:
             raise DataError(
                 f"{path} has format {run['format']}, but this sgec reads up to {FORMAT_VERSION}. Upgrade sgec."
             )
-        return Stored(run, {name: archive[name] for name in archive.files})
+        return run, {name: archive[name] for name in archive.files}
 
 
 @contextmanager
@@ -120,17 +117,17 @@ def reading(path: Path) -> Iterator[None]:
 
 
 class Checkpoints:
-    """Saves one run in a folder that the caller has locked."""
+    """Saves one run in a folder that the caller has locked. `arrays` is the state of a run that is resumed."""
 
-    def __init__(self, folder: Path, run: dict[str, Any], interval: float | None, stored: Stored | None = None) -> None:
-        self.folder, self.run, self.interval, self.stored = folder, run, interval, stored
+    def __init__(self, folder: Path, run: dict[str, Any], arrays: dict[str, NDArray[Any]] | None = None) -> None:
+        self.folder, self.run, self.arrays = folder, run, arrays
         self.due = math.inf  # in seconds of search
 
     def restore(self, search: Search) -> str | None:
         """Load the stored state. If that run had ended and is not to go further, return why it ended."""
-        if self.stored is None:
+        if self.arrays is None:
             return None
-        engine, arrays, stopped = search.engine, self.stored.arrays, self.stored.run["stopped"]
+        engine, arrays, stopped = search.engine, self.arrays, self.run["stopped"]
         with reading(self.folder / CHECKPOINT):
             for group in _GROUPS if stopped else _GROUPS[:2]:
                 engine.replace(
@@ -149,16 +146,16 @@ class Checkpoints:
                     setattr(engine.tally, name, value)
             if stopped:
                 engine.tally.unfinished_individuals, engine.tally.unfinished_evaluations = arrays["unfinished"].tolist()
-        self.stored = Stored(self.stored.run, {})
+        arrays.clear()
         return stopped
 
     def begin(self, search: Search) -> None:
-        if self.stored is None:
-            for name in (RESULT, HISTORY):  # of a run that the user asked to overwrite
-                (self.folder / name).unlink(missing_ok=True)
+        if self.arrays is None:
             self.save(search)
         else:
             self._schedule(search, 0)
+        for name in (RESULT, HISTORY):  # of a run that is being overwritten or taken further
+            (self.folder / name).unlink(missing_ok=True)
 
     def save(self, search: Search, stopped: str | None = None) -> None:
         started, engine = time.perf_counter(), search.engine
@@ -207,5 +204,6 @@ class Checkpoints:
             log.warning("%s", failure)
 
     def _schedule(self, search: Search, cost: float) -> None:
-        interval = max(DEFAULT_INTERVAL, COST_RATIO * cost) if self.interval is None else self.interval
+        chosen = self.run["checkpoint_every"]
+        interval = max(DEFAULT_INTERVAL, COST_RATIO * cost) if chosen is None else chosen
         self.due = search.engine.tally.seconds + interval

@@ -14,11 +14,11 @@ from sgec.grammar.model import Grammar
 _FORMATS = (".png", ".svg", ".pdf", ".jpg")
 
 
-def check_plot_path(path: FilePath) -> None:
-    """Refuse before a run what would fail after it."""
+def check_plot_path(path: FilePath, out: FilePath | None = None) -> None:
+    """Refuse before a run what would fail after it. The run will create the folder `out`."""
     if Path(path).suffix.lower() not in _FORMATS:
         raise SettingsError(f"The plot's file name must end in {', '.join(_FORMATS)}; {os.fspath(path)!r} does not.")
-    if not Path(path).parent.is_dir():
+    if not Path(path).parent.is_dir() and Path(path).parent != Path(out or "."):
         raise SettingsError(f"Cannot write the plot to {os.fspath(path)}: there is no folder {Path(path).parent}.")
 
 

@@ -31,7 +31,8 @@ class Result:
     details: dict[str, Any]  # what the domain adds, such as test_fitness; each is an attribute too
     front: list[Solution] = field(repr=False)  # best first
     genotype: list[Any] = field(repr=False)
-    # One record for each generation: generation, individuals, evaluations, best (so far), mean, size, seconds.
+    # One record for each generation: generation, individuals, evaluations, best (so far), mean_fitness,
+    # mean_size and seconds.
     history: np.recarray[Any, Any] = field(repr=False)
     settings: dict[str, Any] = field(repr=False)
     module: Module = field(repr=False)

@@ -28,7 +28,7 @@ class Search:
         build_together([engine_source(), module.source, problem.source(module.grammar)])
         cases = settings["selection"] in LEXICASE
         if cases or settings["search"] in MULTI_OBJECTIVE:
-            problem = problem.with_vectors(self._first_phenotype)
+            problem = problem.with_vectors(self._first_phenotypes)
         self.problem = problem
         self.sign = -1 if problem.maximise else 1
         self.goal = -math.inf if problem.goal is None else self.sign * problem.goal
@@ -58,6 +58,7 @@ class Search:
             "offspring": settings["population"] - (0 if whole else settings["elites"]),
             "memory": MOST_SEEN,
             "cache": min(settings["cache"], MOST_CACHE_BYTES // (8 * extras)) if extras else settings["cache"],
+            "cuts_off": problem.cuts_off,
             "objectives": evaluator.objectives,
             "goal": self.goal if settings["stop_when_solved"] else -math.inf,
         }
@@ -128,7 +129,7 @@ class Search:
         )
         history["generation"] = np.arange(start, start + len(records))
         for name in HISTORY.names or ():
-            history[name] = records[name] * (self.sign if name in ("best", "mean") else 1) + 0.0
+            history[name] = records[name] * (self.sign if name in ("best", "mean_fitness") else 1) + 0.0
         return history.view(np.recarray)
 
     def _front(self, rows: NDArray[np.float64], texts: list[str | None]) -> list[Solution]:
@@ -166,11 +167,10 @@ class Search:
         words = genomes.words[start : start + int(genomes.lengths[at])].tolist()
         return self.module.representation.unflatten(self.module.layout, words)
 
-    def _first_phenotype(self) -> str:
+    def _first_phenotypes(self) -> list[str]:
         own = {option.name: self.settings[option.name] for option in self.module.representation.options}
-        for count in (1, 1000):
-            if found := self.module.sample(count, seed=self.settings["seed"], **own):
-                return found[0]
+        if found := self.module.sample(1000, seed=self.settings["seed"], **own):
+            return found
         raise SettingsError("No random individual has a phenotype: the representation's limits are too tight.")
 
 

@@ -1,6 +1,7 @@
 """Removing recursion from a grammar by copying its recursive rules, one copy for each level."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 from sgec.grammar.analysis import children, cycles, finishing_order, heights
 from sgec.grammar.model import Grammar, Production, Ref, Rule, references
@@ -29,7 +30,8 @@ class Unrolled:
                 self.grammar.by_name[s.name].productions[0] if isinstance(s, Ref) and s.name in self.inlined else (s,)
                 for s in production
             )
-            return tuple(symbol for part in parts for symbol in part)
+            runs = groupby((symbol for part in parts for symbol in part), lambda symbol: isinstance(symbol, str))
+            return tuple(symbol for is_text, run in runs for symbol in (["".join(map(str, run))] if is_text else run))
 
         rules = (rule for rule in self.grammar.rules if rule.name not in self.inlined)
         return Grammar(tuple(Rule(rule.name, tuple(map(written, rule.productions))) for rule in rules))

@@ -7,10 +7,10 @@ from typing import Any
 from sgec.domains.base import Problem
 from sgec.domains.structure import STRUCTURE_OPTIONS
 from sgec.errors import SettingsError
-from sgec.options import Option
+from sgec.options import Option, take
 from sgec.problems import function, own
 from sgec.problems.bundled import Bundled
-from sgec.workers.place import PLACE_OPTIONS
+from sgec.workers.place import PLACE_OPTIONS, Place
 
 PROBLEM_OPTIONS = (
     Option("data", object, None, "A table to fit."),
@@ -47,6 +47,7 @@ def make_problem(
     options = dict(options)
     goal = options.pop("goal", None)
     source = next((name for name in _MAKERS if name in options), None)
+    place = {} if source == "fitness" else take(PLACE_OPTIONS, options)  # a function has its own
     if source:
         maker, what = _MAKERS[source], f"a run with {source}"
     elif bundled:
@@ -60,4 +61,8 @@ def make_problem(
     problem = maker(**options, **{name: value for name, value in offered.items() if name in accepted})
     if goal is not None:
         problem.goal = goal
+    if place:
+        from sgec.domains.elsewhere import Elsewhere
+
+        return Elsewhere(problem, Place(**place))
     return problem

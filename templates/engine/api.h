@@ -20,6 +20,7 @@ typedef struct {
     uint32_t memory;      /* phenotypes remembered as seen */
     uint32_t cache;       /* rows of scores remembered */
     uint32_t objectives;  /* how many extras are objectives; with none, they are fitness and size */
+    bool cuts_off;        /* the evaluator is given a cutoff */
     double goal;          /* a generation of many rounds ends early at this fitness */
 } Plan;
 
@@ -42,7 +43,7 @@ typedef struct {
 
 /* One generation in the history. */
 typedef struct {
-    double individuals, evaluations, best, mean, size, seconds;
+    double individuals, evaluations, best, mean_fitness, mean_size, seconds;
 } Record;
 
 /* The individuals that Python may read or replace. */

@@ -21,13 +21,13 @@ static void breed_generation(Run *run) {
     const Plan *plan = &run->plan;
     uint32_t count = plan->search == STEADY || plan->search == HILL ? 1 : plan->offspring;
     /* In these searches a child that is worse than the first member is thrown away, whatever its scores. */
-    bool discards = (plan->search == PLUS || count < plan->offspring) && plan->search != GENERATIONAL && !plan->local_steps;
+    bool discards = plan->search == PLUS || plan->search == STEADY || plan->search == HILL;
     if (plan->selection == EPSILON_LEXICASE) crew_share(&run->crew.team, run->width - EXTRAS, 8, measure_epsilons, run);
     for (uint32_t bred = 0; bred < plan->offspring; bred += count) {
         if (bred && (run->tally.best <= plan->goal || run->tally.evaluations >= run->most_evaluations)) return;
         if (crew_stopped(&run->crew.team, 0)) return;
         if (plan->selection == PROPORTIONATE) prepare_wheel(run);
-        double cutoff = discards ? run->members[0].merit : INFINITY;
+        double cutoff = discards && plan->cuts_off && !plan->local_steps ? run->members[0].merit : INFINITY;
         if (!raise_brood(run, breed_children, run->children, count, cutoff) || !improve_children(run, count)) return;
         admit_children(run, count);
     }
@@ -61,7 +61,7 @@ void run_restart(Run *run) {
     run->member_count = 0;
     run->tally.population_best = INFINITY;
     run->tally.last_improved = run->tally.generations;
-    table_clear(&run->cache); /* it may hold scores that the old cutoff cut short */
+    if (run->plan.cuts_off) table_clear(&run->cache); /* it may hold scores that the old cutoff cut short */
 }
 
 void run_limit(Run *run, double seconds, uint64_t evaluations) {

@@ -1,0 +1,79 @@
+"""A run that is ready to start, and what it writes."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sgec.domains.base import Problem
+from sgec.errors import DataError
+from sgec.evolution.loop import Callback, run_search
+from sgec.evolution.plot import check_plot_path
+from sgec.evolution.result import Result
+from sgec.files import read_text
+from sgec.module import Module
+from sgec.options import Option, check_all
+
+OUTPUT_OPTIONS = (
+    Option("out", object, None, "A folder for checkpoints and the result."),
+    Option("overwrite", bool, None, "Replace a run that is in the folder."),
+    Option("checkpoint_every", float, None, "Seconds between checkpoints. Default: 10, or more if they are slow."),
+    Option("plot", object, None, "Draw the fitness curve and the best program's behaviour in this file."),
+)
+FILE_OPTIONS = ("data", "test", "trail", "fitness", "domain")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run that has been checked and can start, here or in another process."""
+
+    module: Module
+    problem: Problem
+    settings: dict[str, Any]
+    seeds: Sequence[str] = ()
+    origin: dict[str, Any] = field(default_factory=dict)  # how to make the problem again
+
+    def start(self, callback: Callback | None = None, **output: Any) -> Result:
+        output = check_all(OUTPUT_OPTIONS, output)
+        if "plot" in output:
+            check_plot_path(output["plot"], output.get("out"))
+        if "out" in output:
+            result = self._start_in(Path(output["out"]), callback, output)
+        else:
+            result = run_search(self.module, self.problem, self.settings, self.seeds, callback)
+        if "plot" in output:
+            result.plot(output["plot"])
+        return result
+
+    def _start_in(self, folder: Path, callback: Callback | None, output: Mapping[str, Any]) -> Result:
+        from sgec.evolution.checkpoint import CHECKPOINT, HISTORY, RESULT, Checkpoints, locked
+
+        source = self.module.recipe.source
+        from_file = os.path.isfile(source.file) and read_text(source.file) == source.text
+        record = {
+            "recipe": asdict(self.module.recipe),
+            "grammar_path": os.path.abspath(source.file) if from_file else None,
+            "problem": self.origin,
+            "fingerprint": self.problem.fingerprint(),
+            "settings": self.settings,
+            "seeds": list(self.seeds),
+            "checkpoint_every": output.get("checkpoint_every"),
+        }
+        with locked(folder):
+            if not output.get("overwrite") and any((folder / name).exists() for name in (CHECKPOINT, RESULT, HISTORY)):
+                raise DataError(f"{folder} already holds a run. Use `sgec resume`, another folder, or --overwrite.")
+            return run_search(
+                self.module, self.problem, self.settings, self.seeds, callback, Checkpoints(folder, record)
+            )
+
+
+def storable(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Split a problem's options into plain values, with paths made absolute, and the names of the rest."""
+    plain: dict[str, Any] = {
+        name: value for name, value in inputs.items() if isinstance(value, str | os.PathLike | int | float)
+    }
+    for name in plain.keys() & FILE_OPTIONS:
+        if name != "domain" or os.path.isfile(plain[name]):
+            plain[name] = os.path.abspath(plain[name])
+    return {"options": plain, "unstored": sorted(inputs.keys() - plain.keys() - {"executor"})}
