@@ -25,7 +25,7 @@ class Elsewhere(Problem):
 
     def __init__(self, problem: Problem, place: Place) -> None:
         self.problem, self.place = problem, place
-        for name in ("domain", "maximise", "noisy", "goal", "variables"):
+        for name in ("domain", "maximise", "noisy", "cuts_off", "goal", "variables"):
             setattr(self, name, getattr(problem, name))
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:

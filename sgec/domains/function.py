@@ -1,7 +1,7 @@
 """A fitness function written in Python."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
@@ -64,12 +64,11 @@ class Function(Problem):
             return digest(function.identity, self.maximise, self.noisy)
         return digest(getattr(function, "__qualname__", type(function).__qualname__), self.maximise, self.noisy)
 
-    def with_vectors(self, first_phenotype: Callable[[], Any]) -> "Function":
+    def with_vectors(self, some_phenotypes: Callable[[], list[str]]) -> "Function":
         """Try programs until one tells how many values there are: a lone NaN, a hang or a crash does not."""
-        found: Sequence[str] = first_phenotype()
         tried, values = {}, 1
         with closing(self._scorer()) as scorer:
-            for phenotype in dict.fromkeys([found] if isinstance(found, str) else found):
+            for phenotype in dict.fromkeys(some_phenotypes()):
                 results: list[Any] = []
                 scorer.score([phenotype], results, bool)
                 tried[phenotype] = row = _row(results[0], phenotype)

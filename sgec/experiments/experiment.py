@@ -109,7 +109,7 @@ def _conduct(
             progress(len(records), len(wanted))
         for record in stack.enter_context(closing(_make_all(parts, missing, place))):
             if store:
-                store.add([record])
+                store.add(record)
             records[record["part"], record["seed"]] = record
             if progress:
                 progress(len(records), len(wanted))

@@ -143,7 +143,7 @@ def _success(axis: str, axes: Axes, samples: list[Sample], styles: Styles) -> No
 def _size(axes: Axes, samples: list[Sample], styles: Styles) -> None:
     x = _grid(samples, "generation")
     for sample in samples:
-        sizes = _curves(sample, "generation", "size", x)
+        sizes = _curves(sample, "generation", "mean_size", x)
         sizes[x > np.array([[history["generation"][-1]] for history in sample.histories])] = np.nan
         _band(axes, x, sizes, sample.cell.setup, styles, running=True)
     axes.set(xlabel="generation", ylabel="mean program size")

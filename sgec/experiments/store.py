@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -33,10 +33,10 @@ class Store:
         self.folder = folder
         self.records: Records = {}
         self._synced = time.monotonic()
-        outputs = _outputs({case.table for case in definition.cases})
+        outputs = _outputs({case.table for case in definition.cases}, definition.plot_format)
         manifest = json.loads(json.dumps(_manifest(definition, parts)))
         if overwrite:
-            for name in [JOURNAL, *outputs, *self._earlier_outputs()]:
+            for name in [JOURNAL, *self._earlier_outputs()]:
                 (folder / name).unlink(missing_ok=True)
         elif (folder / MANIFEST).exists():
             self._load(manifest["parts"])
@@ -45,10 +45,10 @@ class Store:
         with replacing(folder / MANIFEST) as file:
             file.write(json.dumps(manifest, indent=1).encode() + b"\n")
 
-    def add(self, records: Iterable[Record]) -> None:
+    def add(self, record: Record) -> None:
         try:
             with (self.folder / JOURNAL).open("ab") as file:
-                file.write("".join(json.dumps(record) + "\n" for record in records).encode())
+                file.write(json.dumps(record).encode() + b"\n")
                 if time.monotonic() > self._synced + SYNC_SECONDS:
                     file.flush()
                     os.fsync(file.fileno())
@@ -68,8 +68,9 @@ class Store:
 
     def _earlier_outputs(self) -> list[str]:
         try:
-            names = _outputs(self._read_manifest()["definition"].get("analyses", ()))
-        except (DataError, KeyError):
+            earlier = self._read_manifest()["definition"]
+            names = _outputs(earlier.get("analyses", ()), earlier.get("plot_format", "png"))
+        except (DataError, KeyError, FileNotFoundError):
             return []
         return [name for name in names if os.sep not in name]
 
@@ -113,9 +114,9 @@ def _manifest(definition: Definition, parts: Mapping[str, Part]) -> dict[str, An
     }
 
 
-def _outputs(analyses: Iterable[str]) -> list[str]:
+def _outputs(analyses: Collection[str], plot_format: str) -> list[str]:
     tables = [f"{name}.csv" for name in (*TABLES, *analyses)]
-    return [SUMMARY, *tables, *(f"{name}.{kind}" for name in (*PLOTS, *analyses) for kind in ("png", "svg", "pdf"))]
+    return [SUMMARY, *tables, *(f"{name}.{plot_format}" for name in (*PLOTS, *analyses))]
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
