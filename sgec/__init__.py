@@ -15,6 +15,8 @@ _EXPORTS = {
     "experiment": "experiments.experiment",
     "reproduce": "experiments.experiment",
     "locality": "experiments.locality",
+    "landscape": "experiments.landscape",
+    "schema": "experiments.schema",
     "Result": "evolution.result",
     "Interrupted": "evolution.result",
     "Progress": "evolution.search",

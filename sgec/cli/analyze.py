@@ -9,6 +9,8 @@ from sgec.options import one_of
 # name: its module in this package, which has a click command of that name. Each is imported only when it is needed.
 _ANALYSES = {
     "locality": "locality",
+    "landscape": "landscape",
+    "schema": "schema",
 }
 
 

@@ -12,6 +12,8 @@ from sgec.options import one_of
 # name: its module in this package
 ANALYSES: dict[str, str] = {
     "locality": "locality",
+    "landscape": "landscape",
+    "schema": "schema",
 }
 
 

@@ -125,6 +125,7 @@ class Node:
     parent: int  # its position in the list of nodes; -1 for the root
     address: int  # the position in the parent's `tree` where it adjoins
     tree: list[int] = field(default_factory=list)  # the productions in preorder, with lexemes; -1 for the foot
+    positions: list[int] = field(default_factory=list)  # of its words in the genotype
 
 
 def derivation_tree(grammar: Grammar, genotype: Sequence[int]) -> list[Node]:
@@ -132,7 +133,7 @@ def derivation_tree(grammar: Grammar, genotype: Sequence[int]) -> list[Node]:
     adjoin = len(grammar.productions)
     foot = adjoin + len(grammar.rules)
     nodes, owners = [Node(-1, 0)], [0]
-    for word in genotype:
+    for position, word in enumerate(genotype):
         owner = owners.pop()
         if word < adjoin:
             nodes[owner].tree.append(word)
@@ -143,6 +144,7 @@ def derivation_tree(grammar: Grammar, genotype: Sequence[int]) -> list[Node]:
         else:
             nodes[owner].tree.append(-1)
             owners.append(nodes[owner].parent)
+        nodes[-1 if adjoin <= word < foot else owner].positions.append(position)
     return nodes
 
 
