@@ -2,10 +2,8 @@
 
 import io
 import logging
-import os
 import signal
 import sys
-import traceback
 from importlib import import_module
 from typing import NoReturn
 

@@ -46,7 +46,7 @@ def resume(
             stored = Recipe(**record["recipe"])
             recipe = replace(stored, source=GrammarText(**record["recipe"]["source"]))
             path, origin, fingerprint = record["grammar_path"], record["problem"], record["fingerprint"]
-            settings = {**record["settings"], "threads": None}
+            settings: dict[str, Any] = {**record["settings"], "threads": None}
         if path and os.path.isfile(path) and read_text(path) != recipe.source.text:
             raise DataError(
                 f"{path} has changed since the run began. Restore it, or move it away to use the run's own copy."

@@ -45,7 +45,9 @@ def evolve(
     inputs = {"fitness": problem, **take(PROBLEM_OPTIONS, settings)} if callable(problem) else {}
     problem = make_problem(inputs, None, 0) or as_problem(problem)
     origin = storable(inputs) if inputs else {}
-    return Job(module, problem, resolve(module, problem, settings), seeds, origin).start(callback, **output)
+    return Job(module, problem, resolve(module, problem, _settings(settings, seeds)), seeds, origin).start(
+        callback, **output
+    )
 
 
 def all_options() -> list[Option]:
@@ -88,8 +90,12 @@ def prepare(name: FilePath | None = None, **options: Any) -> Job:
         raise SettingsError(
             "Say how programs are scored: --data TABLE, --trail FILE, --fitness FILE.py:FUNCTION or --domain FILE.c."
         )
-    settings = resolve(module, problem, options, bundled.paper if bundled else None)
+    settings = resolve(module, problem, _settings(options, seeds), bundled.paper if bundled else None)
     return Job(module, problem, settings, seeds, {"bundled": name if bundled else None, **storable(inputs)})
+
+
+def _settings(given: Mapping[str, Any], seeds: Sequence[str]) -> dict[str, Any]:
+    return {"restart": 0, **given} if seeds else dict(given)  # a restart would throw the seeds away
 
 
 def _module(source: GrammarText, compiling: Mapping[str, Any], problem: Problem | None) -> Module:

@@ -12,9 +12,13 @@ static bool improve_children(Run *run, uint32_t count) {
     return true;
 }
 
+/* A restart creates only as many as a generation breeds, and copies of them fill the other places. */
 static void found_population(Run *run) {
-    uint32_t count = run->plan.search != HILL ? run->plan.population : run->seeded ? run->seeded : 1;
-    if (raise_brood(run, create_children, run->children, count, INFINITY) && improve_children(run, count)) admit_founders(run, count);
+    uint32_t places = run->plan.search != HILL ? run->plan.population : run->seeded ? run->seeded : 1;
+    uint32_t count = run->tally.generations && run->plan.offspring < places ? run->plan.offspring : places;
+    if (!raise_brood(run, create_children, run->children, count, INFINITY) || !improve_children(run, count)) return;
+    for (uint32_t at = count; at < places; at++) copy_individual(run, &run->children[at], &run->children[at - count]);
+    admit_founders(run, places);
 }
 
 static void breed_generation(Run *run) {

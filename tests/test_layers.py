@@ -1,0 +1,35 @@
+import ast
+from pathlib import Path
+
+import sgec
+
+# From the command line down to the grammar. A part imports only from later rows.
+LAYERS = [
+    ["__main__"],
+    ["cli"],
+    ["experiments", "sklearn", "package"],
+    ["runs", "export"],
+    ["problems", "evolution"],
+    ["module"],
+    ["domains"],
+    ["compiler", "workers"],
+    ["representations"],
+    ["codegen", "data"],
+    ["grammar"],
+    ["options", "files"],
+    ["errors"],
+]
+
+
+def test_imports_run_one_way():
+    root, depth = Path(sgec.__file__).parent, {part: row for row, parts in enumerate(LAYERS) for part in parts}
+    upward = set()
+    for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
+        part = path.relative_to(root).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "sgec":
+                names = [node.module.split(".")[1]] if "." in node.module else [alias.name for alias in node.names]
+                upward |= {
+                    (part, name) for name in names if name in depth and name != part and depth[name] <= depth[part]
+                }
+    assert upward == set()
