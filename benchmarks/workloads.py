@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 GRAMMARS = Path(__file__).parent.parent / "grammars"
+HELD_OUT = ("keijzer11", "keijzer15")  # no default was tuned on these
 
 # The rules and choices of ant.bnf, on one line, since GRAPE cannot print a block.
 ANT_GRAMMAR = """<start> ::= <code>
@@ -77,7 +78,7 @@ def table(name: str) -> tuple[dict[str, np.ndarray], np.ndarray]:
         return {"x": x, "y": y}, 1 / (1 + x**-4) + 1 / (1 + y**-4)
     low, high, rows, function = {
         "keijzer11": (-3, 3, 500, lambda x, y: x * y + np.sin((x - 1) * (y - 1))),
-        "kotanchek": (0.3, 4, 300, lambda x, y: np.exp(-((x - 1) ** 2)) / (1.2 + (y - 2.5) ** 2)),
+        "keijzer15": (-3, 3, 200, lambda x, y: x**3 / 5 + y**3 / 2 - y - x),
     }[name]
     x, y = np.random.default_rng(0).uniform(low, high, (2, rows))
     return {"x": x, "y": y}, function(x, y)
