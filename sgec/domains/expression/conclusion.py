@@ -16,7 +16,7 @@ from sgec.grammar.model import Grammar
 if TYPE_CHECKING:
     from sgec.domains.expression.problem import ExpressionProblem
 
-NODE_COST = 1.5  # what a node must add to twice the log-likelihood
+NODE_COST = 1.2  # what a node must add to twice the log-likelihood
 MOST_EVIDENCE = 1000  # rows; with more, a gain could be real and still too small to be worth reading
 BETWEEN, BEYOND = 1.5, 2.0
 _FROM_FRONT = 8
@@ -96,9 +96,7 @@ class _Closing:
             usual = errors.min() if tolerance == BETWEEN else max(errors.min(), float(np.std(rows[1])) / 2)
             swings = np.fmax(swings, errors / (tolerance * usual + 1e-300))
         limit = max(1, swings.min())
-        return [
-            each for each, swing in zip(formulas, swings, strict=True) if swing <= limit or each.fitness <= self.floor
-        ]
+        return [each for each, swing in zip(formulas, swings, strict=True) if swing <= limit]
 
     def chosen(self, formulas: list[Solution]) -> Solution:
         """Take the cheapest without a pole, unless a pole explains the data ten times better."""
@@ -127,11 +125,10 @@ def conclude(problem: "ExpressionProblem", grammar: Grammar, fitter: Fitter, fro
     formulas = closing.printed(list(dict.fromkeys(plain + closing.undominated(pool))))
     if not formulas:
         return Conclusion(front[0], front)
-    if len(problem.class_values):
-        return Conclusion(min(closing.undominated(formulas), key=closing.cost), closing.undominated(formulas))
     with np.errstate(all="ignore"):
-        steady = closing.steady(formulas) or formulas
-    best = closing.chosen(steady)
+        steady = formulas if len(problem.class_values) else closing.steady(formulas) or formulas
+    solved = [each for each in formulas if problem.goal is not None and each.fitness <= problem.goal]
+    best = min(solved, key=closing.cost) if solved else closing.chosen(steady)
     rivals = [each for each in steady if each.size > best.size or each.fitness > best.fitness]
     kept = [each for each in closing.undominated(rivals) if (each.size < best.size) == (each.fitness > best.fitness)]
     return Conclusion(best, sorted([best, *kept], key=lambda each: each.fitness))

@@ -1,18 +1,20 @@
 """Sentences with constants to be fitted, as text: where the constants are, their numbers, and the terms of a sum."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from sgec.domains.expression.primitives import PLACEHOLDERS, TUNED
 
+_FORM = re.compile(r"(?<![\w.])[^\W\d]\w*\.[a-z]+")
 _SEPARATOR = re.compile(r"[(\[]|[)\]]|[<>=&|^,]|\b(?:if|and|or|not)\b|(?<![0-9.][eE])[+-]")
 
 
 class Constants:
     """Finds the constants that parser.h finds, in the same order. A column's name is not a placeholder."""
 
-    def __init__(self, columns: Collection[str]) -> None:
+    def __init__(self, columns: Collection[str], expansions: Mapping[str, str]) -> None:
+        self._expansions = expansions
         plain = "|".join(name for name in PLACEHOLDERS if name not in columns) or "(?!)"
         self._pattern = re.compile(rf"(?<![\w.])(c\s*\[[^\]]*\]|{TUNED}\s*\([^)]*\)|(?:{plain})(?![\w.]))")
         self._term = re.compile(rf"\s*[+-]?\s*(?:{plain})\s*(?:\*(?!\*)|/(?!/)|$)")
@@ -32,8 +34,14 @@ class Constants:
                 pieces[at] = f"{TUNED}({value!r})"
         return "".join(pieces)
 
+    def _expanded(self, word: re.Match[str]) -> str:
+        text = self._expansions.get(word[0], word[0])
+        bracketed = word.string[word.start() - 1 : word.end() + 1] == f"({word[0]})"
+        return text[1:-1] if bracketed and text.startswith("(") else text
+
     def filled(self, sentence: str, values: Sequence[float], digits: int = 17) -> str:
         """Return the formula: the sentence with its numbers."""
+        sentence = _FORM.sub(self._expanded, sentence)
         pieces, whole_division = self._pattern.split(sentence), "//" in sentence or "%" in sentence
         for at, value in zip(range(1, len(pieces), 2), values, strict=True):
             number, before = repr(float(f"{value:.{digits}g}") + 0.0), pieces[at - 1]

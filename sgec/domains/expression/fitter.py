@@ -32,7 +32,5 @@ class Fitter:
 
     def formula(self, sentence: str) -> str | None:
         """Return the sentence with the numbers that the search gives it."""
-        if not self.constants.count(sentence):
-            return sentence
-        fit = self.fit(sentence)
+        fit = self.fit(sentence) if self.constants.count(sentence) else ([], [])
         return fit and self.constants.filled(sentence, fit[0])

@@ -15,14 +15,20 @@ from sgec.domains.expression.primitives import OPERATORS, Primitive
 from sgec.domains.expression.vocabulary import Functions
 
 _PADDING = 64  # rows, and bytes of alignment
+_MOST_LEVELS = 64
 _BLOCK = 4096  # rows copied at a time
 
 
 @lru_cache(maxsize=64)
 def evaluator_source(
-    primitives: tuple[Primitive, ...], single: bool, classes: bool, fitting: bool, code: str, functions: Functions
+    primitives: tuple[Primitive, ...],
+    single: bool,
+    classes: bool,
+    fitting: bool,
+    code: tuple[tuple[str, str], ...],
+    functions: Functions,
 ) -> Source:
-    """Return the evaluator's source. `code` is the user's C file, which defines `functions`."""
+    """Return the evaluator's source. `code` is the user's C files, which define `functions`."""
     text = render(
         "domains/expression/evaluator.c.j2",
         primitives=primitives,
@@ -35,7 +41,7 @@ def evaluator_source(
     declarations = declarations_in("engine/abi.h", "domains/expression/syntax.h", "domains/expression/api.h")
     for name, arity in functions:
         declarations += f"double user_{name}({', '.join(['double'] * arity) or 'void'});\n"
-    return Source("evaluator", text, declarations, files=(("functions.c", code),) if functions else ())
+    return Source("evaluator", text, declarations, tuple(name for name, _ in code[:1]), code)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class Packed:
     rows: int
     shuffle: int
     spread: float
+    levels: dict[int, tuple[NDArray[Any], NDArray[np.uint8]]]  # for the inputs that have few values
 
 
 def pack(x: NDArray[Any], targets: Sequence[NDArray[Any]], dtype: str) -> Packed:
@@ -61,7 +68,18 @@ def pack(x: NDArray[Any], targets: Sequence[NDArray[Any]], dtype: str) -> Packed
             chosen = np.minimum(np.arange(start, min(start + _BLOCK, stride)), rows - 1) * shuffle % rows
             columns[:inputs, start : start + _BLOCK] = x[chosen].T
             columns[inputs:, start : start + _BLOCK] = [target[chosen] for target in targets]
-        return Packed(columns, rows, shuffle, float(np.var(targets[0], dtype=np.float64)) * rows)
+        spread = float(np.var(targets[0], dtype=np.float64)) * rows
+    return Packed(columns, rows, shuffle, spread, _levels(columns[:inputs], min(_MOST_LEVELS, rows // 8)))
+
+
+def _levels(columns: NDArray[Any], most: int) -> dict[int, tuple[NDArray[Any], NDArray[np.uint8]]]:
+    """Find the columns with at most `most` values, told apart by their bits as 0 and -0 must be."""
+    bits, found = columns.view(f"u{columns.itemsize}"), {}
+    first = np.sort(bits[:, : 4 * _MOST_LEVELS])
+    for column in np.flatnonzero((first[:, 1:] != first[:, :-1]).sum(1) < most).tolist():
+        if len(values := np.unique(bits[column])) <= most:
+            found[column] = values.view(columns.dtype), values.searchsorted(bits[column]).astype(np.uint8)
+    return found
 
 
 class Batch:

@@ -11,17 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sgec.codegen.build import Source, load
+from sgec.codegen.render import render
 from sgec.domains.base import Conclusion, Evaluator, Problem, Solution, digest
 from sgec.domains.expression import conclusion, native
 from sgec.domains.expression.constants import Constants
-from sgec.domains.expression.default_grammar import default_grammar
 from sgec.domains.expression.fitter import Fitter
+from sgec.domains.expression.forms import forms_of
 from sgec.domains.expression.formula import Formula
 from sgec.domains.expression.vocabulary import (
     Vocabulary,
     bind,
     check_without_table,
     columns_for,
+    identifiers,
     lexicon,
     vocabulary_of,
 )
@@ -31,7 +33,12 @@ from sgec.grammar.words import words_in
 from sgec.options import one_of
 
 Array = NDArray[np.float64]
-UserFunctions = tuple[str, Sequence[tuple[str, int]]]  # the text of a C file, and the names and arities it defines
+# C files as (name, text), of which the first is compiled and defines each `user_NAME`; and each NAME with its arity.
+UserFunctions = tuple[Sequence[tuple[str, str]], Sequence[tuple[str, int]]]
+
+
+# A sum improves a term at a time, so many generations of a small population serve it best.
+_FOR_SUMS = {"representation": "dsge", "search": "plus", "subtree": 1, "population": 60, "crossover": 0.5, "restart": 0}
 
 
 def numbers(values: ArrayLike, what: str, dimensions: int) -> NDArray[Any]:
@@ -58,6 +65,7 @@ class ExpressionProblem(Problem):
     """Expressions over the columns of `x`, scored against a target."""
 
     metrics: ClassVar[tuple[str, ...]]
+    cuts_off = True
     hit: float | None = None
     class_values: Array = np.empty(0)  # `labels` of api.h; empty for regression
 
@@ -86,7 +94,8 @@ class ExpressionProblem(Problem):
         self.dtype = one_of("dtype", getattr(dtype, "__name__", str(dtype)), ("float64", "float32"))
         if self.dtype == "float32" and max(max(-a.min(), a.max()) for a in (self.x, self.y)) > np.finfo("f4").max:
             raise DataError("The table has values too large for float32. Use float64.")
-        self.code, self.functions = (functions[0], tuple((n, a) for n, a in functions[1])) if functions else ("", ())
+        self.code = tuple((name, text) for name, text in functions[0]) if functions else ()
+        self.functions = tuple((name, arity) for name, arity in functions[1]) if functions else ()
         for name, arity in self.functions:
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or arity not in range(5):
                 raise SettingsError(f"{name!r} of {arity} arguments: a function needs a C name and at most four.")
@@ -96,7 +105,7 @@ class ExpressionProblem(Problem):
         return {**self.__dict__, "_kept": {}}
 
     def fingerprint(self) -> str:
-        settings = self.domain, self.names, self.metric, self.dtype, self.hit, self.code, self.functions
+        settings = self.domain, self.names, self.metric, self.dtype, self.hit, self.code[:1], self.functions
         return digest(self.x, self.y, self.class_values, *settings)
 
     @classmethod
@@ -104,7 +113,7 @@ class ExpressionProblem(Problem):
         vocabulary = vocabulary_of(grammar)
         check_without_table(grammar, vocabulary)
         classes = cls.domain == "classification"
-        return native.evaluator_source(vocabulary.primitives, False, classes, vocabulary.fits(), "", ())
+        return native.evaluator_source(vocabulary.primitives, False, classes, vocabulary.fits(), (), ())
 
     def source(self, grammar: Grammar) -> Source:
         vocabulary, columns = self._words(grammar)
@@ -115,7 +124,12 @@ class ExpressionProblem(Problem):
         if self._kept.get("grammar") is not grammar:
             vocabulary = vocabulary_of(grammar, self.functions)
             columns = columns_for(vocabulary, self.names)
-            self._kept.update(grammar=grammar, words=(vocabulary, columns), lexicons={})
+            expansions = {
+                f"{name}.{form}": text
+                for name in {word.partition(".")[0] for word in vocabulary.forms} & columns.keys()
+                for form, text in forms_of(name, self.x[:, columns[name]]).items()
+            }
+            self._kept.update(grammar=grammar, words=(vocabulary, columns), expansions=expansions, lexicons={})
         return self._kept["words"]
 
     def targets(self, y: Array) -> list[Array]:
@@ -138,13 +152,19 @@ class ExpressionProblem(Problem):
         ffi, lib = extension.ffi, extension.lib
         words = self._kept["lexicons"].get(extension.path)
         if words is None:
-            words = self._kept["lexicons"][extension.path] = lexicon(ffi, lib, *self._words(grammar), len(self.names))
+            words = self._kept["lexicons"][extension.path] = lexicon(
+                ffi, lib, *self._words(grammar), len(self.names), self._kept["expansions"]
+            )
+        levels = ffi.new("Levels[]", len(self.names))
+        for column, (values, codes) in table.levels.items():
+            levels[column] = len(values), ffi.from_buffer(values), ffi.from_buffer("uint8_t[]", codes)
         setup = {
             "table": ffi.from_buffer(table.columns),
             "rows": table.rows,
             "stride": table.columns.shape[1],
             "inputs": len(self.names),
             "shuffle": table.shuffle,
+            "levels": levels,
             "metric": getattr(lib, f"METRIC_{metric.upper()}"),
             "spread": table.spread,
             "hit": 0 if len(self.class_values) else -1 if self.hit is None else self.hit,
@@ -156,7 +176,7 @@ class ExpressionProblem(Problem):
             "cases": cases,
             "share": share,
         }
-        return Evaluator(lib.expression_open(ffi.new("Setup *", setup)), keep=(setup, words))
+        return Evaluator(lib.expression_open(ffi.new("Setup *", setup)), keep=(setup, words, table))
 
     @contextmanager
     def fitter(self, grammar: Grammar, evaluator: Evaluator | None = None) -> Iterator[Fitter]:
@@ -165,7 +185,11 @@ class ExpressionProblem(Problem):
         if not evaluator.pointer:
             raise MemoryError
         try:
-            yield Fitter(load(self.source(grammar)), evaluator.pointer, Constants(self._words(grammar)[1]))
+            yield Fitter(
+                load(self.source(grammar)),
+                evaluator.pointer,
+                Constants(self._words(grammar)[1], self._kept["expansions"]),
+            )
         finally:
             evaluator.pointer.close(evaluator.pointer)
 
@@ -204,15 +228,19 @@ class ExpressionProblem(Problem):
         return 0.0
 
     def default_grammar(self) -> str:
-        return default_grammar(self.x, self.names)
+        """Return a weighted sum of terms that cannot have a pole. Constant columns are left out."""
+        written = identifiers(self.names)
+        columns = [written[i] for i in np.flatnonzero(self.x.min(0) < self.x.max(0))] or written[:1]
+        terms = max(1, min(10 + len(columns) // 2, 40, len(self.y) // 3))
+        placeholder = "const" if "c" in written else "c"
+        return render("domains/expression/default.bnf.j2", c=placeholder, terms=terms, columns=columns)
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
         if not self._fits(grammar):
             return {}
         settings: dict[str, Any] = {"parsimony": conclusion.parsimony(len(self.y))}
-        if grammar.start == "formula":
-            settings |= {"representation": "sge", "recursion": 3, "population": 60, "crossover": 0.3}
-            settings["generations"] = min(max(5_000_000 // len(self.y), 50), 1000)
+        if grammar.start == "formula":  # the default grammar, or an edited copy
+            settings |= _FOR_SUMS | {"generations": min(max(5_000_000 // len(self.y), 100), 1000)}
         return settings
 
     def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from sgec.domains.expression import primitives as table
+from sgec.domains.expression.forms import FORMS
 from sgec.domains.expression.primitives import Primitive
 from sgec.errors import GrammarError, suggestion
 from sgec.grammar.model import Grammar, Rule
@@ -34,8 +35,9 @@ class Vocabulary:
     calls: Mapping[str, Primitive]  # by the name as written
     names: Mapping[str, Rule]  # bare names other than keywords: columns, numbers and placeholders
     indices: Mapping[int, Word]  # the i of each x[i]
+    forms: frozenset[str]  # such as age.scaled
     has_arithmetic: bool
-    has_constants: bool  # c[i] or tune(); a bare placeholder may still be a column's name
+    has_constants: bool  # c[i], tune() or a form; a bare placeholder may still be a column's name
 
     @property
     def functions(self) -> list[Primitive]:
@@ -52,6 +54,7 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
     own = {name: table.user_function(name, arity) for name, arity in functions}
     used, names, indices, has_arithmetic, has_constants = set(table.ARITHMETIC), {}, {}, False, False
     calls: dict[str, Primitive] = {}
+    forms = set()
     try:
         for word in words(grammar):
             text = word.text.removesuffix("(") if word.text[:-1] in table.KEYWORDS else word.text
@@ -67,6 +70,10 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
                 used.add(calls.setdefault(text[:-1], primitive))
             elif text in table.BY_SPELLING and (text in (*table.KEYWORDS, "_div_") or not text.isidentifier()):
                 used.add(table.BY_SPELLING[text])
+            elif text.partition(".")[2] in FORMS and "[" not in text:
+                forms.add(text)
+                names[text.partition(".")[0]], has_constants = word.rule, True
+                used.add(calls.setdefault("abs", table.BY_SPELLING["abs"]))
             elif (text.isidentifier() and not keyword.iskeyword(text)) or text in table.NUMBERS:
                 names[text] = word.rule
             else:
@@ -80,7 +87,8 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
         raise GrammarError(str(error).replace("\n", _OFFER + "\n", 1)) from None
     rows = (*table.OPERATORS, *table.FUNCTIONS, *own.values())
     has_arithmetic |= any(row.typing == "TO_REAL" or row in table.ARITHMETIC for row in calls.values())
-    return Vocabulary(tuple(row for row in rows if row in used), calls, names, indices, has_arithmetic, has_constants)
+    primitives = tuple(row for row in rows if row in used)
+    return Vocabulary(primitives, calls, names, indices, frozenset(forms), has_arithmetic, has_constants)
 
 
 def _refuse(rule: Rule, what: str) -> NoReturn:
@@ -176,7 +184,14 @@ def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
     return columns
 
 
-def lexicon(ffi: Any, lib: Any, vocabulary: Vocabulary, columns: Mapping[str, int], inputs: int) -> tuple[Any, list]:
+def lexicon(
+    ffi: Any,
+    lib: Any,
+    vocabulary: Vocabulary,
+    columns: Mapping[str, int],
+    inputs: int,
+    expansions: Mapping[str, str] | None = None,
+) -> tuple[Any, list]:
     """Return the array of `Word` for parser.h, and the texts that it points into."""
 
     def op(primitive: Primitive) -> int:
@@ -198,9 +213,11 @@ def lexicon(ffi: Any, lib: Any, vocabulary: Vocabulary, columns: Mapping[str, in
     }
     if vocabulary.has_constants:
         meanings |= {("c", lib.INDEXED): (lib.OP_FITTED, 0, 0), (table.TUNED, lib.CALLED): (lib.OP_TUNED, 1, 0)}
-    texts = [ffi.new("char[]", name.encode() + bytes(8)) for name, _ in meanings]
+    expansions = expansions or {}
+    meanings |= {(name, lib.BARE): (lib.OP_VARIABLE, 0, 0) for name in expansions}
+    texts = [ffi.new("char[]", f"{name}\0{expansions.get(name, '')}".encode() + bytes(32)) for name, _ in meanings]
     rows = [
-        (text, len(name.encode()), form, *meaning)
+        (text, len(name.encode()), form, *meaning, text + len(name.encode()) + 1 if name in expansions else ffi.NULL)
         for text, ((name, form), meaning) in zip(texts, meanings.items(), strict=True)
     ]
     return ffi.new("Word[]", rows), texts

@@ -5,6 +5,13 @@
 
 enum Metric { METRIC_RMSE, METRIC_MSE, METRIC_RRSE, METRIC_MAE, METRIC_SAE, METRIC_ERROR, METRIC_F1 };
 
+/* The values of an input that has few, and which of them each row has. `count` is 0 for any other input. */
+typedef struct {
+    uint32_t count;
+    const void *values;
+    const uint8_t *codes;
+} Levels;
+
 typedef struct {
     /* Column after column: the inputs, the target, and for classes the number that constants are fitted to.
      * Columns start on cache lines and are padded to whole multiples of 64 rows. */
@@ -12,6 +19,7 @@ typedef struct {
     size_t rows, stride;
     uint32_t inputs;
     size_t shuffle; /* row i is the user's row i * shuffle % rows, so that the first rows are a fair sample */
+    const Levels *levels; /* for each input */
 
     enum Metric metric;
     double spread; /* the target's sum of squares about its mean */

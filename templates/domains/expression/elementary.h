@@ -48,12 +48,10 @@ INLINE Vec v_pow(Vec a, Vec b) { return EACH(pow(a[lane], b[lane])); }
 /* Adding this rounds to a whole number, which is then the low bits of the sum. */
 #define ROUNDER all(BY_TYPE(0x1.8p23, 0x1.8p52))
 
-/* Horner's rule. A long one takes pairs of terms, which halves the chain of dependent instructions. */
 INLINE Vec polynomial(Vec x, const Real *terms, int count) {
-    if (count == 3) return mad(mad(x, all(terms[2]), all(terms[1])), x, all(terms[0]));
-    Vec square = x * x, sum = count & 1 ? all(terms[count - 1]) : mad(x, all(terms[count - 1]), all(terms[count - 2]));
-#pragma GCC unroll 8
-    for (int i = (count - 1) / 2 * 2 - 2; i >= 0; i -= 2) sum = mad(sum, square, mad(x, all(terms[i + 1]), all(terms[i])));
+    Vec sum = all(terms[count - 1]);
+#pragma GCC unroll 16
+    for (int i = count - 2; i >= 0; i--) sum = mad(sum, x, all(terms[i]));
     return sum;
 }
 

@@ -73,7 +73,7 @@ static void close_expressions(Evaluator *base) {
     Expressions *self = (Expressions *)base;
     for (uint32_t i = 0; i < self->setup.threads; i++) {
         Worker *worker = &self->workers[i];
-        void *blocks[] = {worker->graph.nodes, worker->graph.slots, worker->tree.memory.bytes, worker->values.bytes, worker->parts.bytes, worker->sweep.sum_memory.bytes, self->benches[i].scratch.bytes};
+        void *blocks[] = {worker->graph.nodes, worker->graph.slots, worker->graph.level_values, worker->tree.memory.bytes, worker->values.bytes, worker->parts.bytes, worker->sweep.sum_memory.bytes, self->benches[i].scratch.bytes};
         for (size_t k = 0; k < sizeof blocks / sizeof *blocks; k++) free(blocks[k]);
         equations_free(&worker->equations);
         plan_free(&worker->sweep.plan);
@@ -89,7 +89,7 @@ static void open_worker(Expressions *self, Arena *arena, uint32_t number) {
     Memory memory = {.column_bytes = column_bytes, .capacity = columns < 16 ? 0 : columns < MOST_REMEMBERED ? (uint32_t)columns : MOST_REMEMBERED};
     ARENA_ARRAY(arena, memory.owners, memory.capacity);
     ARENA_ARRAY(arena, memory.used, memory.capacity);
-    worker->graph = (Graph){.columns = setup->inputs + 1 + CLASSES, .share = setup->share};
+    worker->graph = (Graph){.columns = setup->inputs + 1 + CLASSES, .share = setup->share, .setup = setup};
     Plan plan = {.graph = &worker->graph, .memory = memory, .table_bytes = column_bytes, .tile_bytes = cuts.tile_rows * sizeof(Real) + 4 * CACHE_LINE};
     worker->sweep = (Sweep){.plan = plan, .setup = setup, .cuts = cuts, .benches = self->benches, .worker = number};
 }

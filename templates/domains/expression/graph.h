@@ -8,10 +8,10 @@
 enum { OP_CENTRE = FIRST_INTERNAL, OP_CLASSIFY };
 
 /* Node 0 is a constant that stands for none, and column i of the table is node i + 1. Every constant is OP_FLOAT. */
-struct Node {
+typedef struct {
     uint32_t args[MOST_ARGUMENTS]; /* a constant's bits */
     uint16_t op;
-    uint8_t arity;
+    uint8_t arity;    /* 0 for a node that is looked up by level */
     uint8_t seen;     /* how many plans have computed it */
     bool known;       /* `value` is its fitness as a whole program, or the offset of OP_CENTRE */
     bool fused;       /* computed inside the step of its only reader */
@@ -19,15 +19,22 @@ struct Node {
     double value;
     uint32_t plan, readers; /* the last plan that it was in, and how many steps there have yet to read it */
     uint32_t column;        /* 1 + where its values are remembered, or 0 */
+    uint32_t sole;          /* the node of the only input that it depends on, if that has levels; 0 for a constant; or MANY */
+    uint32_t levels, work;  /* then: where its value at each level is, and what computing it on each row would take */
     Place place;
-};
+} Node;
 
-typedef struct {
+enum { MANY = INT32_MAX, LEVEL_VECTORS = (4 << 20) / sizeof(Vec) };
+
+struct Graph {
     Node *nodes;
     uint32_t *slots; /* a hash table of four times the capacity */
     uint32_t count, capacity, columns;
     bool share, failed;
-} Graph;
+    const Setup *setup;
+    Vec *level_values; /* NULL if no input has levels */
+    uint32_t level_count;
+};
 
 static inline uint32_t column_node(uint32_t column) { return column + 1; }
 
@@ -53,11 +60,68 @@ static bool graph_grow(Graph *graph) {
     return true;
 }
 
+static inline uint32_t vectors_for(const Levels *levels) { return (levels->count + STRIDE - 1) / STRIDE * UNROLL; }
+
+/* Room for a value at each level of an input, if any is left. */
+static Vec *take_levels(Graph *graph, Node *node, uint32_t input) {
+    uint32_t vectors = vectors_for(&graph->setup->levels[input - 1]);
+    if (!vectors || !graph->share || graph->level_count + vectors > LEVEL_VECTORS) return NULL;
+    if (!graph->level_values && posix_memalign((void **)&graph->level_values, CACHE_LINE, LEVEL_VECTORS * sizeof(Vec))) return NULL;
+    node->sole = input, node->levels = graph->level_count, graph->level_count += vectors;
+    return graph->level_values + node->levels;
+}
+
 static void graph_clear(Graph *graph) {
     if (!graph->nodes && !graph_grow(graph)) return;
     if (graph->count && graph->share) memset(graph->slots, 0, 4 * (size_t)graph->capacity * sizeof *graph->slots);
     graph->nodes[0] = (Node){.op = OP_FLOAT};
-    for (graph->count = 1; graph->count <= graph->columns; graph->count++) graph->nodes[graph->count] = (Node){.op = OP_VARIABLE};
+    for (graph->count = 1; graph->count <= graph->columns; graph->count++) graph->nodes[graph->count] = (Node){.op = OP_VARIABLE, .sole = MANY};
+    graph->level_count = 0;
+    for (uint32_t input = 1; input <= graph->setup->inputs; input++) {
+        const Levels *levels = &graph->setup->levels[input - 1];
+        Real *values = (Real *)take_levels(graph, &graph->nodes[input], input);
+        for (uint32_t i = 0; values && i < vectors_for(levels) * LANES; i++) values[i] = ((const Real *)levels->values)[i < levels->count ? i : 0];
+    }
+}
+
+/* Runs a primitive on arguments that are constants, or are known at each level. */
+static void compute_now(const Graph *graph, uint32_t op, const uint32_t *args, Vec *out, size_t vectors) {
+    Vec constants[MOST_ARGUMENTS][UNROLL];
+    Step step = {.out = MEMORY};
+    for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
+        const Node *argument = &graph->nodes[args[i]];
+        step.in[i] = argument->sole ? argument->levels * sizeof(Vec) | TABLE : sizeof constants[0] * i | CONSTANTS;
+        for (int k = 0; k < UNROLL; k++) constants[i][k] = all(argument->value);
+    }
+    PRIMITIVES[op].kernel(&step, &(Tile){.starts = {[CONSTANTS] = (uintptr_t)constants, [TABLE] = (uintptr_t)graph->level_values, [MEMORY] = (uintptr_t)out}, .vectors = vectors});
+}
+
+/* A function of one input with few values, such as a category or an axis of a grid, is computed once for each value.
+ * Rows then look it up, unless computing it is quicker still. */
+static void compute_levels(Graph *graph, Node *node) {
+    enum { LOOK_UP = 3 };
+    uint32_t input = 0, work = PRIMITIVES[node->op].costly ? LOOK_UP : 1;
+    for (int i = 0; i < node->arity; i++) {
+        const Node *argument = &graph->nodes[node->args[i]];
+        if (argument->sole == MANY || (argument->sole && input && argument->sole != input)) return;
+        input |= argument->sole, work += argument->work;
+    }
+    Vec *values = take_levels(graph, node, input);
+    if (!values) return;
+    compute_now(graph, node->op, node->args, values, vectors_for(&graph->setup->levels[input - 1]));
+    node->work = work < LOOK_UP ? work : LOOK_UP;
+    if (work >= LOOK_UP) node->arity = 0;
+}
+
+static void look_up_levels(const Step *step, const Tile *tile) {
+    const Node *node = &tile->graph->nodes[step->node];
+    const Real *values = (const Real *)(tile->graph->level_values + node->levels);
+    const uint8_t *codes = tile->setup->levels[node->sole - 1].codes + tile->first;
+    Real *out = (Real *)address(tile, step->out);
+    for (const uint8_t *end = codes + tile->vectors * LANES; codes < end; codes += 8, out += 8) {
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++) out[i] = values[codes[i]];
+    }
 }
 
 /* The nodes may move. When memory runs out this gives node 0 and sets `failed`. */
@@ -70,8 +134,9 @@ INLINE uint32_t intern(Graph *graph, uint32_t op, uint32_t arity, uint64_t low, 
     }
     Node *node = &graph->nodes[graph->count];
     memset(node, 0, sizeof *node);
-    node->op = (uint16_t)op, node->arity = (uint8_t)arity, node->value = value;
+    node->op = (uint16_t)op, node->arity = (uint8_t)arity, node->value = value, node->sole = arity ? MANY : 0;
     memcpy(node->args, &low, sizeof low), memcpy(node->args + 2, &high, sizeof high);
+    if (graph->level_values && arity && op < FIRST_INTERNAL) compute_levels(graph, node);
     return graph->count++;
 }
 
@@ -99,14 +164,9 @@ static __attribute__((noinline)) double folded(const Graph *graph, uint32_t op, 
     case OP_NEG: return -a;
     case OP_POW: return pow(a, b);
     }
-    Vec values[MOST_ARGUMENTS + 1][UNROLL];
-    Step step = {.out = sizeof values[0] * MOST_ARGUMENTS};
-    for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
-        step.in[i] = sizeof values[0] * i;
-        for (int k = 0; k < UNROLL; k++) values[i][k] = all(graph->nodes[args[i]].value);
-    }
-    PRIMITIVES[op].kernel(&step, &(Tile){.starts = {(uintptr_t)values}, .vectors = 1});
-    return values[MOST_ARGUMENTS][0][0];
+    Vec values[UNROLL];
+    compute_now(graph, op, args, values, 1);
+    return values[0][0];
 }
 
 /* Arguments past the arity are 0. */

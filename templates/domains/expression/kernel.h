@@ -10,14 +10,14 @@ enum { UNROLL = 4, STRIDE = UNROLL * LANES };
 typedef size_t Place;
 enum Space { CONSTANTS, SCRATCH, TABLE, MEMORY, SPACES };
 
-typedef struct Node Node;
+typedef struct Graph Graph;
 
 typedef struct {
     uintptr_t starts[SPACES];
     size_t first, rows; /* rows past the end of the table are not counted */
     size_t vectors;     /* whole strides */
     double *sums;
-    Node *nodes;
+    Graph *graph;
     const Setup *setup;
 } Tile;
 

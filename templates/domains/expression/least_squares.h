@@ -13,7 +13,7 @@ static const double COLLINEAR = BY_TYPE(1e-4, 1e-10);
 /* Takes its offset and scale from the first rows. They need only be about right. */
 static void centre(const Step *step, const Tile *tile) {
     ARGUMENTS
-    Node *node = &tile->nodes[step->node];
+    Node *node = &tile->graph->nodes[step->node];
     if (!tile->first && !node->known) {
         size_t count = tile->rows < 16 ? tile->rows : 16;
         double mean = 0, largest = 0;

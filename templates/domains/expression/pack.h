@@ -3,17 +3,11 @@
 #include "domains/expression/fit.h"
 #include "domains/expression/metrics.h"
 
-#ifndef PACK_STEPS
-#define PACK_STEPS 256
-#endif
-#ifndef REMEMBERED
-#define REMEMBERED 96
-#endif
 enum {
     MOST_PROGRAMS = 512,        /* in a pack, which shares one plan */
     LARGE_TABLE = 16384,        /* rows */
     MEMORY_BYTES = 24 << 20,    /* for remembered columns, over all threads */
-    MOST_REMEMBERED = FITTING ? 512 : REMEMBERED,
+    MOST_REMEMBERED = FITTING ? 512 : 256,
     MOST_NODES = FITTING ? 120000 : 15000, /* after which the graph starts afresh */
 };
 
@@ -166,7 +160,7 @@ static void add_to_pack(const Expressions *self, Worker *worker, size_t index) {
 
 /* Larger packs share more, and smaller ones stay in the cache. */
 static inline bool pack_is_full(const Worker *worker, size_t programs) {
-    size_t most = worker->sweep.setup->rows > LARGE_TABLE ? 4096 : PACK_STEPS;
+    size_t most = worker->sweep.setup->rows > LARGE_TABLE ? 4096 : 256;
     return programs == MOST_PROGRAMS || worker->sweep.plan.step_count >= most || worker->equations.entry_count > 1 << 14 || worker->graph.count > 2 * MOST_NODES;
 }
 

@@ -117,6 +117,7 @@ static inline const char *parse_word(Parser *parser, const char *start, enum Pre
     if (!word) return NULL;
     if (word->op == OP_NOT) return least <= NOT ? parse_prefixed(parser, at, OP_NOT, NOT) : NULL;
     if (form == INDEXED) return parse_index(parser, at + 1, word);
+    if (word->expansion) return parse_expression(parser, word->expansion, POWER) ? at : NULL;
     if (form == BARE) {
         add_leaf(parser, word->op, word->op == OP_FITTED ? FRESH : (int32_t)word->index, word->number);
         return word->op <= OP_FITTED ? at : NULL;

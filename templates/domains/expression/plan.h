@@ -109,7 +109,7 @@ static void plan_newest(Plan *plan, uint32_t first) {
     nodes[0].plan = plan->stamp;
     for (uint32_t id = first; id < plan->graph->count; id++) {
         Node *node = &nodes[id];
-        if (node->op == OP_FLOAT) continue;
+        if (node->sole != MANY) continue;
         for (int k = 0; k < 2 || k < node->arity; k++) plan_node(plan, node->args[k]);
         node->plan = plan->stamp, node->place = SCRATCH;
         plan->steps[plan->step_count++].node = id;
@@ -158,11 +158,11 @@ static void remember(Plan *plan, uint32_t id) {
 
 /* Most subexpressions are never met again, so one is remembered only once it has come back. */
 static inline bool worth_remembering(const Node *node) {
-    bool costly = node->op >= FIRST_INTERNAL || PRIMITIVES[node->op].costly;
-    return node->seen >= (costly ? 1 : 4);
+    bool costly = node->op >= FIRST_INTERNAL || !node->arity || PRIMITIVES[node->op].costly;
+    return node->seen >= (costly ? 1 : 3);
 }
 
-static inline uint32_t is_arithmetic(const Node *node) { return node->op - (unsigned)OP_ADD < 4; }
+static inline uint32_t is_arithmetic(const Node *node) { return (node->op - (unsigned)OP_ADD < 4) & (node->arity != 0); }
 
 static inline uint32_t can_fuse(const Node *node) { return is_arithmetic(node) & (node->readers == 1) & (node->place == SCRATCH); }
 
@@ -180,6 +180,10 @@ static void choose_kernels(Plan *plan) {
             continue;
         }
         const Node *node = &nodes[id];
+        if (!node->arity) {
+            *next-- = (Step){.kernel = look_up_levels, .node = id};
+            continue;
+        }
         Node *left = &nodes[node->args[0]], *right = &nodes[node->args[1]];
         uint32_t open = is_arithmetic(node) & !node->fused, outer = (node->op - OP_ADD) & 3;
         uint32_t on_right = open & can_fuse(right), on_left = open & can_fuse(left) & !on_right, fuses = on_left | on_right;

@@ -4,10 +4,7 @@
 #pragma once
 #include "domains/expression/plan.h"
 
-#ifndef TILE_BYTES
-#define TILE_BYTES 4096
-#endif
-enum { PROBE_ROWS = STRIDE > 32 ? STRIDE : 32, MOST_CHUNKS = 256, STEPS_BETWEEN_CHECKS = 4096 };
+enum { TILE_BYTES = 4096, PROBE_ROWS = STRIDE > 32 ? STRIDE : 32, MOST_CHUNKS = 256, STEPS_BETWEEN_CHECKS = 4096 };
 
 typedef struct {
     size_t probe, tile_rows, chunk_rows;
@@ -54,7 +51,7 @@ static void run_chunks(void *context, uint32_t worker, size_t begin, size_t end)
     const Sweep *sweep = context;
     const Plan *plan = &sweep->plan;
     Bench *bench = &sweep->benches[worker];
-    Tile tile = {.starts = {(uintptr_t)aligned(&plan->constants), (uintptr_t)aligned(&bench->scratch)}, .nodes = plan->graph->nodes, .setup = sweep->setup};
+    Tile tile = {.starts = {(uintptr_t)aligned(&plan->constants), (uintptr_t)aligned(&bench->scratch)}, .graph = plan->graph, .setup = sweep->setup};
     for (size_t index = begin; index < end && !bench->stopped; index++) {
         tile.sums = memset(sums_of(sweep, index), 0, plan->sum_count * sizeof(double));
         size_t last = chunk_start(sweep, sweep->first_chunk + index + 1);

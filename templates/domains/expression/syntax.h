@@ -56,4 +56,5 @@ typedef struct {
     uint16_t form, op;
     uint32_t index;
     double number;
+    const char *expansion; /* if not NULL, a BARE word stands for this operand */
 } Word;
