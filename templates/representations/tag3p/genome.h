@@ -15,18 +15,24 @@ static inline const Token *token_at(const Genome *genome, uint32_t at) { return 
 
 static inline bool is_adjoin(Word word) { return (Word)(word - FIRST_ADJOIN) < RULE_COUNT; }
 
-/* The number of nodes in the derivation tree. */
-static inline uint32_t size_of(const Genome *genome) {
+static inline uint32_t count_adjoins(const Genome *genome, uint32_t at, uint32_t end) {
     enum { BLOCK = 16 }; /* a loop of fixed length becomes vector instructions */
     const Word *words = genome->words;
-    uint32_t size = 1, at = 0;
-    for (; at + BLOCK <= genome->length; at += BLOCK) {
+    uint32_t total = 0;
+    for (; at + BLOCK <= end; at += BLOCK) {
         Word count = 0;
         for (size_t lane = 0; lane < BLOCK; lane++) count += is_adjoin(words[at + lane]);
-        size += count;
+        total += count;
     }
-    for (; at < genome->length; at++) size += is_adjoin(words[at]);
-    return size;
+    for (; at < end; at++) total += is_adjoin(words[at]);
+    return total;
+}
+
+/* The number of nodes in the derivation tree. */
+static inline uint32_t size_of(const Genome *genome) { return 1 + count_adjoins(genome, 0, genome->length); }
+
+static inline uint32_t nodes_in(const Genome *genome, Branch branch) {
+    return count_adjoins(genome, branch.begin, branch.hole) + count_adjoins(genome, branch.hole_end, branch.end);
 }
 
 /* The position after the part of the derived tree that starts at `at`. */

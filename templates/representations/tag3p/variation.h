@@ -3,7 +3,7 @@
 #include "representations/tag3p/nursery.h"
 #include "representations/tag3p/replacement.h"
 
-enum { CROSSOVER_TRIES = 8, WIDE_PUSH = 4 };
+enum { CROSSOVER_TRIES = 8, LEAF_TRIES = 4, WIDE_PUSH = 4 };
 
 static inline bool random_branch(const Genome *genome, Rng *rng, uint32_t rule, Branch *branch) {
     uint32_t at;
@@ -50,9 +50,7 @@ static bool plant(Workspace *w, Rng *rng, Genome *genome, Branch place, uint32_t
 
 static bool subtree_mutation(Workspace *w, Rng *rng, Genome *genome) {
     Branch place;
-    if (!random_branch(genome, rng, ANY_RULE, &place)) return false;
-    cut_out(&w->rest, genome, place);
-    return plant(w, rng, genome, place, size_of(genome) - size_of(&w->rest));
+    return random_branch(genome, rng, ANY_RULE, &place) && plant(w, rng, genome, place, nodes_in(genome, place));
 }
 
 static bool regrowth(Workspace *w, Rng *rng, Genome *genome) {
@@ -84,12 +82,23 @@ static uint32_t list_members(Workspace *w, const Genome *genome) {
     return count;
 }
 
-static bool deletion(Workspace *w, Rng *rng, Genome *genome) {
+/* Finds a leaf other than the root, uniformly. A few guesses find one unless the tree is mostly a chain. */
+static bool random_leaf(Workspace *w, Rng *rng, const Genome *genome, Branch *leaf) {
+    for (int tries = 0; tries < LEAF_TRIES; tries++) {
+        if (!random_branch(genome, rng, ANY_RULE, leaf)) return false;
+        if (nodes_in(genome, *leaf) == 1) return true;
+    }
     uint32_t count = list_members(w, genome), leaves = 0, chosen = 0;
-    if (count == 1) return false;
     for (uint32_t member = 1; member < count; member++) leaves += !w->members[member].has_children;
     for (uint32_t left = 1 + random_below(rng, leaves); left;) left -= !w->members[++chosen].has_children;
-    cut_out(&w->draft, genome, branch_at(genome, w->members[chosen].begin));
+    *leaf = branch_at(genome, w->members[chosen].begin);
+    return true;
+}
+
+static bool deletion(Workspace *w, Rng *rng, Genome *genome) {
+    Branch leaf;
+    if (!random_leaf(w, rng, genome, &leaf)) return false;
+    cut_out(&w->draft, genome, leaf);
     return adopt(w, genome, genome);
 }
 
