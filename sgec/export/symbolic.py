@@ -1,0 +1,97 @@
+"""Steps as a SymPy expression, and as LaTeX."""
+
+import math
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from sgec.domains.expression.vocabulary import identifiers
+from sgec.errors import BuildError, DataError
+from sgec.export.steps import USER, Program
+from sgec.options import Option
+
+try:
+    import sympy
+    from sympy.core.parameters import distribute
+except ImportError as error:
+    raise BuildError("Export to SymPy and LaTeX needs sympy: pip install 'sgec[sklearn]'.") from error
+
+_DIGITS = Option("digits", int, None, "", 1, 17)
+_SAME_NAME = "sin cos tan sinh cosh tanh exp log sqrt sign floor".split()  # noqa: SIM905
+_MEANINGS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(sympy, name) for name in _SAME_NAME},
+    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "tan2")},
+    "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
+    "negative": operator.neg, "power": operator.pow, "mod": sympy.Mod, "abs": sympy.Abs, "ceil": sympy.ceiling,
+    "minimum": sympy.Min, "maximum": sympy.Max, "equal": sympy.Eq, "not_equal": sympy.Ne,
+    "less": sympy.Lt, "less_equal": sympy.Le, "greater": sympy.Gt, "greater_equal": sympy.Ge,
+    "logical_and": sympy.And, "logical_or": sympy.Or, "logical_not": sympy.Not,
+    "logical_xor": lambda a, b: (a | b) & ~(a & b),
+    "where": lambda a, b, c: sympy.Piecewise((b, a), (c, True)),
+    "floor_divide": lambda a, b: sympy.floor(a / b),
+    "square": lambda a: a**2,
+    "cbrt": lambda a: sympy.sign(a) * sympy.cbrt(abs(a)),
+    "expm1": lambda a: sympy.exp(a) - 1,
+    "log1p": lambda a: sympy.log(1 + a),
+    "log2": lambda a: sympy.log(a, 2),
+    "log10": lambda a: sympy.log(a, 10),
+}  # fmt: skip
+# Constants such as 1/3 and sqrt(2) stay exact. Others are worked out.
+_EXACT = {"add", "subtract", "multiply", "divide", "negative", "sqrt"}
+
+
+def expression(program: Program, digits: int | None = None) -> Any:
+    needed = {program.result}
+    for number in range(program.result, -1, -1):
+        step = program.steps[number]
+        if number in needed and (step.value is None or step.operation in _EXACT):
+            needed.update(step.inputs)
+    names, values = identifiers(program.names), dict[int, Any]()
+    with distribute(False):  # multiplying out 0.3*(x - 2000) would lose digits, and its meaning
+        for number in sorted(needed):
+            step = program.steps[number]
+            if step.value is not None and step.operation not in _EXACT:
+                values[number] = sympy.S(bool(step.value)) if step.truth else _number(step.value, digits)
+            elif step.operation == "column":
+                values[number] = sympy.Symbol(names[step.arguments[0]], real=True)
+            else:
+                values[number] = _apply(step.operation, step.truth, [values[each] for each in step.arguments])
+        return values[program.result].xreplace({sympy.zoo: sympy.oo})  # 1/0, which SymPy cannot run
+
+
+def _apply(operation: str, truth: bool, arguments: list[Any]) -> Any:
+    if operation.startswith(USER):
+        return sympy.Function(operation.removeprefix(USER))(*arguments)
+    if operation == "where" and truth:
+        return (arguments[0] & arguments[1]) | (~arguments[0] & arguments[2])
+    if operation not in _MEANINGS:
+        raise DataError(f"SymPy has no {operation} of whole numbers.")
+    try:
+        return _MEANINGS[operation](*arguments)
+    except (TypeError, ValueError, ZeroDivisionError) as error:
+        raise DataError(f"SymPy cannot express this formula's {operation}: {error}.") from None
+
+
+def _number(value: float, digits: int | None) -> Any:
+    if named := {math.pi: sympy.pi, math.e: sympy.E}.get(value):
+        return named
+    value = float(f"{value:.{digits}g}") if digits else value
+    if not math.isfinite(value):
+        return sympy.S(value)
+    return sympy.Integer(int(value)) if value.is_integer() and abs(value) < 1e6 else sympy.Float(repr(value))
+
+
+def latex(program: Program, digits: int | None) -> str:
+    formula = expression(program, None if digits is None else _DIGITS.check(digits))
+    if digits:  # SymPy multiplies numbers together, which makes them long again
+        with distribute(False):
+            formula = formula.xreplace({each: _number(float(each), digits) for each in formula.atoms(sympy.Float)})
+    names = {symbol: _latex_name(symbol.name) for symbol in formula.free_symbols}
+    return sympy.latex(formula, symbol_names=names, mul_symbol=r"\,")
+
+
+def _latex_name(name: str) -> str:
+    if letter := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
+        return f"{letter[1]}_{{{letter[2]}}}" if letter[2] else name
+    return r"\mathrm{" + name.replace("_", r"\_") + "}"

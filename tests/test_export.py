@@ -1,0 +1,160 @@
+"""Exported formulas against the formula itself, over every primitive."""
+
+import random
+
+import numpy as np
+import pytest
+import sympy
+from export_runners import run_c, run_python, run_sympy
+from sympy.parsing.latex import parse_latex
+
+import sgec
+from sgec.domains.expression.formula import Formula
+from sgec.domains.expression.primitives import FUNCTIONS, OPERATORS
+from sgec.errors import DataError, SettingsError
+from sgec.export import to_c, to_latex, to_python, to_sympy
+
+NAMES = ["a", "b", "d"]
+_rng = np.random.default_rng(0)
+ROWS = np.concatenate([_rng.uniform(-3, 3, (60, 3)), _rng.choice([-2.0, -1, 0, 0, 0.5, 1, 3], (90, 3))])
+HOSTILE = _rng.choice([0.0, -0.0, 1, -1, 0.1, 800, -800, 1e300, np.inf, -np.inf, np.nan], (300, 3))
+
+
+def written(primitive, arguments):
+    """The primitive as a call where it has a name, and as an operator where it has a symbol."""
+    for spelling in primitive.spellings:
+        if spelling == "if":
+            yield "({1}) if ({0}) else ({2})".format(*arguments)
+        elif spelling.isidentifier() and spelling not in ("and", "or", "not", "_div_"):
+            yield f"{spelling}({', '.join(arguments[: primitive.arity])})"
+        elif primitive.arity == 1:
+            yield f"{spelling} ({arguments[0]})"
+        else:
+            yield f"({arguments[0]}) {'|_div_|' if spelling == '_div_' else spelling} ({arguments[1]})"
+
+
+def value_of(text, rows):
+    return Formula(text, {"a": 0, "b": 1, "d": 2})(rows).astype(float)
+
+
+def usable(texts):
+    """Leave out what numpy refuses, such as ~ of a float: no run returns that."""
+    return [text for text in texts if np.isfinite(value_of(text, ROWS)).any()]
+
+
+def every_primitive(*argument_lists):
+    rows = (*OPERATORS, *FUNCTIONS)
+    return usable(text for row in rows for arguments in argument_lists for text in written(row, arguments))
+
+
+def random_formula(rng, depth):
+    if not depth or rng.random() < 0.15:
+        return rng.choice([*NAMES, *NAMES, "2", "0", "0.5", "True"])
+    arguments = [random_formula(rng, depth - 1) for _ in range(3)]
+    exact = [row for row in (*OPERATORS, *FUNCTIONS) if not row.long or row.name in ("mod", "floordiv")]
+    return rng.choice(list(written(rng.choice(exact), arguments)))
+
+
+REALS, TRUTHS, WHOLES = NAMES, ["a > 0", "b < 1", "d == 0"], ["3*(a > 0) - 1", "2*(b < 1)", "1"]
+SYNTAX = [
+    "a - (b - d) - -a", "a/(b*d) / -2", "-a**2 + (-a)**2 + 2**-a", "- -a", "a < b <= d", "(a < b) == (b < d)",
+    "a and b or d", "(not a) + (not b)", "(a > 0) + (b > 0) + a", "True + True + a", "x[:, 0]*X[-1]", "7", "1 < 2",
+    "pi*a + np.e", "a if 1 else 1/0", "pdiv(1, 0) + pdiv(a, 0)", "7//2*a + -7 % 3", "1/3 + sqrt(2)*a", "1e-7*a + 1e22",
+]  # fmt: skip
+_random = random.Random(1)
+CASES = {
+    "reals": every_primitive(REALS),
+    "truths": every_primitive(TRUTHS, WHOLES, ["a", "b > 0", "2"], ["3", "2", "1"]),
+    "syntax": SYNTAX,
+    "random": usable(random_formula(_random, 3) for _ in range(300)),
+}
+
+
+@pytest.mark.parametrize("texts", CASES.values(), ids=CASES)
+def test_python_and_c(texts, tmp_path):
+    rows = np.concatenate([ROWS, HOSTILE]) if texts is CASES["reals"] else ROWS
+    sources = {f"f{at}": to_c(text, NAMES, name=f"f{at}") for at, text in enumerate(texts)}
+    for text, in_c in zip(texts, run_c(sources, rows, tmp_path), strict=True):
+        expected = value_of(text, rows)
+        np.testing.assert_allclose(run_python(to_python(text, NAMES), rows) * 1.0, expected, 1e-14, err_msg=text)
+        np.testing.assert_allclose(in_c, expected, 1e-12, err_msg=text)
+
+
+def test_every_primitive_is_among_the_cases():
+    texts = {*CASES["reals"], *CASES["truths"]}
+    assert all({*written(row, REALS), *written(row, TRUTHS)} & texts for row in (*OPERATORS, *FUNCTIONS))
+
+
+def test_sympy():
+    logic = [text for row in OPERATORS for text in usable(written(row, TRUTHS))]
+    for text in [*CASES["reals"], *logic, *SYNTAX]:
+        expected = value_of(text, ROWS)
+        rows = ROWS[np.isfinite(expected)]
+        found = run_sympy(to_sympy(text, NAMES), NAMES, rows)
+        np.testing.assert_allclose(found, value_of(text, rows), 1e-9, 1e-12, err_msg=text)
+        assert to_latex(text, NAMES).count("{") == to_latex(text, NAMES).count("}")
+
+
+def test_sympy_keeps_the_form_and_every_digit():
+    a = sympy.Symbol("a", real=True)
+    assert to_sympy("1/3 + sqrt(2)*a*pi", NAMES) == sympy.Rational(1, 3) + sympy.sqrt(2) * a * sympy.pi
+    assert str(to_sympy("0.3*(a - 2000)", NAMES)) == "0.3*(a - 2000)"
+    assert float(to_sympy("0.12345678901234566*a", NAMES).args[0]) == 0.12345678901234566
+    with pytest.raises(DataError, match="SymPy has no bitwise_and"):
+        to_sympy("(2*(a > 0)) & 3", NAMES)
+
+
+@pytest.mark.parametrize(
+    "text", ["1.5*a - b/(1 + d**2)", "2.5*sqrt(abs(a)) + sigmoid(0.5*b)", "aq(a, b) - 3.25*exp(d - 7.5)"]
+)
+def test_latex_reads_back(text):
+    read = parse_latex(to_latex(text, NAMES), backend="lark").subs("e", sympy.E)
+    np.testing.assert_allclose(run_sympy(read, NAMES, ROWS), value_of(text, ROWS), 1e-9, 1e-12)
+
+
+def test_latex_names_and_digits():
+    found = to_latex("1.23456*fly_ash*x2/7.1", ["fly ash %", "y", "x2"], digits=3)
+    assert found.startswith("0.173") and r"\mathrm{fly\_ash}" in found and "x_{2}" in found
+
+
+def test_names_stay_text(tmp_path):
+    names = ["*/ #error ??/\\", 'a\nraise SystemExit("""', "é {{ 1/0 }}"]
+    text = "x[0] + x[1]*x[2]"
+    np.testing.assert_allclose(run_python(to_python(text, names), ROWS), value_of(text, ROWS))
+    np.testing.assert_allclose(run_c({"model": to_c(text, names)}, ROWS, tmp_path)[0], value_of(text, ROWS))
+    assert not set(to_latex(text, names)) & set('#*?\n"')
+
+
+def test_long_and_deep_formulas(tmp_path):
+    texts = {"long": " + ".join(f"{n}*a" for n in range(900)), "deep": "pdiv(b, " * 150 + "a" + ")" * 150}
+    sources = {f"f_{name}": to_c(text, NAMES, name=f"f_{name}") for name, text in texts.items()}
+    for text, in_c in zip(texts.values(), run_c(sources, ROWS, tmp_path), strict=True):
+        np.testing.assert_allclose(run_python(to_python(text, NAMES), ROWS), value_of(text, ROWS))
+        np.testing.assert_allclose(in_c, value_of(text, ROWS))
+
+
+def test_a_users_function_is_called_by_its_name(tmp_path):
+    formula = Formula("twice(a > 0) + b", {"a": 0, "b": 1}, {"twice": lambda a: 2.0 * a})
+    source = to_c(formula, NAMES) + "double twice(double a) { return 2 * a; }\n"
+    np.testing.assert_allclose(run_c({"model": source}, ROWS, tmp_path)[0], formula(ROWS))
+    assert "twice(" in to_python(formula, NAMES) and "twice(" in str(to_sympy(formula, NAMES))
+
+
+def test_the_result_of_a_run():
+    result = sgec.run("pagie-diagonal", generations=5, seed=1)
+    errors = run_python(to_python(result), result.problem.x) - result.problem.y
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(result.fitness)
+
+
+def test_mistakes():
+    for export in (to_c, to_python):
+        with pytest.raises(SettingsError, match="cannot be the name"):
+            export("a", NAMES, name="f(); g")
+    with pytest.raises(SettingsError, match="column names"):
+        to_c("a + b")
+    with pytest.raises(DataError, match="'height'"):
+        to_c("a + height", NAMES)
+    with pytest.raises(DataError, match="column 3"):
+        to_c("x[3]", NAMES)
+    with pytest.raises(ValueError, match="rows of 3 columns"):
+        run_python(to_python("a", NAMES), ROWS[:, :2])
