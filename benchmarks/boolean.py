@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 import sgec
-from sgec.codegen.engine import score_texts
+from sgec.codegen.engine import engine
+from sgec.domains.expression.native import Batch
 from sgec.problems.classic import multiplexer
 
 TARGET = 100
@@ -47,11 +48,13 @@ def compare(name: str, grammar: str) -> None:
     texts: list[str] = []
     slow = sgec.evolve(module, lambda text: texts.append(text) or function(text), **settings)
     fast = sgec.evolve(module, problem, **settings)
-    assert score_texts(problem, module.grammar, texts)[0][:, 0].tolist() == list(map(function, texts))
+    batch, evaluator, lib = Batch(engine(), texts), problem.open(module.grammar, 1, False), engine().lib
     scoring = (
-        cpu_seconds(lambda: score_texts(problem, module.grammar, texts)) / len(texts),
-        cpu_seconds(lambda: list(map(function, texts)), 1) / len(texts),
+        cpu_seconds(lambda: lib.score_batch(evaluator.native(), batch.pointer, 1, lib.poll_python)) / len(texts),
+        cpu_seconds(lambda: list(map(function, texts)), 2) / len(texts),
     )
+    evaluator.close()
+    assert batch.scores[:, 0].tolist() == list(map(function, texts))
     whole = (
         cpu_seconds(lambda: sgec.evolve(module, problem, **settings)) / fast.evaluations,
         cpu_seconds(lambda: sgec.evolve(module, function, **settings), 1) / slow.evaluations,

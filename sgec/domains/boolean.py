@@ -22,6 +22,7 @@ from sgec.grammar.model import Grammar
 Truths = NDArray[np.bool_]
 
 _MOST_NARROW_ROWS = 768  # past three narrow tiles, a wide one is quicker
+_WIDE_TILE = 2048  # rows
 _ALIGNMENT = 64
 
 log = logging.getLogger("sgec")
@@ -58,6 +59,7 @@ class Boolean(Problem):
         for name, column in self.aliases.items():
             if column not in range(inputs):
                 raise DataError(f"The alias {name!r} is for column {column!r}, but the columns are 0 to {inputs - 1}.")
+        self.cuts_off = len(self.y) > _WIDE_TILE
         self._kept: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:

@@ -112,7 +112,7 @@ def _checked(name: str, files: Files, identity: str) -> CFile:
     )
     file = CFile(name, identity, files, outline, settings)
     plainly = "-ftrack-macro-expansion=0" if clang == "__clang__" else "-fmacro-backtrace-limit=1"
-    _compile(name, dict(file.unit("domains/c/unit.c.j2")), "-fsyntax-only", plainly)
+    _compile(name, dict(file.unit("domains/c/unit.c.j2")), "-S", "-O0", plainly)
     return file
 
 
@@ -126,6 +126,7 @@ def _compile(name: str, files: dict[str, str], *flags: str) -> str:
         )
     ours = r"^(?:In file included| +) from .*\n|^(?:\./)?own/\S+ note: .*\n(?:[ #].*\n)*"
     report = "\n".join(re.sub(ours, "", done.stderr, flags=re.MULTILINE).replace(_PREFIX, "").splitlines()[:40])
+    report = re.sub(rf"(?m)^{UNIT}:[\d:]*", lambda _: f"{name}, at its end:", report)  # an open bracket
     if done.returncode:
         raise BuildError(f"{name} does not compile.\n{report}")
     if report:

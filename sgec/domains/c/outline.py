@@ -13,6 +13,7 @@ _QUALIFIERS = {
     *("_Thread_local", "__thread", "__restrict", "__restrict__", "__inline", "__inline__", "__extension__"),
 }
 _ANNOTATIONS = {"__attribute__", "__attribute", "_Alignas", "_Static_assert", "asm", "__asm__"}
+_TAGGED = ("struct", "union", "enum")
 _REAL = {"float", "double", "float_t", "double_t"}
 _WHOLE = re.compile(r"_Bool|bool|char|short|int|long|(un)?signed|u?int\w*_t|s?size_t|ptrdiff_t|enum .*")
 # These keep state inside the C library.
@@ -132,7 +133,7 @@ class _Declarations:
             return Type("function", 1), "".join(_words(groups[0].items)[-1:])
         typed = len(words) > 1 or any(group.bracket == "(" for group in groups[:1] if words)  # or by typeof
         named = typed and words[-1] not in _REAL and not _WHOLE.fullmatch(words[-1]) and " " not in words[-1]
-        name = words[-1] if named else ""
+        name = words[-1] if named and words[-1] not in _TAGGED else ""
         kind = self._type(words, name)
         pointers = items.count("*") + sum(group.bracket == "[" for group in groups)
         return Type(kind.name, kind.pointers + pointers, kind.written), name
@@ -183,7 +184,7 @@ def _merge_tags(items: list[_Item]) -> list[_Item]:
     for item in items:
         last = merged[-1] if merged and isinstance(merged[-1], str) else ""
         is_body = isinstance(item, _Group) and item.bracket == "{"
-        if last in ("struct", "union", "enum"):
+        if last in _TAGGED:
             merged[-1] = f"{last} {item if isinstance(item, str) else _words(item.items)}"
         elif not (is_body and " " in last):
             merged.append(item)
