@@ -51,10 +51,12 @@ class CFile:
 
     def sharing(self) -> str:
         """Say why calls cannot overlap, or return ""."""
-        shared = list(dict.fromkeys(self.outline.shared))
+        if not (shared := list(dict.fromkeys(self.outline.shared))):
+            return ""
         listed = ", ".join(shared[:4] + ["..."] * (len(shared) > 4))
         return (
-            shared and f"{self.name} keeps state between calls ({listed}), so one thread at a time will run it." or ""
+            f"{self.name} keeps state between calls ({listed}), so one thread at a time will run it. "
+            "To use every core, keep what changes in the state and make the rest const."
         )
 
 
