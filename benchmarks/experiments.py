@@ -27,7 +27,7 @@ def measure(file: Path, *flags: str) -> tuple[float, float]:
     """Return the seconds of the clock, and of the CPUs."""
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     command = [sys.executable, "-m", "sgec", "experiment", file, "--overwrite", "--no-plots", *flags]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.perf_counter() - start, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

@@ -224,6 +224,20 @@ def test_changed_test_data_are_noticed(tmp_path):
         sgec.experiment(definition(x[:, 0] + 1), out=tmp_path, **QUIET)
 
 
+def test_a_changed_function_is_noticed(tmp_path):
+    def run(aim, calls):
+        def distance(text):
+            return abs(int(text) - aim)
+
+        problem = {"grammar": DIGITS, "fitness": lambda text: calls.append(text) or distance(text), **SMALL}
+        sgec.experiment({"runs": 1, "problems": {"p": problem}}, out=tmp_path, **QUIET)
+        return calls
+
+    assert run(5, []) and run(5, ["other notes"]) == ["other notes"]
+    with pytest.raises(sgec.DataError, match="fitness has changed"):
+        run(6, [])
+
+
 def test_a_folder_in_other_use_is_left_alone(study, tmp_path):
     with locked(tmp_path), pytest.raises(sgec.DataError, match="Another sgec process"):
         sgec.experiment(study, out=tmp_path)

@@ -1,8 +1,5 @@
 """`sgec experiment` and `sgec reproduce`."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -18,8 +15,8 @@ from sgec.experiments.report import Report
 @json_flag
 def experiment(file: str, as_json: bool, **options: Any) -> None:
     """Run problems x set-ups x seeds, with statistics and plots."""
-    with _running() as progress:
-        report = experiments.experiment(file, progress=progress, **given(options))
+    with output_to_stderr():
+        report = experiments.experiment(file, **given(options))
     if as_json:
         print_json(report.as_json())
     else:
@@ -34,8 +31,8 @@ def reproduce(paper: str, as_json: bool, **options: Any) -> None:
     """Repeat a paper's experiments."""
     reports = []
     for conduct in experiments.reproductions(paper, **given(options)):
-        with _running() as progress:
-            reports.append(conduct(progress))
+        with output_to_stderr():
+            reports.append(conduct())
         if not as_json:
             _show(reports[-1])
     if as_json:
@@ -45,30 +42,3 @@ def reproduce(paper: str, as_json: bool, **options: Any) -> None:
 def _show(report: Report) -> None:
     click.echo(f"{report}\n")
     click.echo(f"The results are in {report.folder}.", err=True)
-
-
-@contextmanager
-def _running() -> Iterator[experiments.OnProgress]:
-    """Show progress on a terminal, and say what an interruption leaves."""
-    from tqdm import tqdm
-
-    bars: list[Any] = []
-    counts = [0, 0]
-
-    def show(done: int, total: int) -> None:
-        counts[:] = done, total
-        if not bars:
-            bars.append(tqdm(total=total, initial=done, unit=" runs", leave=False, disable=not sys.stderr.isatty()))
-        bars[0].update(done - bars[0].n)
-
-    try:
-        with output_to_stderr():
-            yield show
-    except KeyboardInterrupt:
-        if bars:
-            bars[0].close()
-            click.echo(f"{counts[0]:,} of {counts[1]:,} runs are saved. The same command makes the rest.", err=True)
-        raise
-    finally:
-        for bar in bars:
-            bar.close()

@@ -15,7 +15,7 @@ from sgec.files import FilePath, read_text
 from sgec.options import Option, check_all, one_of
 from sgec.runs import FILE_OPTIONS, all_options
 
-MOST_RUNS = 1_000_000
+MOST_RUNS = 100_000
 RUNS = Option("runs", int, None, "Runs for each problem and set-up, in place of the file's.", 1, MOST_RUNS)
 PLOTS = ("best", "best-by-evaluations", "success", "success-by-evaluations", "test", "size", "final-sizes", "sweep")
 
@@ -28,6 +28,7 @@ _PUBLISHED = (
     *(Option(name, float, None, "", high=1) for name in ("success", "p")),
     Option("effect", str, None, "", choices=("", "+", "++", "+++")),
 )
+_MAY_BE_BUILT_IN = ("grammar", "domain", "problem")
 _NOT_FOR_A_RUN = {
     "seed": "Set runs and first_seed at the top of the file.",
     "scheduler": "Give it to the experiment as a whole, with --scheduler.",
@@ -218,13 +219,11 @@ def _run_options(table: Any, others: Iterable[str] = ()) -> dict[str, Any]:
 def _anchored(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Make paths relative to the experiment's file."""
     anchored = dict(options)
-    for name in options.keys() & {*FILE_OPTIONS, "grammar", "seeds"} if folder != Path() else ():
-        if not isinstance(value := options[name], str) or "::=" in value:
-            continue
-        path = os.path.join(folder, value)
-        # A grammar or a domain may be a built-in one's name.
-        if name not in ("grammar", "domain") or os.path.isfile(path) or os.path.exists(value) or os.sep in value:
-            anchored[name] = path if os.path.exists(path) or not value.isidentifier() else value
+    for name in options.keys() & {*FILE_OPTIONS, "seeds", *_MAY_BE_BUILT_IN}:
+        if isinstance(value := options[name], str) and "::=" not in value and folder != Path():
+            path = os.path.join(folder, value)
+            if name not in _MAY_BE_BUILT_IN or os.sep in value or os.path.isfile(path) or os.path.isfile(value):
+                anchored[name] = path
     return anchored
 
 

@@ -1,9 +1,10 @@
 """Running experiments: `sgec.experiment` and `sgec.reproduce`."""
 
 import logging
-from collections.abc import Callable, Generator, Mapping
+import sys
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -60,12 +61,14 @@ def experiment(
     return _conduct(read, prepare_parts(read), place, options, progress)
 
 
-def reproduce(name: str, *, executor: Any = None, progress: OnProgress | None = None, **options: Any) -> list[Report]:
-    """Run a paper's bundled experiments, or one of them as PAPER/FILE."""
-    return [conduct(progress) for conduct in reproductions(name, executor=executor, **options)]
+def reproduce(name: str, **options: Any) -> list[Report]:
+    """Run a paper's bundled experiments, or one of them as PAPER/FILE. The keywords are those of `experiment`."""
+    return [conduct() for conduct in reproductions(name, **options)]
 
 
-def reproductions(name: str, *, executor: Any = None, **options: Any) -> list[Callable[[OnProgress | None], Report]]:
+def reproductions(
+    name: str, *, executor: Any = None, progress: OnProgress | None = None, **options: Any
+) -> list[Callable[[], Report]]:
     """Check all of a paper's experiments, and return a function that runs each."""
     options = check_all(EXPERIMENT_OPTIONS, options)
     place = Place(options.get("workers"), None, options.get("scheduler"), executor)
@@ -74,12 +77,12 @@ def reproductions(name: str, *, executor: Any = None, **options: Any) -> list[Ca
     found = known[one_of("paper", paper, known)]
     out = Path(options.get("out", Path("results", paper)))
     stems = [one_of("experiment", chosen, found)] if chosen else found
-    ready = []
+    ready: list[Callable[[], Report]] = []
     for stem in stems:
         definition = read_definition(found[stem], options.get("runs"))
         own = {**options, "out": out / stem if len(found) > 1 else out}
-        ready.append(partial(_conduct, definition, prepare_parts(definition), place, own))
-    return [*ready]
+        ready.append(partial(_conduct, definition, prepare_parts(definition), place, own, progress))
+    return ready
 
 
 def bundled_experiments() -> dict[str, dict[str, Path]]:
@@ -105,14 +108,12 @@ def _conduct(
             log.info("%s already holds %s of the %s runs.", folder, f"{len(records):,}", f"{len(wanted):,}")
         # Seed by seed, so that a set-up that fails does so early.
         missing = sorted((key for key in wanted if key not in records), key=lambda key: key[1])
-        if progress:
-            progress(len(records), len(wanted))
-        for record in stack.enter_context(closing(_make_all(parts, missing, place))):
-            if store:
-                store.add(record)
-            records[record["part"], record["seed"]] = record
-            if progress:
-                progress(len(records), len(wanted))
+        with _showing(progress, len(records), len(wanted), store is not None) as advance:
+            for record in stack.enter_context(closing(_make_all(parts, missing, place))):
+                if store:
+                    store.add(record)
+                records[record["part"], record["seed"]] = record
+                advance()
         report = Report(definition, parts, records, folder)
         if folder:
             report.write(folder)
@@ -121,6 +122,30 @@ def _conduct(
 
                 draw_all(report, folder)
     return report
+
+
+@contextmanager
+def _showing(progress: OnProgress | None, done: int, total: int, saved: bool) -> Iterator[Callable[[], None]]:
+    """Tell the callback of each run, or else show a bar in a terminal or a notebook."""
+    from tqdm import tqdm
+
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+
+    def advance(count: int = 1) -> None:
+        nonlocal done
+        done += count
+        bar.update(count)
+        if progress:
+            progress(done, total)
+
+    try:
+        with tqdm(total=total, initial=done, unit=" runs", leave=False, disable=bool(progress) or not watched) as bar:
+            advance(0)
+            yield advance
+    except KeyboardInterrupt:
+        if saved:
+            log.info("%s of %s runs are saved. To make the rest, run it again without --overwrite.", done, total)
+        raise
 
 
 def _make_all(parts: dict[str, Part], missing: list[tuple[str, int]], place: Place) -> Generator[Record, None, None]:

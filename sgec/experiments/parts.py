@@ -6,8 +6,9 @@ import logging
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -137,12 +138,40 @@ def describe(value: Any) -> Any:
     if hasattr(value, "__array__"):
         array = np.atleast_1d(value)
         return "sha256:" + digest(array.astype(str) if array.dtype == object else array)
+    if isinstance(value, partial):
+        return describe([value.func, value.args, value.keywords])
     if callable(value):
         name = getattr(value, "__qualname__", type(value).__qualname__)
-        with suppress(OSError, TypeError):
-            return f"{name}, sha256:{digest(inspect.getsource(value))}"
-        return name
+        return f"{name}, sha256:{digest(*_substance(value, set()))}"
     return describe(vars(value)) if hasattr(value, "__dict__") else repr(value)
+
+
+def _substance(function: Any, seen: set[int]) -> Iterator[Any]:
+    """Yield a function's code and the constants that it reads, and those of the functions beside it that it calls."""
+    owner = getattr(function, "__self__", function)
+    values = list(getattr(owner, "__dict__", {}).values())
+    function = function if inspect.isroutine(function) else type(function).__call__
+    if (code := getattr(function, "__code__", None)) and id(code) not in seen:
+        seen.add(id(code))
+        values += function.__defaults__ or ()
+        values += [cell.cell_contents for cell in function.__closure__ or ()]
+        codes = [code]
+        for code in codes:  # which grows by those of inner functions and comprehensions
+            yield code.co_code, code.co_names
+            codes += filter(inspect.iscode, code.co_consts)
+            values += [*code.co_consts, *map(function.__globals__.get, code.co_names)]
+        for value in values:
+            if inspect.isfunction(value) and value.__module__ == function.__module__:
+                yield from _substance(value, seen)
+            elif _is_constant(value):
+                yield describe(value)
+
+
+def _is_constant(value: Any) -> bool:
+    """Lists and dicts are left out: a function may keep its notes in them."""
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return isinstance(value, str | int | float | np.ndarray | np.generic)
 
 
 class _Bests:

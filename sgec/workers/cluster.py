@@ -27,7 +27,9 @@ class Cluster:
 def joined(where: Any, payload: bytes, clean_up: Callable[[], None]) -> Iterator[Cluster]:
     """Take an address, a client or a client's executor. At the end, every worker runs `clean_up`."""
     with ExitStack() as stack:
-        client = stack.enter_context(_connect(where)) if isinstance(where, str) else getattr(where, "_client", where)
+        client = _connect(where) if isinstance(where, str) else getattr(where, "_client", where)
+        if isinstance(where, str):
+            stack.callback(_disconnect, client)
         if not client.nthreads():
             log.info("The scheduler has no workers yet: waiting for some.")
         # A task's result outlives any worker, which scattered data would not.
@@ -52,6 +54,13 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingsError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+def _disconnect(client: Any) -> None:
+    from distributed.utils import silence_logging_cmgr
+
+    with silence_logging_cmgr(logging.CRITICAL):  # a client whose scheduler is gone logs tracebacks as it closes
+        client.close()
 
 
 def _receive(payload: bytes, version: str) -> bytes:

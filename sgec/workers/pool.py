@@ -1,9 +1,9 @@
 """Tasks that share some cargo, on local processes, on a user's executor or on a Dask cluster."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -43,10 +43,8 @@ class Pool:
             self._before = key, _pack(cargo), isolated
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        try:
+        with _reporting_loss():
             future = self._executor.submit(self._run, *self._before, task, arguments)
-        except RuntimeError as error:
-            raise _lost(error) from None
         self._pending.add(future)
         future.add_done_callback(self._pending.discard)
         return future
@@ -63,20 +61,25 @@ class Pool:
 
 
 def result_of(future: Future[Any]) -> Any:
-    """Return a task's result. If the executor lost the task, say so."""
-    try:
+    with _reporting_loss():
         return future.result()
+
+
+@contextmanager
+def _reporting_loss() -> Iterator[None]:
+    """Turn an executor's own failure into a message."""
+    try:
+        yield
+    except BrokenExecutor as error:
+        raise FitnessError(
+            f"The executor broke: {error}\n"
+            "If the fitness function can crash, give it a time_limit: it then runs in a process of its own."
+        ) from None
     except Exception as error:
-        if isinstance(error, BrokenExecutor | CancelledError) or type(error).__module__.startswith("distributed."):
-            raise _lost(error) from None
+        if isinstance(error, CancelledError) or type(error).__module__.startswith("distributed."):
+            cause = str(error) or "it was shut down, or its scheduler is gone"
+            raise FitnessError(f"The executor dropped the work: {cause}.") from None
         raise
-
-
-def _lost(error: Exception) -> FitnessError:
-    hint = "\nIf the fitness function can crash, give it a time_limit: it then runs in a process of its own."
-    return FitnessError(
-        f"The executor failed: {type(error).__name__}: {error}{hint * isinstance(error, BrokenExecutor)}"
-    )
 
 
 def _pack(cargo: Any) -> bytes:

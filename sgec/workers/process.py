@@ -1,15 +1,17 @@
 """A child process that holds some cargo and runs calls on it. It can hang or die without harm to its parent."""
 
 import multiprocessing
+import multiprocessing.resource_tracker
 import multiprocessing.util
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
@@ -93,14 +95,8 @@ class Process:
             )
             # Unlike atexit, this also runs in another pool's worker, before that waits for its children.
             self._stop = multiprocessing.util.Finalize(self, _kill, (self._executor, lifeline), exitpriority=30)
-            with _starting:
-                # A daemon, as Dask's workers are, may have no children lest they be orphaned. Ours cannot be.
-                parent = multiprocessing.current_process()
-                daemon, parent.daemon = parent.daemon, False
-                try:
-                    loaded = self._executor.submit(_load, self._payload)
-                finally:
-                    parent.daemon = daemon
+            with _free_to_start():
+                loaded = self._executor.submit(_load, self._payload)
         try:
             loaded.result()
         except BaseException as error:
@@ -150,6 +146,21 @@ def unpack(payload: bytes) -> Any:
         ) from None
 
 
+@contextmanager
+def _free_to_start() -> Iterator[None]:
+    """Let a daemon, such as a Dask worker, start a child, and keep Ctrl-C from it until it has left the terminal."""
+    multiprocessing.resource_tracker.ensure_running()  # which would otherwise unblock the signal
+    with _starting:
+        parent = multiprocessing.current_process()
+        daemon, parent.daemon = parent.daemon, False  # the ban is against orphans, which the lifeline prevents
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            parent.daemon = daemon
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def _kill(executor: Any, lifeline: Connection) -> None:
     with suppress(BrokenPipeError):
         os.write(lifeline.fileno(), b"\n")  # closing is not enough where a fork holds a copy
@@ -165,6 +176,9 @@ def _follow(lifeline: Connection, ticks: Connection) -> None:
     global _ticks
     _ticks = ticks
     os.setsid()  # so the group that the shell kills is this process's own
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # drops one that is waiting
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    signal.signal(signal.SIGINT, handler)
     watchdog = "exec 3<&0; (read line <&3; kill -9 0) &"
     quiet = subprocess.DEVNULL
     subprocess.run(["/bin/sh", "-c", watchdog], stdin=lifeline.fileno(), stdout=quiet, stderr=quiet, check=True)
