@@ -60,6 +60,7 @@ SYNTAX = [
     "a - (b - d) - -a", "a/(b*d) / -2", "-a**2 + (-a)**2 + 2**-a", "- -a", "a < b <= d", "(a < b) == (b < d)",
     "a and b or d", "(not a) + (not b)", "(a > 0) + (b > 0) + a", "True + True + a", "x[:, 0]*X[-1]", "7", "1 < 2",
     "pi*a + np.e", "a if 1 else 1/0", "pdiv(1, 0) + pdiv(a, 0)", "7//2*a + -7 % 3", "1/3 + sqrt(2)*a", "1e-7*a + 1e22",
+    "sqrt((-0.5*(2 - a))**2) + abs(1.5*(b - 2) - 3*(a - d))", "(a - 2)/4*(b + 1)/(0.5*(d + 7))",
 ]  # fmt: skip
 _random = random.Random(1)
 CASES = {
@@ -114,7 +115,7 @@ def test_latex_reads_back(text):
 
 def test_latex_names_and_digits():
     found = to_latex("1.23456*fly_ash*x2/7.1", ["fly ash %", "y", "x2"], digits=3)
-    assert found.startswith("0.173") and r"\mathrm{fly\_ash}" in found and "x_{2}" in found
+    assert found.startswith("0.174\\,") and r"\mathrm{fly\_ash}" in found and "x_{2}" in found
 
 
 def test_names_stay_text(tmp_path):

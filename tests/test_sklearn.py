@@ -109,6 +109,12 @@ def test_many_classes(classifier, iris):
     assert log_loss(y, classifier.predict_proba(x)) < 0.5
 
 
+def test_a_class_between_two_others_is_not_masked():
+    x = np.linspace(0, 3, 300, endpoint=False).reshape(-1, 1)
+    lines = "<e> ::= c + c*x[:, 0] | c\n"  # no line tells the middle class from the rest
+    assert SGEClassifier(lines, generations=1, random_state=0).fit(x, x[:, 0] // 1).score(x, x[:, 0] // 1) > 0.97
+
+
 def test_classifier_exports(classifier, iris, tmp_path):
     x = iris[0]
     conditions = "<e> ::= x[:, 2] > <n> | x[:, 2] < <n>\n<n> ::= 2 | 4.8\n"

@@ -12,6 +12,7 @@ from sgec.codegen.render import render
 from sgec.errors import SettingsError
 from sgec.export.steps import USER, Program, Step
 
+FAILED_SCORE = -1e9  # of a class whose formula is not finite
 _LONGEST = 70  # characters in an expression, past which it gets a line of its own
 _ATOM, _NEGATED = 9, 4  # how tightly they bind
 _INFIX = {
@@ -89,7 +90,9 @@ def _source(
     template: str, language: _Language, programs: Sequence[Program], name: str, classes: Sequence[Any] | None
 ) -> str:
     bodies = [_body(program, language) for program in programs]
-    return render(template, bodies=bodies, name=name, classes=classes, width=len(programs[0].names))
+    return render(
+        template, bodies=bodies, name=name, classes=classes, width=len(programs[0].names), failed=FAILED_SCORE
+    )
 
 
 def _body(program: Program, language: _Language) -> _Body:
