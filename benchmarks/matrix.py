@@ -163,7 +163,10 @@ def _tool_rows(folder: Path):
         "locality: 100 and 1,000 samples",
         [seconds(lambda n=n: sgec.locality("pagie", samples=n)) for n in (100, 1000)],
     )
-    for analysis, flag, sizes in [("landscape", "--length", (1000, 10_000)), ("schema", "--generations", (50, 500))]:
+    for analysis, flag, sizes in [
+        ("landscape", "--walk-length", (1000, 10_000)),
+        ("schema", "--generations", (50, 500)),
+    ]:
         command("analyze", analysis, "quartic", flag, 10)
         times = [seconds(lambda n=n, line=(analysis, "quartic", flag): command("analyze", *line, n)) for n in sizes]
         yield f"sgec analyze {analysis} {flag} {sizes[0]:,} and {sizes[1]:,}", times

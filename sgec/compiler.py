@@ -114,4 +114,4 @@ def generate(grammar: Grammar, representation: Representation, layout: Layout) -
         fixed_length=layout.fixed_length,
         **layout.context,
     )
-    return Source("mapper", code, "const void *mapper(void);\n" + layout.declarations)
+    return Source("mapper", code, "const void *mapper(void);\n" + layout.declarations, ("-ftree-vectorize",))

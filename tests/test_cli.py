@@ -53,7 +53,8 @@ def test_sample():
 
 
 def test_only_json_goes_to_standard_output(tmp_path):
-    script = "import os\nprint('loading')\ndef score(text):\n    print('scoring'); os.write(1, b'raw')\n    return float('nan')\n"
+    script = "import os\nprint('loading')\ndef score(text):\n    print('scoring'); os.write(1, b'raw')\n"
+    script += "    return float('nan')\n"
     (tmp_path / "chatty.py").write_text(script)
     printed = command_json("run", "pagie.bnf", "--fitness", "chatty.py:score", "--population", 3, cwd=tmp_path)
     assert printed["fitness"] is None and not printed["solved"]

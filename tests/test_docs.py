@@ -1,4 +1,4 @@
-"""Each page's `python` and `sh` blocks run, in order, in an empty folder. One that starts with `file: NAME` is saved."""
+"""Each page's `python` and `sh` blocks run, in order, in an empty folder. A `file: NAME` block is saved."""
 
 import os
 import re

@@ -18,7 +18,9 @@ from sgec.package import package_name, write_package
 @click.argument("grammar")
 @click.option("-o", "--output", default="build", metavar="DIR", help="Where to write the package. Default: build.")
 @click.option("--name", metavar="MODULE", help="The package's name. Default: from the file's name.")
-@click.option("--domain", metavar="|".join([*DOMAINS, "none"]), help="Default: the one that the sentences fit.")
+@click.option(
+    "--domain", metavar="|".join([*DOMAINS, "FILE.c", "none"]), help="Default: the one that the sentences fit."
+)
 @flags(COMPILE_OPTIONS)
 def compile(grammar: str, output: str, name: str | None, domain: str | None, **options: Any) -> None:
     """Compile a grammar into a package that Python can import."""

@@ -169,10 +169,9 @@ class Engine:
 
     def replace(self, group: str, genomes: Genomes, scores: NDArray[np.float64] | None = None) -> None:
         """Put genomes from outside in a group's place, after checking them."""
-        lengths, words = (
-            np.ascontiguousarray(genomes.lengths, np.uint32),
-            np.ascontiguousarray(genomes.words, self.word),
-        )
+        lengths, words = np.ascontiguousarray(genomes.lengths, np.uint32), genomes.words
+        same_bits = words.dtype == self.word.str.replace("u", "i")
+        words = np.ascontiguousarray(words.view(self.word) if same_bits else words, self.word)
         if lengths.ndim != 1 or words.shape != (lengths.sum(),):
             raise DataError("The genotypes' lengths do not add up.")
         if scores is not None and scores.shape != (len(lengths), 1 + self.width):

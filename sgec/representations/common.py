@@ -1,6 +1,7 @@
 """Settings and checks that several representations share."""
 
 from collections.abc import Sequence
+from operator import index
 from typing import Any
 
 from sgec.codegen.tables import tabulate
@@ -41,15 +42,16 @@ def fit_tree_limits(grammar: Grammar, values: dict[str, Any], given: set[str]) -
 
 def check_lists(genes: Sequence[Gene], genotype: Sequence[Any]) -> list[list[int]]:
     """Check a genotype that is written as a list for each gene."""
-    option = Option("value", int, None, "")
     if len(genotype) != len(genes):
         names = ", ".join(gene.name for gene in genes[:12]) + ", ..." * (len(genes) > 12)
         raise DataError(f"The genotype has {len(genotype)} lists, but there are {len(genes)} genes: {names}.")
     lists = []
     for gene, values in zip(genes, genotype, strict=True):
         try:
-            lists.append([option.check(value) for value in values])
-        except (SettingsError, TypeError):
+            lists.append(list(map(index, values)))
+            if min(lists[-1], default=0) < 0:
+                raise TypeError
+        except TypeError:
             raise DataError(f"Gene <{gene.name}> must be a list of whole numbers from 0, not {values!r}.") from None
         if gene.length is not None and len(lists[-1]) != gene.length:
             raise DataError(f"Gene <{gene.name}> has {len(lists[-1])} integers, but its length is {gene.length}.")

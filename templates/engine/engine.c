@@ -15,6 +15,7 @@ static bool open_worker(Run *run, uint32_t index, const double *parameters) {
     if (run->epsilons) {
         uint32_t cases = run->width - EXTRAS;
         ARENA_ARRAY(arena, worker->candidates, run->plan.population);
+        ARENA_ARRAY(arena, worker->pool, run->plan.population / 64 + 1);
         ARENA_ARRAY(arena, worker->swaps, cases);
         worker->errors = arena_take(arena, run->plan.population, sizeof(Ranked));
         if (ARENA_ARRAY(arena, worker->cases, cases))
@@ -35,7 +36,12 @@ static bool open_population(Run *run) {
     ARENA_ARRAY(arena, run->batch_scores, children * run->width);
     ARENA_ARRAY(arena, run->ranking, children);
     ARENA_ARRAY(arena, run->wheel, children);
-    if (run->plan.selection >= LEXICASE) ARENA_ARRAY(arena, run->epsilons, run->width - EXTRAS);
+    if (run->plan.selection >= LEXICASE) {
+        size_t cases = run->width - EXTRAS;
+        ARENA_ARRAY(arena, run->epsilons, cases);
+        ARENA_ARRAY(arena, run->case_errors, cases * size);
+        ARENA_ARRAY(arena, run->case_sets, 2 * cases * (size / 64 + 1));
+    }
     if (arena->failed) return false;
     run->headcount = headcount;
     for (size_t at = 0; at < headcount; at++) run->everyone[at].scores = rows + at * run->width;

@@ -45,7 +45,7 @@ typedef struct {
 /* Keeps the contents, which may move. False when out of memory. */
 static inline bool buffer_reserve(Buffer *buffer, size_t size) {
     if (size <= buffer->capacity && buffer->bytes) return true;
-    size_t capacity = size + size / 2 + CACHE_LINE;
+    size_t capacity = size + (buffer->bytes ? size / 2 : 0) + CACHE_LINE;
     void *bytes = realloc(buffer->bytes, capacity);
     if (!bytes) return false;
     *buffer = (Buffer){bytes, capacity};

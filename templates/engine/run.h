@@ -44,6 +44,7 @@ typedef struct {
         uint64_t derivation, phenotype;
     } *memo; /* spares printing a recent derivation again */
     uint32_t *candidates, *cases, *swaps; /* for lexicase selection */
+    uint64_t *pool;
     double *errors;
 } Worker;
 
@@ -77,7 +78,8 @@ struct Run {
     uint8_t *outcomes;
 
     Ranked *ranking;
-    double *wheel, *epsilons;
+    double *wheel, *epsilons, *case_errors;
+    uint64_t *case_sets;
     Buffer history, output;
 };
 

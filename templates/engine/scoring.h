@@ -51,7 +51,7 @@ static void evaluate_batch(Run *run, uint32_t rows, uint32_t allowed, double cut
     double deadline = run->crew.deadline;
     bool cautious = deadline < INFINITY && !run->front_count;
     for (uint32_t begin = 0, end; begin < allowed && running(run); begin = end) {
-        end = cautious && begin < allowed / 8 ? 8 * begin + 1 : allowed;
+        end = cautious && begin <= (allowed - 1) / 8 ? 8 * begin + 1 : allowed;
         run->crew.deadline = cautious && begin == 0 ? INFINITY : deadline;
         evaluate_rows(run, begin, end, cutoff);
     }
