@@ -183,12 +183,11 @@ def test_no_orphans(tmp_path, number, status):
 
 
 def test_the_synthesis_example():
-    options = {"goal": 0, "time_limit": 0.01, "workers": 2, "population": 100, "seed": 1}
+    euclid = "def gcd(a, b):\n    while b > 0:\n        a, b = b, a % b\n    return a"
+    endless = euclid.replace("b, a % b", "a, b")
+    options = {"goal": 0, "time_limit": 0.2, "population": 2, "seeds": [endless, euclid], "representation": "dsge"}
     result = sgec.run(EXAMPLE / "gcd.bnf", fitness=f"{EXAMPLE}/gcd.py:wrong_answers", **options)
-    assert result.solved and result.timed_out
-    names = {}
-    exec(result.phenotype, names)
-    assert names["gcd"](48, 180) == 12
+    assert (result.phenotype, result.solved, result.timed_out) == (euclid, True, 1)
 
 
 @pytest.fixture
