@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from expression_oracle import MALFORMED, SCORED, native
 
+from sgec.codegen.engine import score_texts
 from sgec.domains.regression import Regression
 from sgec.errors import DataError, GrammarError
 from sgec.grammar.reader import read_grammar
@@ -43,18 +44,6 @@ NAMES = {"x0": 0, "x1": 1, "x2": 2}
 X = np.random.default_rng(0).uniform(-3, 3, (9, 3))
 X[0] = 0, 1, -2
 Y = X[:, 0] * X[:, 1]
-BUILDS = [("gcc", "native"), ("clang", "native"), ("gcc", "portable")]
-
-
-@pytest.fixture(params=BUILDS, ids="-".join)
-def build(request, monkeypatch):
-    import shutil
-
-    if not shutil.which(request.param[0]):
-        pytest.skip(f"no {request.param[0]}")
-    monkeypatch.setenv("CC", request.param[0])
-    monkeypatch.setenv("SGEC_ARCH", request.param[1])
-    monkeypatch.setenv("SGEC_CFLAGS", os.environ.get("SGEC_CFLAGS", "") + " -Werror")
 
 
 def disagreements(problem, grammar, texts, names=None):
@@ -70,7 +59,8 @@ def disagreements(problem, grammar, texts, names=None):
     return found
 
 
-def test_random_sentences_score_as_python_says(build):
+@pytest.mark.native
+def test_random_sentences_score_as_python_says():
     assert disagreements(Regression(X, Y), EVERYTHING, oracle.sentences(EVERYTHING, 3000), NAMES) == []
 
 
@@ -98,6 +88,7 @@ CORNERS = [text.strip() for line in CORNERS.strip().splitlines() for text in lin
 
 
 @pytest.mark.parametrize("text", CORNERS)
+@pytest.mark.native
 def test_corner_of_pythons_meaning(text):
     (scores,), (outcome,) = native(Regression(X, Y), EVERYTHING, [text])
     expected = oracle.values(text, X, NAMES)
@@ -110,6 +101,7 @@ def test_size_counts_nodes():
     assert scores[:, 1].tolist() == [1, 3, 7]
 
 
+@pytest.mark.native
 def test_no_text_crashes_it():
     rng = random.Random(0)
     pieces = [*"()[]+-*/<>=!|&~.,:e0 1\n\t\0é", "x0", "x", "sin", "pdiv", "_div_", " if ", " else ", "not ", "1e9"]
@@ -143,9 +135,8 @@ def signed_values(text, x, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-def test_vector_functions_are_accurate(dtype, build):
-    if dtype == "float32" and os.environ["CC"] == "clang":
-        pytest.skip("one compiler is enough")
+@pytest.mark.native
+def test_vector_functions_are_accurate(dtype):
     rng, info = np.random.default_rng(1), np.finfo(dtype)
     edges = [0, 1, 2, 3, 0.5, info.tiny, info.tiny / 8, np.pi, np.pi / 2, 1e5, 1e15, 1e30, 87.5, 103, 708.5, 740, 760]
     sizes = np.concatenate([edges, 10 ** rng.uniform(-30, 30, 2000), 10 ** rng.uniform(-3, 3, 8000)])
@@ -174,10 +165,10 @@ def test_vector_functions_are_accurate(dtype, build):
 
 
 @pytest.mark.parametrize("rows", [1, 17, 129, 700, 5000, 20_011])
+@pytest.mark.native
 def test_rows_do_not_depend_on_the_batch_the_caches_or_the_threads(rows):
-    from sgec.codegen.engine import score_texts
-
     x = np.random.default_rng(rows).uniform(-3, 3, (rows, 3))
+    x[:, 1], x[:, 2] = x[:, 1].round(), x[:, 2].round(1)  # few values, with both zeros
     problem = Regression(x, x[:, 0] ** 2)
     texts = oracle.sentences(EVERYTHING, 400 if rows > 1000 else 4000, seed=2)
     alone = native(problem, EVERYTHING, texts, share=False)[0]
@@ -190,6 +181,16 @@ def test_rows_do_not_depend_on_the_batch_the_caches_or_the_threads(rows):
     assert problem.score(EVERYTHING, [text]) == pytest.approx([oracle.rmse(oracle.values(text, x, NAMES), problem.y)])
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_values_that_protected_operators_test_for_are_exact(dtype):
+    x = np.column_stack([np.linspace(0, 2000, 20_000), np.zeros(20_000), np.ones(20_000)])
+    exact = "np.cos(x1) == 1", "exp(x1) == 1", "log(x2) == 0", "1/sin(-x1) < 0", "1/tanh(-x1) < 0", "sin(x2) == sin(1)"
+    texts = [*exact, "abs(sin(x0)) <= 1", "abs(np.cos(x0)) <= 1", "np.cos(x0) == np.cos(-x0)"]
+    assert Regression(x, x[:, 2], dtype=dtype).score(EVERYTHING, texts) == [0] * len(texts)
+
+
+@pytest.mark.native
 def test_one_bad_row_scores_worst_wherever_it_is():
     for row in (0, 31, 32, 500, 999):
         x = np.ones((1000, 3))

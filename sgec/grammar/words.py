@@ -6,8 +6,7 @@ operator. All numbers are reported as "0".
 
 import random
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,8 +14,9 @@ from sgec.errors import GrammarError
 from sgec.grammar.analysis import heights
 from sgec.grammar.model import Grammar, Mark, Production, Ref, Rule, references
 
-_MOST_STEPS = 200_000
+_MOST_STEPS = 100_000
 _LONGEST_WORD = 120
+_LONG_RUN = 8  # so many of one rule in a row are followed as if there could be any number
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]|\.[0-9])[0-9.]*(?:[eE](?:[+-]?[0-9]+|[+-]?\Z))?)"
     r"|(?P<name>[A-Za-z_\x80-\U0010ffff][\w.\x80-\U0010ffff]*\s*(?:\(|\[[\s0-9:,-]*\]?)?)"
@@ -24,6 +24,7 @@ _TOKEN = re.compile(
 )
 
 _Unfinished = tuple[str, str]  # the start of a word, and the rule in which it started
+_Place = tuple[str, int, int]  # a rule, one of its productions, and a position in that
 _NOTHING = ("", "")
 
 
@@ -39,44 +40,78 @@ def words_in(text: str) -> list[str]:
 
 
 def words(grammar: Grammar) -> Iterator[Word]:
-    """Yield each word once. They come as they are found, so a caller can stop at the first that it does not know.
+    """Yield each word once. They come as they are found, so a caller can stop at the first that it does not know."""
+    return _Chart(grammar).words()
 
-    Each rule is followed from each unfinished word that can precede it, as a chart parser follows a text.
-    """
-    choices = {rule.name: list(dict.fromkeys(rule.productions)) for rule in grammar.rules}
-    choices[""] = [(Ref(grammar.start), ";")]
-    exits: dict[tuple[str, _Unfinished], dict[_Unfinished, None]] = defaultdict(dict)
-    callers: dict[tuple[str, _Unfinished], list[tuple[str, _Unfinished, int, int]]] = defaultdict(list)
-    pending = [("", _NOTHING, 0, 0, _NOTHING)]
-    visited, found = set(), set()
-    while pending:
-        item = name, entry, choice, place, state = pending.pop()
-        if item in visited:
-            continue
-        visited.add(item)
-        if len(visited) > _MOST_STEPS or len(state[0]) > _LONGEST_WORD:
-            rule = grammar.by_name[state[1] or name or grammar.start]
-            raise GrammarError(rule.position.point(f"<{rule.name}> builds too many words, such as {state[0][:40]!r}."))
-        production = choices[name][choice]
-        if place == len(production):
-            if state not in exits[name, entry]:
-                exits[name, entry][state] = None
-                pending += [(*caller, state) for caller in callers[name, entry]]
-            continue
-        symbol, after = production[place], (name, entry, choice, place + 1)
-        if isinstance(symbol, Ref):
-            if (symbol.name, state) not in callers:
-                pending += [(symbol.name, state, i, 0, state) for i in reversed(range(len(choices[symbol.name])))]
-            callers[symbol.name, state].append(after)
-            pending += [(*after, left) for left in exits[symbol.name, state]]
-            continue
-        finished, rest = _scan(state[0] + (symbol if isinstance(symbol, str) else "\n"))
-        for index, text in enumerate(finished[: None if name else -1]):
-            if text not in found:
-                found.add(text)
-                yield Word(text, grammar.by_name[(index == 0 and state[1]) or name])
-        origin = (not finished and state[1]) or name
-        pending.append((*after, (rest, origin) if rest else _NOTHING))
+
+class _Frame:
+    """A rule entered with an unfinished word, or the rest of a production once that word no longer matters."""
+
+    def __init__(self) -> None:
+        self.exits: dict[_Unfinished, None] = {}
+        self.callers: dict[tuple[_Frame, _Place], None] = {}  # where to go on from each exit
+        self.tails: list[_Frame] = []  # frames whose exits are this one's too
+
+
+class _Chart:
+    """Follows each rule from each unfinished word that can precede it, as a chart parser follows a text."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.choices = {rule.name: list(dict.fromkeys(rule.productions)) for rule in grammar.rules}
+        self.choices[""] = [(Ref(grammar.start), ";")]
+        self.frames: dict[tuple[str | _Place, _Unfinished], _Frame] = {}
+        self.pending = [(_Frame(), ("", 0, 0), _NOTHING)]
+
+    def words(self) -> Iterator[Word]:
+        visited, found = set(), set()
+        most = _MOST_STEPS + 500 * sum(map(len, self.choices.values()))
+        while self.pending:
+            item = frame, (name, choice, at), state = self.pending.pop()
+            if item in visited:
+                continue
+            visited.add(item)
+            if len(visited) > most or len(state[0]) > _LONGEST_WORD:
+                rule = self.grammar.by_name[state[1] or name or self.grammar.start]
+                raise GrammarError(
+                    rule.position.point(f"<{rule.name}> builds too many words, such as {state[0][:40]!r}.")
+                )
+            production, after = self.choices[name][choice], (name, choice, at + 1)
+            if at == len(production):
+                frame.exits[state] = None
+                self.pending += [(*caller, state) for caller in frame.callers]
+            elif isinstance(symbol := production[at], Ref):
+                starts = ((symbol.name, i, 0) for i in reversed(range(len(self.choices[symbol.name]))))
+                returns = [after]
+                if production[at : at + _LONG_RUN] == (symbol,) * _LONG_RUN:
+                    end = next((i for i in range(at, len(production)) if production[i] != symbol), len(production))
+                    returns = [(name, choice, at), (name, choice, end)]
+                self.call(self.frame(symbol.name, state, starts), [(frame, place) for place in returns])
+            else:
+                finished, rest = _scan(state[0] + (symbol if isinstance(symbol, str) else "\n"))
+                for index, text in enumerate(finished if name else finished[:-1]):
+                    if text not in found:
+                        found.add(text)
+                        yield Word(text, self.grammar.by_name[(state[1] if index == 0 else "") or name or state[1]])
+                state = (rest, (not finished and state[1]) or name) if rest else _NOTHING
+                if finished and at == 0:
+                    frame.tails.append(self.frame(after, state, [after]))
+                    self.call(frame.tails[-1], list(frame.callers))
+                else:
+                    self.pending.append((frame, after, state))
+
+    def frame(self, key: str | _Place, state: _Unfinished, starts: Iterable[_Place]) -> _Frame:
+        if (key, state) not in self.frames:
+            frame = self.frames[key, state] = _Frame()
+            self.pending += [(frame, start, state) for start in starts]
+        return self.frames[key, state]
+
+    def call(self, frame: _Frame, callers: list[tuple[_Frame, _Place]]) -> None:
+        for each in (frame, *frame.tails):  # a tail has no tails
+            for caller in callers:
+                if caller not in each.callers:
+                    each.callers[caller] = None
+                    self.pending += [(*caller, state) for state in each.exits]
 
 
 @lru_cache(maxsize=1 << 14)

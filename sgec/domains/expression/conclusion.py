@@ -16,9 +16,8 @@ from sgec.grammar.model import Grammar
 if TYPE_CHECKING:
     from sgec.domains.expression.problem import ExpressionProblem
 
-NODE_COST = 1.2  # what a node must add to twice the log-likelihood
-MOST_EVIDENCE = 1000  # rows; with more, a gain could be real and still too small to be worth reading
-BETWEEN, BEYOND = 1.5, 2.0
+NODE_COST = 1.0  # what a node must add to twice the log-likelihood
+MOST_EVIDENCE = 500  # rows; with more, a gain could be real and still too small to be worth reading
 _FROM_FRONT = 8
 _MOST_TERMS = 80  # in a sum that is thinned
 _POLE_ROWS = 5000
@@ -89,14 +88,13 @@ class _Closing:
         return done
 
     def steady(self, formulas: list[Solution]) -> list[Solution]:
-        """Keep the formulas that do not swing far more than others between the training rows, or just beyond them."""
-        texts, swings = [each.phenotype for each in formulas], np.zeros(len(formulas))
-        for rows, tolerance in zip(nearby_rows(self.problem.x, self.problem.y), (BETWEEN, BEYOND), strict=True):
-            errors = np.array(self.problem.errors_on(self.grammar, texts, *rows))
-            usual = errors.min() if tolerance == BETWEEN else max(errors.min(), float(np.std(rows[1])) / 2)
-            swings = np.fmax(swings, errors / (tolerance * usual + 1e-300))
-        limit = max(1, swings.min())
-        return [each for each, swing in zip(formulas, swings, strict=True) if swing <= limit]
+        """Keep the formulas that do not swing between the training rows, or just beyond them, as others need not."""
+        texts, parts = [each.phenotype for each in formulas], nearby_rows(self.problem.x, self.problem.y)
+        on, between, beyond = (np.array(self.problem.errors_on(self.grammar, texts, *rows)) for rows in parts)
+        allowed_between = 1.5 * np.maximum(on, between.min())
+        allowed_beyond = 2 * np.maximum(on, max(beyond.min(), np.std(parts[0][1]) / 2))
+        passes = (between <= allowed_between) & (beyond <= allowed_beyond)
+        return [each for each, is_steady in zip(formulas, passes, strict=True) if is_steady]
 
     def chosen(self, formulas: list[Solution]) -> Solution:
         """Take the cheapest without a pole, unless a pole explains the data ten times better."""

@@ -38,7 +38,8 @@ UserFunctions = tuple[Sequence[tuple[str, str]], Sequence[tuple[str, int]]]
 
 
 # A sum improves a term at a time, so many generations of a small population serve it best.
-_FOR_SUMS = {"representation": "dsge", "search": "plus", "subtree": 1, "population": 60, "crossover": 0.5, "restart": 0}
+_FOR_SUMS = {"representation": "dsge", "search": "plus", "subtree": 1, "population": 60, "crossover": 0.5}
+_FOR_SUMS |= {"tournament": 10, "restart": 0}
 
 
 def numbers(values: ArrayLike, what: str, dimensions: int) -> NDArray[Any]:

@@ -17,10 +17,10 @@ _ZERO_AT_ZERO = ("abs", "square", "sqrt", "psqrt", "psqrt2", "neg", "plog", "tan
 Rows = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
-def nearby_rows(x: NDArray[Any], y: NDArray[Any]) -> tuple[Rows, Rows]:
-    """Make up rows halfway from a row to its nearest neighbour, and as far on the other side, with rough targets.
+def nearby_rows(x: NDArray[Any], y: NDArray[Any]) -> tuple[Rows, Rows, Rows]:
+    """Return some rows; the rows halfway to their nearest neighbours; and those as far the other way.
 
-    The rows at which each column is least and greatest are among those used.
+    The made-up rows have rough targets. The rows at which a column is least or greatest are among those used.
     """
     chosen = np.random.default_rng(0).choice(len(x), min(len(x), _NEIGHBOURS), replace=False)
     x, y = x[chosen].astype(np.float64), y[chosen].astype(np.float64)
@@ -36,7 +36,7 @@ def nearby_rows(x: NDArray[Any], y: NDArray[Any]) -> tuple[Rows, Rows]:
     is_switch = ((x == least) | (x == most)).all(0)
     step = np.where(is_switch, 0, x[nearest] / 2 - x[anchors] / 2)
     beyond = np.maximum(x[anchors] - step, np.where(least >= 0, least * 0.75, -np.inf))
-    return (x[anchors] + step, y[anchors] / 2 + y[nearest] / 2), (beyond, y[anchors])
+    return (x[anchors], y[anchors]), (x[anchors] + step, y[anchors] / 2 + y[nearest] / 2), (beyond, y[anchors])
 
 
 def has_pole(formula: Formula, x: NDArray[Any]) -> bool:

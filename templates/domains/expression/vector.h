@@ -25,10 +25,16 @@ typedef int64_t Integer;
 #define INTEL(name) BY_TYPE(_mm512_##name##_ps, _mm512_##name##_pd)
 #define NATIVE_ANY(mask) _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask)
 #elif defined(__AVX2__) && defined(__FMA__)
-#include <immintrin.h>
 #define VECTOR_BYTES 32
+#ifdef __clang__
+#include <immintrin.h>
 #define INTEL(name) BY_TYPE(_mm256_##name##_ps, _mm256_##name##_pd)
-#define NATIVE_ANY(mask) _mm256_movemask_ps((__m256)mask)
+#define NATIVE_ANY(mask) INTEL(movemask)((Vec)mask)
+#else /* gcc takes a third of a second to read that header */
+#define INTEL(name) BY_TYPE(__builtin_ia32_##name##ps256, __builtin_ia32_##name##pd256)
+#define NATIVE_FMA INTEL(vfmadd)
+#define NATIVE_ANY(mask) INTEL(movmsk)((Vec)mask)
+#endif
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #define VECTOR_BYTES 16
@@ -40,8 +46,10 @@ typedef int64_t Integer;
 #endif
 
 #ifdef INTEL
-#define NATIVE_FMA INTEL(fmadd)
 #define NATIVE_SQRT INTEL(sqrt)
+#ifndef NATIVE_FMA
+#define NATIVE_FMA INTEL(fmadd)
+#endif
 #endif
 
 typedef Real Vec __attribute__((vector_size(VECTOR_BYTES)));
