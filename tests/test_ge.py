@@ -198,7 +198,7 @@ def test_a_seed_fixes_the_run_whatever_the_threads(variant, settings):
         for threads in (1, 2)
     )
     assert first.genotype == second.genotype
-    assert first.history["mean"].tolist() == second.history["mean"].tolist()
+    assert first.history["mean_fitness"].tolist() == second.history["mean_fitness"].tolist()
     assert first.fitness < first.history["best"][0]
 
 
