@@ -4,15 +4,15 @@ import io
 import logging
 import signal
 import sys
-from importlib import import_module
 from typing import NoReturn
 
 import click
 
 import sgec
-from sgec.errors import FitnessError, SgecError, suggestion
+from sgec.cli.group import LazyGroup
+from sgec.errors import FitnessError, SgecError
 
-# name: its module, which has a click command of that name. Each is imported only when it is needed.
+# name: its module, which has a click command of that name.
 _COMMANDS = {
     "run": "run",
     "resume": "run",
@@ -25,17 +25,9 @@ _COMMANDS = {
 }
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in _COMMANDS:
-            ctx.fail(f"No such command {cmd_name!r}.{suggestion(cmd_name, _COMMANDS, '{!r}')}")
-        return getattr(import_module(f"sgec.cli.{_COMMANDS[cmd_name]}"), cmd_name)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=LazyGroup, modules=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(sgec.__version__, prog_name="sgec")
 def cli() -> None:
     """A compiler for grammar-guided genetic programming."""

@@ -5,10 +5,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import click
 
+from sgec.evolution.settings import representation_options
 from sgec.options import Option
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -32,15 +34,24 @@ def flags(*groups: Iterable[Option]) -> Callable[[Command], Command]:
 
 def _flag(option: Option) -> Callable[[Command], Command]:
     name = option.name.replace("_", "-")
-    stated = option.default is None or "Default" in option.help
-    text = option.help if stated else f"{option.help} Default: {str(option.default).lower()}."
+    stated = option.default is None or option.kind is bool or "Default" in option.help
+    text = option.help if stated else f"{option.help} Default: {option.default}."
     if option.kind is bool:
-        spelling = f"--{name}/--no-{name}" if option.default else f"--{name}"
+        spelling = f"--{name}/--no-{name}" if option.default is not None else f"--{name}"
         return click.option(
             spelling, *_OTHER_SPELLINGS.get(name, []), option.name, is_flag=True, default=None, help=text
         )
     metavar = "|".join(option.choices) or _METAVARS.get(option.kind, option.name.upper())
     return click.option(f"--{name}", type=option.kind if option.kind in _METAVARS else str, metavar=metavar, help=text)
+
+
+def representation_flags() -> Iterator[Option]:
+    """One flag serves every representation that has a setting of its name, so it shows all their choices."""
+    for users in representation_options().values():
+        first = next(iter(users.values()))
+        choices = tuple(dict.fromkeys(choice for option in users.values() for choice in option.choices))
+        default = first.default if first.kind is bool else None
+        yield replace(first, default=default, choices=choices, help=f"{first.help} For {', '.join(users)}.")
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

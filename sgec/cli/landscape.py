@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from sgec.cli.common import flags, given, json_flag, output_to_stderr, print_json
-from sgec.cli.run import _representation_flags
+from sgec.cli.common import flags, given, json_flag, output_to_stderr, print_json, representation_flags
 from sgec.experiments import landscape as analysis
 from sgec.experiments.tables import columns_of, shown
 
@@ -15,7 +14,7 @@ from sgec.experiments.tables import columns_of, shown
 @flags(analysis.OPTIONS)
 @click.option("--plot", metavar="FILE", help="Draw autocorrelation and information content in this file.")
 @json_flag
-@flags(_representation_flags())
+@flags(representation_flags())
 def landscape(problem: str | None, as_json: bool, **options: Any) -> None:
     """Measure how rugged a problem is, on random walks by the move of local search."""
     with output_to_stderr():

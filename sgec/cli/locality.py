@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from sgec.cli.common import flags, given, json_flag, print_json
-from sgec.cli.run import _representation_flags
+from sgec.cli.common import flags, given, json_flag, print_json, representation_flags
 from sgec.experiments import locality as analysis
 from sgec.experiments.tables import markdown
 
@@ -19,7 +18,7 @@ distance to the parent, or to the nearer parent, among children that changed: th
 @flags(analysis.OPTIONS)
 @click.option("--plot", metavar="FILE", help="Draw the distances in this file.")
 @json_flag
-@flags(_representation_flags())
+@flags(representation_flags())
 def locality(grammar: str, as_json: bool, **options: Any) -> None:
     """Measure how often mutation and crossover change nothing, and how far they move a phenotype."""
     rows = analysis.locality(grammar, **given(options))

@@ -9,14 +9,13 @@ from typing import Any
 import click
 
 from sgec import runs
-from sgec.cli.common import flags, given, json_flag, output_to_stderr, print_json
+from sgec.cli.common import flags, given, json_flag, output_to_stderr, print_json, representation_flags
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.evolution.loop import Callback
 from sgec.evolution.result import Interrupted, Result
 from sgec.evolution.search import Progress
-from sgec.evolution.settings import SEARCH_OPTIONS, representation_options
+from sgec.evolution.settings import SEARCH_OPTIONS
 from sgec.module import THREADS
-from sgec.options import Option
 from sgec.problems import PROBLEM_OPTIONS
 from sgec.problems.bundled import bundled_problems
 from sgec.workers.place import PLACE_OPTIONS
@@ -37,11 +36,6 @@ _FAULTS = {
 }
 
 
-def _representation_flags() -> list[Option]:
-    firsts = ((next(iter(users.values())), users) for users in representation_options().values())
-    return [replace(option, default=None, help=f"{option.help} For {', '.join(users)}.") for option, users in firsts]
-
-
 @click.command(
     epilog="\b\nBundled problems:\n" + "\n".join(f"  {name:16}{p.summary}" for name, p in bundled_problems().items())
 )
@@ -53,7 +47,7 @@ def _representation_flags() -> list[Option]:
     SEARCH_OPTIONS,
     [runs.SEEDS],
     runs.OUTPUT_OPTIONS,
-    _representation_flags(),
+    representation_flags(),
 )
 @json_flag
 def run(problem: str | None, as_json: bool, **options: Any) -> None:

@@ -23,7 +23,7 @@ SEARCH_OPTIONS = (
     Option("generations", int, None, "Generations to breed. Default: 50, or no limit if another is given."),
     Option("max_time", float, None, "Stop after this many seconds of search."),
     Option("max_evaluations", int, None, "Stop after running this many programs.", 1, 2**63),
-    Option("stop_when_solved", bool, True, "Stop at the first solution."),
+    Option("stop_when_solved", bool, True, "Stop at the first solution. Default: yes, without a preset."),
     SEED,
     THREADS,
     Option(
