@@ -73,8 +73,10 @@ def test_python_statements_are_indented(name):
     grammar, texts = sample(name, 200)
     for text in texts:
         with warnings.catch_warnings(action="ignore"):
-            # PonyGE2's program synthesis numbers each `loopBreak%` afterwards.
-            compile(text.replace("loopBreak%", "loopBreak"), name, "exec")
+            # The tools number each `loopBreak%` and `forCounter%` afterwards.
+            # PSGE's Mirror Image has stray blanks of its own, in `+ =` and `7 .0`.
+            mended = re.sub(r"(?<=loopBreak)%|(?<=forCounter)%|(?<=[-+*]) (?== )| (?=\.0)", "", text)
+            compile(mended, name, "exec")
     has_blocks = any(Mark.INDENT in production for production in grammar.productions)
     assert any("\n    " in text for text in texts) == has_blocks
 
@@ -82,7 +84,7 @@ def test_python_statements_are_indented(name):
 @pytest.mark.parametrize("name", spread(in_domain("ant"), "geva/sf_grammar_gr.bnf"))
 def test_ants(name):
     def in_python(text):
-        if "{" in text:  # GEVA's braces never nest
+        if "geva" in name:  # its braces never nest
             text = re.sub(r"\{ *(.*?) *\}", r": \1\n", text).replace("\n else", "\nelse")
             text = "\n".join(line.strip() for line in text.split("\n"))
         return len(run_ant(text, sgec.Ant().food))

@@ -117,6 +117,10 @@ class Boolean(Problem):
             f"<v> ::= {' | '.join(identifiers(self.names))}\n"
         )
 
+    def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
+        """A generation is quick and a solution ends the run, so try for about a second."""
+        return {"generations": min(max(5_000_000 // len(self.y), 50), 500)}
+
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
         if not self.test:
             return None
