@@ -12,6 +12,7 @@ from tag_oracle import derive, read_genome, size_of, steps_of, subtrees, without
 import sgec
 from sgec.evolution.search import Search
 from sgec.evolution.settings import resolve
+from sgec.module import generate_module
 from sgec.representations.tag3p import OPERATORS, derivation_tree
 
 # Mutual recursion, a rule of five children, lexemes of several steps, and an initial tree without a site.
@@ -190,11 +191,16 @@ def test_deletion_and_insertion_choose_evenly():
 @pytest.mark.parametrize("odds", ["trees", "productions"])
 def test_new_trees_have_the_odds_asked_for(odds):
     counts = Counter(compiled("koza").sample(6000, seed=1, min_size=2, initial_size=2, equal_odds=odds))
-    expected = {"trees": (1 / 6, 1 / 6), "productions": (1 / 9, 1 / 3)}[odds]
-    shares = {"(x + x)": expected[0], "(x - x)": expected[0], "(x * x)": expected[0], "pdiv(x, x)": expected[1]}
-    shares |= {f"{name}(x)": 1 / 12 for name in ("sin", "cos", "exp", "klog")}
+    binary, unary = {"trees": (2 / 12, 1 / 12), "productions": (1 / 8, 1 / 8)}[odds]
+    shares = dict.fromkeys(["(x + x)", "(x - x)", "(x * x)", "pdiv(x, x)"], binary)
+    shares |= {f"{name}(x)": unary for name in ("sin", "cos", "exp", "klog")}
     assert counts.keys() == shares.keys()
     assert stats.chisquare([counts[text] for text in shares], [6000 * p for p in shares.values()]).pvalue > 0.001
+
+
+def test_a_large_lexicon_does_not_crowd_out_other_trees():
+    texts = compiled().sample(20_000, seed=1, equal_odds="trees", max_size=1)
+    assert np.mean(["." in text for text in texts if ";" not in text]) == pytest.approx(0.5, abs=0.15)
 
 
 @pytest.mark.native
@@ -279,6 +285,12 @@ def test_settings_fit_together():
         settings(min_size=4, max_size=3)
     with pytest.raises(sgec.SettingsError, match="Every mutation has weight 0"):
         settings(insertion=0)
+
+
+@pytest.mark.parametrize("children, odds", [(2, "trees"), (9, "productions")])
+def test_the_preset_gives_up_equal_odds_among_too_many_trees(children, odds):
+    module = generate_module(f"<e> ::= f({'<e>' * children}) | x | y", representation="tag3p")
+    assert resolve(module, sgec.Function(len), {"preset": "paper"})["equal_odds"] == odds
 
 
 def test_threads_do_not_change_a_run():

@@ -25,6 +25,7 @@ class CfgGp(Representation):
         Option("inner_points", float, 0.0, "Share of cuts at inner nodes (Koza's is 0.9); 0 for any node.", high=1),
         *OPERATORS.options(),
     )
+    defaults = {"mutation": 0.3}
     paper = {"elites": 0, "max_depth": 15, "ramped": False, **OPERATORS.only("subtree_mutation")}
 
     def layout(self, grammar: Grammar, recursion: int) -> Layout:

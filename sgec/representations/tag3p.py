@@ -34,6 +34,7 @@ MOST_NODES = 1_000_000
 MOST_SHOWN = 40  # elementary trees of one type, in `sgec inspect`
 _STEPS_PER_NODE = 25  # makes the default max_steps roomy enough that max_size is the limit that binds
 _STEP_CAP = 2**30
+_MOST_EQUAL = 1000  # among more elementary trees than this, nearly all are huge, and equal odds would stall a run
 
 
 class Tag3p(Representation):
@@ -42,14 +43,14 @@ class Tag3p(Representation):
         mutation(0.1),
         Option("min_size", int, 1, "Fewest elementary trees in an individual.", 1, MOST_NODES),
         Option("initial_size", int, 10, "Most elementary trees in one of the first population.", 1, MOST_NODES),
-        Option("max_size", int, 60, "Most elementary trees in an individual.", 1, MOST_NODES),
+        Option("max_size", int, 150, "Most elementary trees in an individual.", 1, MOST_NODES),
         MAX_STEPS,
         Option("foot_adjunction", bool, True, "A foot node accepts adjunction."),
         Option(
             "equal_odds",
             str,
             "productions",
-            "What is equally likely in a new elementary tree: each production of a rule, or each whole tree.",
+            "Equally likely in a new elementary tree: each production of a rule, or each tree that inspect counts.",
             choices=("productions", "trees"),
         ),
         Option("lexeme_crossover", float, 0.1, "Share of crossovers that take one lexeme, not a subtree.", high=1),
@@ -75,6 +76,9 @@ class Tag3p(Representation):
         if not trees.auxiliary:  # without recursion a tree is one node, and only its lexemes can vary
             lexical = {"lexeme_crossover": 1.0, "local_operator": "weighted", **OPERATORS.only("lexeme_mutation")}
             values.update((name, value) for name, value in lexical.items() if name not in given)
+        most = max(trees.states[state].trees for state in (trees.initial, *trees.auxiliary.values()))
+        if "equal_odds" not in given and most > _MOST_EQUAL:
+            values["equal_odds"] = "productions"
         OPERATORS.fit(values, given)
         _order_sizes(values, given)
         if "max_steps" not in given:
@@ -170,7 +174,7 @@ def _state_tables(trees: TreeGrammar) -> dict[str, Any]:
         states.append((state.rule, (len(choices), len(state.choices), smallest, min(state.steps, _STEP_CAP))))
         spines = Counter(choice.productions for choice in state.choices)  # a production shares its odds among these
         by_production = _thresholds([len(c.productions) / spines[c.productions] for c in state.choices])
-        by_tree = _thresholds([choice.filled for choice in state.choices])
+        by_tree = _thresholds([choice.trees for choice in state.choices])
         for choice, *odds in zip(state.choices, by_production, by_tree, strict=True):
             extra = min(choice.steps - state.steps, _STEP_CAP)
             choices.append((choice.productions.start, len(choice.productions), len(below), extra, *odds))
