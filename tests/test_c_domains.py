@@ -198,8 +198,9 @@ def test_score_of_the_text_with_objectives(tmp_path):
     code = """#include <stddef.h>
         #define OBJECTIVE_COUNT 2
         #define FITNESS_GOAL (-3)
-        double score(char *text, size_t length, double values[]) {
-            for (; *text; text++) values[0] -= *text == 'a', *text = '?';
+        static int score(char letter) { return letter == 'a'; }
+        double fitness(char *text, size_t length, double values[]) {
+            for (; *text; text++) values[0] -= score(*text), *text = '?';
             values[1] = length;
             return values[0];
         }"""

@@ -67,7 +67,8 @@ def from_table(
 
         table = read_table(data, target=target, drop_missing=drop_missing)
         left_out = f", leaving out {table.dropped:,} with missing cells" if table.dropped else ""
-        fitting = f"Fitting {table.target_name!r} from {len(table.names)} columns in {len(table.y):,} rows{left_out}"
+        columns = f"{len(table.names):,} column{'s' * (len(table.names) != 1)}"
+        fitting = f"Fitting {table.target_name!r} from {columns} in {len(table.y):,} rows{left_out}"
         if isinstance(test, str | os.PathLike):
             held_out = read_table(test, drop_missing=drop_missing, like=table)
             test = held_out.x, held_out.y

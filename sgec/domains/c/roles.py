@@ -34,7 +34,9 @@ class Plan:
 
 
 def scorer_of(file: CFile) -> Function | None:
-    return next((file.outline.functions[name] for name in _SCORES if name in file.outline.functions), None)
+    """Of the two names, one whose first parameter is a number is only a helper."""
+    named = (file.outline.functions[name] for name in _SCORES if name in file.outline.functions)
+    return next((each for each in named if not (each.parameters and each.parameters[0].is_number)), None)
 
 
 def expression_functions(file: CFile) -> tuple[tuple[str, int], ...]:
