@@ -50,10 +50,9 @@ class Regression(ExpressionProblem):
             raise DataError("RRSE divides by the spread of the target, which is constant. Use RMSE.")
         self.goal = self.rounding() if goal is not None and math.isnan(goal) else goal
 
-    def rounding(self) -> float:
+    def error_of(self, share: float) -> float:
         with np.errstate(over="ignore"):
             spread = float(np.std(self.y, dtype=np.float64))
-        share = 1e-6 if self.dtype == "float32" else 1e-12
         error = share * spread if math.isfinite(spread) else 0.0
         return {"mse": error * error, "rrse": share, "sae": error * len(self.y)}.get(self.metric, error)
 

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 NODE_COST = 1.0  # what a node must add to twice the log-likelihood
 MOST_EVIDENCE = 500  # rows; with more, a gain could be real and still too small to be worth reading
-_FROM_FRONT = 8
+_ENOUGH = 1e-5  # of the target's spread: short of an exact formula, more accuracy is not worth more nodes
+_SHORT = 80  # nodes
 _MOST_TERMS = 80  # in a sum that is thinned
-_POLE_ROWS = 5000
+_SAMPLE, _POLE_ROWS = 16_384, 5000  # rows
 
 
 def parsimony(rows: int) -> float:
@@ -51,10 +52,14 @@ class _Closing:
         rows = zip(texts, self.fitter.score(texts), strict=True)
         return [Solution(text, error, int(size), source=source) for text, (error, size) in rows if error < math.inf]
 
-    def thinned(self, solution: Solution, thorough: bool) -> list[Solution]:
-        """Fit and freeze the nonlinear constants, then drop one weighted term after another, the least useful first."""
-        constants, fit = self.fitter.constants, self.fitter.fit(solution.phenotype, thorough)
-        chain = self.scored([constants.frozen(solution.phenotype, *fit)], solution.source) if fit else []
+    def settled(self, solution: Solution, how: str) -> list[Solution]:
+        """Return the solution with its nonlinear constants fitted and frozen, or nothing if the fit fails."""
+        fit = self.fitter.fit(solution.phenotype, how)
+        return self.scored([self.fitter.constants.frozen(solution.phenotype, *fit)], solution.source) if fit else []
+
+    def thinned(self, solution: Solution, how: str) -> list[Solution]:
+        """Settle a solution, then drop one weighted term after another, the least useful first."""
+        constants, chain = self.fitter.constants, self.settled(solution, how)
         terms = terms_of(chain[0].phenotype) if chain else ()
         while 1 < len(terms) <= _MOST_TERMS:
             shorter = [terms[:i] + terms[i + 1 :] for i, term in enumerate(terms) if constants.is_weighted(term)]
@@ -73,8 +78,22 @@ class _Closing:
                 kept.append(solution)
         return kept[::-1]
 
+    def refined(self, front: list[Solution]) -> list[Solution]:
+        """Return the sentences worth printing. Some are as the search left them, in case a longer fit goes too far."""
+        members = [each for one in front for each in self.scored([one.phenotype], one.phenotype)]
+        if not members:
+            return []
+        plain = self.undominated(members + self.thinned(min(members, key=self.cost), "AS_SEARCHED"))
+        # A short sentence may be exact once its numbers are right.
+        short = [each for each in plain if each.size <= _SHORT]
+        pool = plain + [each for one in short for each in self.settled(one, "BRIEFLY")]
+        for _ in range(2):
+            pool += self.thinned(min(pool, key=self.cost), "THOROUGHLY")
+        return list(dict.fromkeys(_some(plain, 6) + _some(self.undominated(pool), 12) + [min(pool, key=self.cost)]))
+
     def printed(self, solutions: list[Solution]) -> list[Solution]:
         """Put the numbers in, with no more digits than the error needs, and score that text from its residuals."""
+        solutions = [each for one in solutions for each in self.scored([one.phenotype], one.source)]
         pending = [(solution, fit[0]) for solution in solutions if (fit := self.fitter.fit(solution.phenotype))]
         done = []
         for digits in (5, 9, 13, 17):
@@ -98,9 +117,10 @@ class _Closing:
 
     def chosen(self, formulas: list[Solution]) -> Solution:
         """Take the cheapest without a pole, unless a pole explains the data ten times better."""
-        ranked, rows = sorted(formulas, key=self.cost), self.problem.x[:: 1 + len(self.problem.x) // _POLE_ROWS]
+        enough = replace(self, floor=max(self.floor, self.problem.error_of(_ENOUGH)))
+        ranked, rows = sorted(formulas, key=enough.cost), self.problem.x[:: 1 + len(self.problem.x) // _POLE_ROWS]
         for each in ranked:
-            if self.cost(each) > self.cost(ranked[0]) + math.log(10):
+            if enough.cost(each) > enough.cost(ranked[0]) + math.log(10):
                 break
             try:
                 if not has_pole(self.problem.formula(each.phenotype, self.grammar), rows):
@@ -110,17 +130,17 @@ class _Closing:
         return ranked[0]
 
 
-def conclude(problem: "ExpressionProblem", grammar: Grammar, fitter: Fitter, front: list[Solution]) -> Conclusion:
+def _some(solutions: list[Solution], count: int) -> list[Solution]:
+    """Return at most `count`, evenly spaced from the first to the last."""
+    return [solutions[round(at)] for at in np.linspace(0, len(solutions) - 1, min(count, len(solutions)))]
+
+
+def conclude(problem: "ExpressionProblem", grammar: Grammar, front: list[Solution]) -> Conclusion:
     """Refine the search's best sentences, print them with their numbers, and choose the one to report."""
-    closing = _Closing(problem, grammar, fitter, max(problem.rounding(), 1e-300))
-    members = sorted((replace(s, source=s.phenotype) for s in front if s.fitness < math.inf), key=closing.cost)
-    if not members:
-        return Conclusion(front[0], front)
-    pool = closing.thinned(members[0], False) + members[:: 1 + len(members) // _FROM_FRONT]
-    plain = closing.undominated(pool)
-    for _ in range(2):
-        pool += closing.thinned(min(pool, key=closing.cost), True)
-    formulas = closing.printed(list(dict.fromkeys(plain + closing.undominated(pool))))
+    with problem.fitter(grammar) as whole, problem.fitter(grammar, problem.open_sample(grammar, _SAMPLE)) as sample:
+        closing = _Closing(problem, grammar, whole, max(problem.rounding(), 1e-300))
+        refining = closing if len(problem.y) <= _SAMPLE else replace(closing, fitter=sample)
+        formulas = closing.printed(refining.refined(_some(front, 24)))
     if not formulas:
         return Conclusion(front[0], front)
     with np.errstate(all="ignore"):

@@ -23,11 +23,16 @@ class Fitter:
             raise MemoryError
         return batch.scores.tolist()
 
-    def fit(self, sentence: str, thorough: bool = False) -> tuple[list[float], list[bool]] | None:
-        """Return the values of the constants and whether each is linear, or None if there is no finite fit."""
+    def fit(self, sentence: str, how: str = "AS_SEARCHED") -> tuple[list[float], list[bool]] | None:
+        """Return the values of the constants and whether each is linear, or None if there is no finite fit.
+
+        `how` is a name from `enum Fitting` of api.h.
+        """
         ffi, count = self.extension.ffi, self.constants.count(sentence)
         values, linear, batch = ffi.new("double[]", count), ffi.new("bool[]", count), Batch(self.extension, [sentence])
-        found = self.extension.lib.expression_fit(self.evaluator, batch.texts[0], thorough, values, linear)
+        found = self.extension.lib.expression_fit(
+            self.evaluator, batch.texts[0], getattr(self.extension.lib, how), values, linear
+        )
         return (list(values), list(linear)) if found and all(map(math.isfinite, values)) else None
 
     def formula(self, sentence: str) -> str | None:

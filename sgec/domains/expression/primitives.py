@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Primitive:
     name: str
     arity: int
@@ -37,6 +37,7 @@ def _library(name: str, c_name: str = "", arity: int = 1) -> Primitive:
     return _row(name, arity, f"{name} {c_name}", c, f"np.{name}({', '.join('ab'[:arity])})")
 
 
+@cache
 def user_function(name: str, arity: int) -> Primitive:
     """A scalar function of doubles in the user's C file."""
     arguments = ", ".join(f"{argument}[lane]" for argument in "abcd"[:arity])

@@ -39,7 +39,7 @@ UserFunctions = tuple[Sequence[tuple[str, str]], Sequence[tuple[str, int]]]
 
 # A sum improves a term at a time, so many generations of a small population serve it best.
 _FOR_SUMS = {"representation": "dsge", "search": "plus", "subtree": 1, "population": 60, "crossover": 0.5}
-_FOR_SUMS |= {"tournament": 10, "restart": 0}
+_FOR_SUMS |= {"tournament": 10, "restart": 40}
 
 
 def numbers(values: ArrayLike, what: str, dimensions: int) -> NDArray[Any]:
@@ -141,6 +141,13 @@ class ExpressionProblem(Problem):
         """Without `share`, equal subexpressions are computed each time: for tests and benchmarks."""
         return self._open(grammar, self._table("training", self.x, self.y), self.metric, threads, cases, share)
 
+    def open_sample(self, grammar: Grammar, rows: int) -> Evaluator:
+        """Open an evaluator on at most so many of the training rows, evenly spread."""
+        table = self._table("training", self.x, self.y)
+        rows = min(rows, table.rows)
+        sample = replace(table, rows=rows, spread=table.spread * rows / table.rows)
+        return self._open(grammar, sample, self.metric, 1, False, True)
+
     def _table(self, name: str, x: NDArray[Any], y: Array) -> native.Packed:
         if name not in self._kept:
             self._kept[name] = native.pack(x, self.targets(y), self.dtype)
@@ -224,9 +231,13 @@ class ExpressionProblem(Problem):
         formulas = [formula or "" for formula in self.fitted(grammar, phenotypes)]
         return self._score_on(grammar, formulas, self._table("test", *self.test), self.metric)
 
+    def error_of(self, share: float) -> float:
+        """Return the fitness of errors that are this share of the target's spread."""
+        return 0.0
+
     def rounding(self) -> float:
         """Return the fitness below which an error is only rounding."""
-        return 0.0
+        return self.error_of(1e-6 if self.dtype == "float32" else 1e-12)
 
     def default_grammar(self) -> str:
         """Return a weighted sum of terms that cannot have a pole. Constant columns are left out."""
@@ -245,10 +256,7 @@ class ExpressionProblem(Problem):
         return settings
 
     def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
-        result = Conclusion(front[0], front)
-        if self._fits(grammar):
-            with self.fitter(grammar) as fitter:
-                result = conclusion.conclude(self, grammar, fitter, front)
+        result = conclusion.conclude(self, grammar, front) if self._fits(grammar) else Conclusion(front[0], front)
         held_out = self.test_fitness(grammar, [result.best.phenotype])
         return replace(result, details={"test_fitness": held_out[0]} if held_out else {})
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sgec.domains.expression.formula import Formula
 
-_ANCHORS, _NEIGHBOURS = 400, 1500  # rows
+_ANCHORS, _NEIGHBOURS = 256, 1024  # rows
 _DIVIDING = {"div": 1, "pdiv": 1, "geva_div": 1, "inverse": 0, "pinv": 0}  # by which argument
 _LOGARITHMS = ("log", "log2", "log10", "rlog", "klog", "sge_log")
 _ZERO_AT_ZERO = ("abs", "square", "sqrt", "psqrt", "psqrt2", "neg", "plog", "tanh")
@@ -25,11 +25,11 @@ def nearby_rows(x: NDArray[Any], y: NDArray[Any]) -> tuple[Rows, Rows, Rows]:
     chosen = np.random.default_rng(0).choice(len(x), min(len(x), _NEIGHBOURS), replace=False)
     x, y = x[chosen].astype(np.float64), y[chosen].astype(np.float64)
     least, most = x.min(0), x.max(0)
-    anchors = np.unique(np.concatenate([np.arange(min(len(x), _ANCHORS)), x.argmin(0), x.argmax(0)]))
+    anchors = np.unique(np.concatenate([np.arange(min(len(x), _ANCHORS)), x.argmin(0), x.argmax(0)]))[: 2 * _ANCHORS]
     unit = (x - least) / np.where(most > least, most - least, 1)
     unit = (unit / np.maximum(unit.std(0), 1e-3)).astype(np.float32)
     lengths = (unit**2).sum(1)
-    distances = unit[anchors] @ (-2 * unit.T)
+    distances = np.einsum("ik,kj->ij", unit[anchors], -2 * unit.T.copy())  # not @, which would start threads
     distances += lengths
     np.putmask(distances, distances <= (1e-5 * (1 + lengths) - lengths)[anchors, None], np.inf)  # not the row itself
     nearest = distances.argmin(1)

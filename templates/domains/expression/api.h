@@ -41,7 +41,9 @@ Evaluator *expression_open(const Setup *setup);
 /* Scores a batch on the calling thread. False when out of memory. */
 bool expression_score(Evaluator *evaluator, Batch *batch);
 
+/* The last two move the tuned constants too. */
+enum Fitting { AS_SEARCHED, BRIEFLY, THOROUGHLY };
+
 /* Writes the value of each constant to be fitted and each tune(), in the order of the text, and whether it is linear.
- * They are the search's own unless `thorough`, which takes more steps and moves the tuned ones too. False if there is
- * no finite fit. */
-bool expression_fit(Evaluator *evaluator, Text text, bool thorough, double *values, bool *linear);
+ * False if there is no finite fit. */
+bool expression_fit(Evaluator *evaluator, Text text, enum Fitting how, double *values, bool *linear);

@@ -49,15 +49,15 @@ bool expression_score(Evaluator *evaluator, Batch *batch) {
     return !((Expressions *)evaluator)->workers[0].graph.failed;
 }
 
-bool expression_fit(Evaluator *evaluator, Text text, bool thorough, double *values, bool *linear) {
+bool expression_fit(Evaluator *evaluator, Text text, enum Fitting how, double *values, bool *linear) {
     Expressions *self = (Expressions *)evaluator;
     Worker *worker = self->workers;
     Model *model = &worker->model;
     self->team = NULL, self->by_rows = false;
     prepare(self, 0);
     if (!FITTING || read_program(self, worker, text) != PARSED) return false;
-    find_unknowns(model, thorough);
-    if (model->nonlinear) fit_nonlinear(&worker->sweep, &worker->equations, model, thorough ? AT_THE_END : DURING_SEARCH);
+    find_unknowns(model, how != AS_SEARCHED);
+    if (model->nonlinear) fit_nonlinear(&worker->sweep, &worker->equations, model, how == THOROUGHLY ? THOROUGH : BRIEF);
     Terms terms;
     double squares = fit_linear(&(Fitter){&worker->sweep, &worker->equations, model, worker->sweep.cuts.chunks}, &terms);
     for (uint32_t i = 0; i < worker->tree.count; i++) {
