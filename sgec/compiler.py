@@ -11,6 +11,7 @@ from sgec.codegen.render import render
 from sgec.codegen.tables import tabulate
 from sgec.errors import SettingsError
 from sgec.files import FilePath
+from sgec.grammar.analysis import cycles
 from sgec.grammar.genes import try_size_genes
 from sgec.grammar.model import Grammar
 from sgec.grammar.reader import read_grammar, read_text
@@ -18,10 +19,11 @@ from sgec.options import Option
 from sgec.representations import REPRESENTATIONS, representation_named
 from sgec.representations.base import Layout, Representation
 
-DEFAULT_RECURSION = 6
-# Past these, a static genotype is slow to copy or to compile, and dynamic SGE is chosen.
-COMFORTABLE_INTEGERS = 65_536
-COMFORTABLE_GENES = 1_000
+PAPER_RECURSION = 6
+DEEPEST_DEFAULT = 96
+# Integers and genes. Past the first pair a static genotype is slow to copy or to compile, and dynamic SGE is chosen.
+COMFORTABLE = (65_536, 1_000)
+CHEAP = (4_096, 250)
 
 COMPILE_OPTIONS = (
     Option(
@@ -31,7 +33,9 @@ COMPILE_OPTIONS = (
         "The genotype. Default: sge, or dsge if that would be too large.",
         choices=REPRESENTATIONS,
     ),
-    Option("recursion", int, DEFAULT_RECURSION, "Levels to which static SGE unrolls recursive rules."),
+    Option(
+        "recursion", int, None, "Levels to which static SGE unrolls recursion. Default: 6, or more if that is cheap."
+    ),
     Option("dialect", object, None, "Read the grammar exactly as ponyge2, sge3, grape or geva does."),
     Option("variables", int, None, "The value of GE_RANGE:dataset_n_vars, where no table gives it.", low=1),
 )
@@ -84,19 +88,26 @@ def parse(source: GrammarText) -> Grammar:
     return read_grammar(source.text, source.file, dialect=source.dialect, variables=source.variables)
 
 
-def choose_recipe(source: GrammarText, representation: str | None, recursion: int | None) -> Recipe:
+def choose_recipe(
+    source: GrammarText, representation: str | None, recursion: int | None, deepen: bool = True
+) -> Recipe:
     if representation not in (None, "sge") and recursion is not None:
         raise SettingsError(f"recursion is a setting of static SGE (sge), not of {representation}.")
-    if representation is None and recursion is None:
-        sized = try_size_genes(parse(source), DEFAULT_RECURSION)
-        if (
-            isinstance(sized, str)
-            or sum(sized.lengths.values()) > COMFORTABLE_INTEGERS
-            or len(sized.lengths) > COMFORTABLE_GENES
-        ):
-            log.info("A static genotype for this grammar would be too large: using dynamic SGE (dsge).")
-            representation = "dsge"
-    return Recipe(source, representation or "sge", DEFAULT_RECURSION if recursion is None else recursion)
+    if recursion is not None or representation not in (None, "sge"):
+        return Recipe(source, representation or "sge", PAPER_RECURSION if recursion is None else recursion)
+    grammar, level = parse(source), PAPER_RECURSION
+    if representation is None and not _fits(grammar, level, *COMFORTABLE):
+        log.info("A static genotype for this grammar would be too large: using dynamic SGE (dsge).")
+        return Recipe(source, "dsge", level)
+    # Six levels of a list are only eight items, and more of those cost little.
+    while deepen and cycles(grammar) and level < DEEPEST_DEFAULT and _fits(grammar, 2 * level, *CHEAP):
+        level *= 2
+    return Recipe(source, "sge", level)
+
+
+def _fits(grammar: Grammar, level: int, integers: int, genes: int) -> bool:
+    sized = try_size_genes(grammar, level)
+    return not isinstance(sized, str) and sum(sized.lengths.values()) <= integers and len(sized.lengths) <= genes
 
 
 @lru_cache(maxsize=32)

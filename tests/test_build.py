@@ -81,7 +81,7 @@ def test_compile_writes_a_package_that_is_the_same_module(tmp_path):
     assert imported(tmp_path / "build", "ant", "module is __import__('sgec').compile('ant')") == "True"
     (tmp_path / "words.bnf").write_text("<s> ::= hello <s> | world!")
     assert "no built-in domain" in command("compile", "words.bnf", "--name", "ant", cwd=tmp_path)[0]
-    assert imported(tmp_path / "build", "ant", "module.phenotype([[1]] + [[0]] * 6)") == "'world!'"
+    assert imported(tmp_path / "build", "ant", "module.phenotype([[1]] + [[0]] * 96)") == "'world!'"
 
 
 def test_compile_does_not_overwrite_a_users_folder(tmp_path):

@@ -9,6 +9,7 @@ from sgec.grammar.genes import MOST_INTEGERS, size_genes
 from sgec.grammar.model import references
 from sgec.grammar.reader import read_grammar
 from sgec.module import generate_module
+from sgec.runs import prepare
 
 SECTION_3_2 = """
 <start> ::= <expr>
@@ -113,3 +114,9 @@ def test_dynamic_sge_is_chosen_only_when_nothing_was_asked_for(caplog):
 def test_a_deep_grammar_needs_no_recursion_in_python():
     text = "".join(f"<r{at}> ::= a<r{at + 1}> | b<r{at + 1}>\n" for at in range(990)) + "<r990> ::= c | <r0>"
     assert len(generate_module(text, recursion=0).genes) == 1981
+
+
+def test_a_list_is_unrolled_further_by_default_and_a_tree_is_not():
+    assert generate_module("<s> ::= <c> | <c><s>\n<c> ::= a | b").recipe.recursion == 96
+    assert {generate_module(name).recipe.recursion for name in ("ant", "harmonic", "pagie")} == {6}
+    assert prepare("<s> ::= <c> | <c><s>\n<c> ::= a | b", fitness=len, preset="paper").module.recipe.recursion == 6

@@ -63,7 +63,7 @@ def inspect(grammar: str, as_json: bool, **options: Any) -> None:
 
 def _show(sections: dict[str, Any], margin: str = "") -> None:
     for name, value in sections.items():
-        title = margin + name.replace("_", " ")
+        title = margin + (name if margin else name.replace("_", " "))
         if isinstance(value, dict):
             click.echo(f"{title}:")
             _show(value, margin + "  ")

@@ -38,6 +38,7 @@ _TALLY = (
     "crashed",
     "last_new",
     "last_improved",
+    "last_restart",
 )
 _TALLY_REALS = ("population_best", "best", "seconds")
 

@@ -74,7 +74,8 @@ def _loop(search: Search, callback: Callback | None, checkpoints: "Checkpoints |
             return "evaluations"
         if last == math.inf and done - tally.last_new > EXHAUSTED_AFTER:
             return "exhausted"
-        if done - tally.last_improved > max(patience, done // 4):  # a long run earns more patience
+        # A population that made progress for long has earned more patience, and so has a long run.
+        if done - tally.last_improved > max(patience, tally.last_improved - tally.last_restart, done // 4):
             engine.restart()
         if limit := engine.generation():
             return limit

@@ -42,7 +42,7 @@ SEARCH_OPTIONS = (
     Option("parsimony", float, 0.0, "Share by which each unit of size must lower the error to be kept.", high=1),
     Option("retries", int, 20, "Most mutations of a child whose phenotype has been seen before.", high=10_000),
     Option("local_steps", int, 0, "Moves of local search for each child.", high=1_000_000),
-    Option("restart", int, 8, "Start a new population after this many generations without progress; 0 for never."),
+    Option("restart", int, 5, "Start a new population after this many generations without progress; 0 for never."),
     Option("cache", int, 1_000_000, "Most phenotypes whose scores are remembered.", high=2**31),
 )
 

@@ -46,7 +46,7 @@ class StaticSge(Representation):
         sized = size_genes(grammar, recursion)
         rules = sized.unrolled.grammar.by_name
         genes = tuple(Gene(name, length, len(rules[name].productions)) for name, length in sized.lengths.items())
-        context = {"sized": sized, "length": sum(sized.lengths.values()), **_functions(sized)}
+        context = {"sized": sized, "recursion": recursion, "length": sum(sized.lengths.values()), **_functions(sized)}
         largest = max(gene.choices for gene in genes) - 1
         return Layout("representations/sge.c.j2", largest, context, genes, fixed_length=True)
 
@@ -60,6 +60,7 @@ class StaticSge(Representation):
     def describe(self, grammar: Grammar, layout: Layout) -> dict[str, Any]:
         unrolled = layout.context["sized"].unrolled
         return {
+            "recursion": layout.context["recursion"],
             "unrolled": write_grammar(unrolled.as_written()).splitlines(),
             "integers": layout.context["length"],
             "derivations": count_derivations(unrolled.grammar),

@@ -81,7 +81,7 @@ def prepare(name: FilePath | None = None, **options: Any) -> Job:
     else:
         raise SettingsError(f"Name a grammar file, or a bundled problem: {', '.join(bundled_problems())}.")
 
-    module = _module(source, compiling, None if "preset" in options else problem)
+    module = _module(source, compiling, problem, "preset" in options)
     if problem is None and module.domain == "ant":
         log.info("The grammar is an ant's, and there is no --trail: using the Santa Fe trail.")
         name, bundled = "ant", bundled_problems()["ant"]
@@ -98,11 +98,11 @@ def _settings(given: Mapping[str, Any], seeds: Sequence[str]) -> dict[str, Any]:
     return {"restart": 0, **given} if seeds else dict(given)  # a restart would throw the seeds away
 
 
-def _module(source: GrammarText, compiling: Mapping[str, Any], problem: Problem | None) -> Module:
+def _module(source: GrammarText, compiling: Mapping[str, Any], problem: Problem | None, preset: bool) -> Module:
     """Generate the mapper that the user asked for, or else the one that suits the problem."""
-    if problem and not compiling.keys() & {"representation", "recursion"}:
+    if problem and not preset and not compiling.keys() & {"representation", "recursion"}:
         compiling = problem.default_settings(parse(source))
-    return module_for(choose_recipe(source, compiling.get("representation"), compiling.get("recursion")))
+    return module_for(choose_recipe(source, compiling.get("representation"), compiling.get("recursion"), not preset))
 
 
 def _identify(name: FilePath | None, grammar: FilePath | None) -> tuple[FilePath | None, Bundled | None]:

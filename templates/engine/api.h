@@ -33,6 +33,7 @@ typedef struct {
     uint64_t invalid, malformed, timed_out, crashed;
     uint64_t last_new;      /* `generations` when a program was last run */
     uint64_t last_improved; /* `generations` when the population's best last improved */
+    uint64_t last_restart;
     double population_best; /* since the last restart */
     double best;
     double seconds;

@@ -64,7 +64,7 @@ enum Stop run_generation(Run *run) {
 void run_restart(Run *run) {
     run->member_count = 0;
     run->tally.population_best = INFINITY;
-    run->tally.last_improved = run->tally.generations;
+    run->tally.last_improved = run->tally.last_restart = run->tally.generations;
     if (run->plan.cuts_off) table_clear(&run->cache); /* it may hold scores that the old cutoff cut short */
 }
 
