@@ -267,12 +267,14 @@ def test_an_exception_names_the_run_and_the_line(study):
 def test_interrupted_and_killed_it_ends_the_same(study):
     edit(study, "runs = 3", "runs = 12")
     unbroken = sgec.experiment(study, out=study.parent / "unbroken", **QUIET)
-    edit(study.parent / "score.py", "    return", "    __import__('time').sleep(0.0005)\n    return")
+    stalling = "import itertools, os, time\ncalls = itertools.count()\n"
+    stalling += "def distance(text):\n    time.sleep(60 * ('STALL' in os.environ and next(calls) > 280))"
+    edit(study.parent / "score.py", "def distance(text):", stalling)
     folder = study.parent / "results" / "study"
     command, journal = ["experiment", study.name, "--no-plots", "--workers", "2"], folder / "journal.jsonl"
     for number, status in [(signal.SIGINT, 130), (signal.SIGKILL, -9)]:
         enough = len(lines_in(journal)) + 3
-        process = start(*command, cwd=study.parent)
+        process = start(*command, cwd=study.parent, STALL=1)
         wait_until(lambda enough=enough: len(lines_in(journal)) >= enough)
         process.send_signal(number)
         finish(process, status)

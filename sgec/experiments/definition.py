@@ -17,7 +17,17 @@ from sgec.runs import FILE_OPTIONS, all_options
 
 MOST_RUNS = 100_000
 RUNS = Option("runs", int, None, "Runs for each problem and set-up, in place of the file's.", 1, MOST_RUNS)
-PLOTS = ("best", "best-by-evaluations", "success", "success-by-evaluations", "test", "size", "final-sizes", "sweep")
+PLOTS = (
+    "best",
+    "best-by-evaluations",
+    "success",
+    "success-by-evaluations",
+    "test",
+    "mean",
+    "size",
+    "final-sizes",
+    "sweep",
+)
 
 _FIRST_SEED = Option("first_seed", int, 1, "", high=2**63)
 _KEYS = ("title", "notes", "runs", "first_seed", "baseline", "plots", "plot_format")

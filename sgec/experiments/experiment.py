@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from queue import SimpleQueue
@@ -115,8 +114,6 @@ def _conduct(
                     store.add(record)
                 records[record["part"], record["seed"]] = record
                 advance()
-                if len(definition.cells) > 1:
-                    import_module("scipy.stats")  # which takes a second: spend it while the workers are busy
         report = Report(definition, parts, records, folder)
         if folder:
             report.write(folder)

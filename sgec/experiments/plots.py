@@ -83,7 +83,8 @@ def _panels(report: Report, name: str, asked: bool) -> list[Panel]:
         "best": partial(_best, axis or "generation"),
         "success": partial(_success, axis or "generation"),
         "test": _test,
-        "size": _size,
+        "mean": partial(_population, "mean_fitness", "mean fitness of the population"),
+        "size": partial(_population, "mean_size", "mean program size"),
         "final-sizes": _final_sizes,
     }
     return [(title, draws[kind], group) for title, group in groups.items() if group]
@@ -140,13 +141,14 @@ def _success(axis: str, axes: Axes, samples: list[Sample], styles: Styles) -> No
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _size(axes: Axes, samples: list[Sample], styles: Styles) -> None:
-    x = _grid(samples, "generation")
+def _population(column: str, label: str, axes: Axes, samples: list[Sample], styles: Styles) -> None:
+    x, means = _grid(samples, "generation"), []
     for sample in samples:
-        sizes = _curves(sample, "generation", "mean_size", x)
-        sizes[x > np.array([[history["generation"][-1]] for history in sample.histories])] = np.nan
-        _band(axes, x, sizes, sample.cell.setup, styles, running=True)
-    axes.set(xlabel="generation", ylabel="mean program size")
+        values = _curves(sample, "generation", column, x)
+        values[x > np.array([[history["generation"][-1]] for history in sample.histories])] = np.nan
+        means.append(_band(axes, x, values, sample.cell.setup, styles, running=True))
+    _scale(axes, np.concatenate(means))
+    axes.set(xlabel="generation", ylabel=label)
 
 
 def _final_sizes(axes: Axes, samples: list[Sample], styles: Styles) -> None:
@@ -245,7 +247,7 @@ def _band(axes: Axes, x: NDArray[Any], curves: Array, setup: str, styles: Styles
 
 def _scale(axes: Axes, values: Array) -> None:
     values = values[np.isfinite(values)]
-    if len(values) and 1e-6 * values.max() < values.min() < values.max() / 50:
+    if len(values) and 1e-6 * np.median(values) < values.min() < values.max() / 50 and values.min() > 0:
         axes.set_yscale("log")
     elif len(values) and values.min() >= 0 and 0 < 50 * np.median(values) < values.max():
         axes.set_yscale("symlog", linthresh=np.median(values))

@@ -153,7 +153,7 @@ class Report:
                 "r": test.r,
                 "effect": effect_sign(test.r) if p_holm < ALPHA else "",
                 "better": (sample if test.z < 0 else other).cell.setup if p_holm < ALPHA else "",
-                **(_published(sample.cell, "p", "effect") if as_published else {}),
+                **(_published_test(sample, other) if as_published else {}),
             }
 
     def _test_lines(self, measure: str) -> list[Row]:
@@ -166,7 +166,7 @@ class Report:
                 "corrected": f"{row['p_holm']:.2g}" if len(rows) > 1 else None,
                 "r": f"{row['r']:.2f} {row['effect']}",
                 "better": row["better"] or "neither",
-                "published": f"{shown(row.get('published_p'))} {row.get('published_effect', '')}",
+                "published": " ".join(shown(row.get(f"published_{name}")) for name in ("p", "effect", "better")),
             }
             for (sample, _), row in zip(self._pairs(measure), rows, strict=True)
         ]
@@ -189,6 +189,14 @@ def _summarise(sample: Sample) -> Row:
 
 def _published(cell: Cell, *names: str) -> Row:
     return {f"published_{name}": cell.published[name] for name in names if name in cell.published}
+
+
+def _published_test(sample: Sample, other: Sample) -> Row:
+    row = _published(sample.cell, "p", "effect")
+    means = [each.cell.published.get("mean") for each in (sample, other)]
+    if row.get("published_p", 1) < ALPHA and means[0] is not None and means[1] is not None:
+        row["published_better"] = (sample if (means[0] > means[1]) == sample.maximise else other).cell.setup
+    return row
 
 
 def _fitness_line(cell: Cell, row: Row) -> Row:
