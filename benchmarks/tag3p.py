@@ -32,7 +32,7 @@ RUNS_PER_SEED = 10  # sgec's runs are cheap
 # DEAP's primitives as one rule, so that a step of a derivation is one of DEAP's nodes.
 GRAMMARS = {
     "ant": "<c> ::= if_food_ahead(<c>,<c>) | prog2(<c>,<c>) | left | right | move",
-    "pagie": "<e> ::= (<e>+<e>) | (<e>-<e>) | (<e>*<e>) | (<e>/<e>) | sin(<e>) | cos(<e>) | exp(<e>) | log(<e>) | x | y",
+    "pagie": "<e> ::= (<e>+<e>)|(<e>-<e>)|(<e>*<e>)|(<e>/<e>)|sin(<e>)|cos(<e>)|exp(<e>)|log(<e>)|x|y",
 }
 MOST_NODES = 64
 TARGETS = {"ant": 200, "pagie": 100}
