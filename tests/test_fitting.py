@@ -213,7 +213,7 @@ def test_no_default_sentence_has_a_pole_or_leaves_a_domain():
 
 
 def test_the_default_grammar_takes_any_names_and_holds_no_data():
-    names = ["c", "fly ash", "fly_ash", "lambda", "sin", "", "<a> | b", "größe", "x0", "2nd", "same", "same", "flat"]
+    names = ["c", "fly ash", "fly_ash", "lambda", "sin", "", "<a> | b", "größe", "x0", "const", "same", "same", "flat"]
     x = np.random.default_rng(3).uniform(1, 2, (200, len(names)))
     x[:, -1] = 7
     problem = Regression(x, x[:, 0] * x[:, 1] - 2 * x[:, 8] + x[:, 11], names=names)

@@ -159,6 +159,8 @@ def bind(written: Iterable[str], names: Sequence[str]) -> dict[str, int]:
     """
     written = list(written)
     by_name = {name: index for each in (identifiers(names), names) for index, name in reversed(list(enumerate(each)))}
+    if "c" in by_name:
+        by_name.pop("const", None)  # one placeholder must be left; the column is const_
     columns = {name: by_name[name] for name in written if name in by_name}
     columns |= {name: _LETTERS[name] for name in written if name in _LETTERS and name not in by_name}
     for letter in "xX":

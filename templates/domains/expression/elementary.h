@@ -105,7 +105,8 @@ INLINE Vec v_log(Vec a) {
     /* As signed numbers, the positive, normal ones come first after this shift. */
     Bits shift = SIGN - (Bits)all(SMALLEST);
     Vec k, f = log_reduced(a, &k);
-    if (__builtin_expect(!any((Bits)((Signed)((Bits)a + shift) > (Signed)((Bits)all(LARGEST) + shift))), 1)) return log_of_reduced(f, k);
+    if (__builtin_expect(!any((Bits)((Signed)((Bits)a + shift) > (Signed)((Bits)all(LARGEST) + shift))), 1))
+        return log_of_reduced(f, k);
     Bits tiny = (Bits)((a > 0) & (a < SMALLEST));
     if (__builtin_expect(any(tiny), 0)) {
         f = log_reduced(PICK(tiny, a * 0x1p60f, a), &k);

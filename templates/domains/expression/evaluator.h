@@ -16,8 +16,11 @@ static void prepare(Expressions *self, uint32_t number) {
     Worker *worker = &self->workers[number];
     Memory *memory = &worker->sweep.plan.memory;
     worker->sweep.team = self->team, worker->sweep.by_rows = self->by_rows;
-    if (memory->capacity && !memory->columns && posix_memalign((void **)&memory->columns, CACHE_LINE, memory->capacity * memory->column_bytes)) memory->capacity = 0;
-    if (!worker->graph.count || worker->graph.count > MOST_NODES || worker->sweep.plan.stamp > INT32_MAX || !self->setup.share) start_afresh(worker);
+    if (memory->capacity && !memory->columns
+        && posix_memalign((void **)&memory->columns, CACHE_LINE, memory->capacity * memory->column_bytes))
+        memory->capacity = 0;
+    if (!worker->graph.count || worker->graph.count > MOST_NODES || worker->sweep.plan.stamp > INT32_MAX || !self->setup.share)
+        start_afresh(worker);
 }
 
 static void score_range(void *context, uint32_t number, size_t begin, size_t end) {
@@ -73,7 +76,9 @@ static void close_expressions(Evaluator *base) {
     Expressions *self = (Expressions *)base;
     for (uint32_t i = 0; i < self->setup.threads; i++) {
         Worker *worker = &self->workers[i];
-        void *blocks[] = {worker->graph.nodes, worker->graph.slots, worker->graph.level_values, worker->tree.memory.bytes, worker->values.bytes, worker->parts.bytes, worker->sweep.sum_memory.bytes, self->benches[i].scratch.bytes};
+        void *blocks[] = {
+            worker->graph.nodes,  worker->graph.slots, worker->graph.level_values,     worker->tree.memory.bytes,
+            worker->values.bytes, worker->parts.bytes, worker->sweep.sum_memory.bytes, self->benches[i].scratch.bytes};
         for (size_t k = 0; k < sizeof blocks / sizeof *blocks; k++) free(blocks[k]);
         equations_free(&worker->equations);
         plan_free(&worker->sweep.plan);
@@ -85,12 +90,17 @@ static void open_worker(Expressions *self, Arena *arena, uint32_t number) {
     const Setup *setup = &self->setup;
     Worker *worker = &self->workers[number];
     Cuts cuts = cuts_for(setup->rows);
-    size_t column_bytes = setup->stride * sizeof(Real), columns = MEMORY_BYTES / column_bytes / (setup->rows > LARGE_TABLE ? 1 : setup->threads);
-    Memory memory = {.column_bytes = column_bytes, .capacity = columns < 16 ? 0 : columns < MOST_REMEMBERED ? (uint32_t)columns : MOST_REMEMBERED};
+    size_t column_bytes = setup->stride * sizeof(Real);
+    size_t columns = MEMORY_BYTES / column_bytes / (setup->rows > LARGE_TABLE ? 1 : setup->threads);
+    if (columns > MOST_REMEMBERED) columns = MOST_REMEMBERED;
+    Memory memory = {.column_bytes = column_bytes, .capacity = columns < 16 ? 0 : (uint32_t)columns};
     ARENA_ARRAY(arena, memory.owners, memory.capacity);
     ARENA_ARRAY(arena, memory.used, memory.capacity);
     worker->graph = (Graph){.columns = setup->inputs + 1 + CLASSES, .share = setup->share, .setup = setup};
-    Plan plan = {.graph = &worker->graph, .memory = memory, .table_bytes = column_bytes, .tile_bytes = cuts.tile_rows * sizeof(Real) + 4 * CACHE_LINE};
+    Plan plan = {.graph = &worker->graph,
+                 .memory = memory,
+                 .table_bytes = column_bytes,
+                 .tile_bytes = cuts.tile_rows * sizeof(Real) + 4 * CACHE_LINE};
     worker->sweep = (Sweep){.plan = plan, .setup = setup, .cuts = cuts, .benches = self->benches, .worker = number};
 }
 

@@ -24,7 +24,8 @@ static void list_terms(Graph *graph, const Setup *setup, Model *model, Terms *te
     terms->fixed = split(graph, model), terms->count = 0, terms->intercept = -1;
     for (const Unknown *unknown = model->unknowns; unknown < model->unknowns + model->count; unknown++) {
         if (!unknown->linear) continue;
-        if (terms->intercept < 0 && is_constant(graph, unknown->term) && isnormal(graph->nodes[unknown->term].value)) terms->intercept = (int32_t)terms->count;
+        if (terms->intercept < 0 && is_constant(graph, unknown->term) && isnormal(graph->nodes[unknown->term].value))
+            terms->intercept = (int32_t)terms->count;
         terms->nodes[terms->count++] = unknown->term;
     }
     terms->nodes[terms->count++] = terms->fixed.node ? binary(graph, OP_SUB, aim_node(setup), terms->fixed.node) : aim_node(setup);
@@ -35,7 +36,8 @@ static uint32_t fitted_node(Graph *graph, const Equations *equations, System sys
     uint32_t sum = constant(graph, fit->centred_intercept);
     for (uint32_t i = 1; i + 1 < system.size; i++) {
         uint32_t column = columns_of(equations, system)[i];
-        if (fit->weights[i]) sum = plus(graph, sum, times(graph, constant(graph, fit->weights[i] * scale_of(&graph->nodes[column])), column), false);
+        double weight = fit->weights[i] * scale_of(&graph->nodes[column]);
+        if (weight) sum = plus(graph, sum, times(graph, constant(graph, weight), column), false);
     }
     return plus(graph, fixed, sum, false);
 }
@@ -68,10 +70,13 @@ static double fit_linear(const Fitter *fitter, Terms *terms) {
     if (!(fit.squares < INFINITY)) return INFINITY;
     for (uint32_t k = 0, i = 0; k < model->count; k++) {
         Unknown *unknown = &model->unknowns[k];
-        if (unknown->linear) unknown->value = (int32_t)i == terms->intercept ? fit.intercept / graph->nodes[unknown->term].value : fit.weights[i + 1], i++;
+        if (!unknown->linear) continue;
+        bool is_intercept = (int32_t)i++ == terms->intercept;
+        unknown->value = is_intercept ? fit.intercept / graph->nodes[unknown->term].value : fit.weights[i];
     }
     if (fit.doubt <= 1e-3 * fit.squares) return fit.squares;
-    uint32_t residual = binary(graph, OP_SUB, aim_node(sweep->setup), fitted_node(graph, fitter->equations, system, &fit, terms->fixed.node));
+    uint32_t residual =
+        binary(graph, OP_SUB, aim_node(sweep->setup), fitted_node(graph, fitter->equations, system, &fit, terms->fixed.node));
     plan_begin(&sweep->plan, false);
     plan_measure(&sweep->plan, product, residual, residual, 0, INFINITY, NULL);
     sweep_rows(sweep, fitter->chunks);
@@ -93,8 +98,10 @@ static void add_slopes(const Fitter *fitter, Terms *terms) {
         uint32_t fixed = split(graph, model).node, i = 0;
         uint32_t change = fixed != terms->fixed.node ? binary(graph, OP_SUB, fixed, terms->fixed.node) : constant(graph, 0);
         for (const Unknown *each = model->unknowns; each < model->unknowns + model->count; i += each++->linear)
-            if (each->linear && each->term != terms->nodes[i])
-                change = plus(graph, change, times(graph, constant(graph, each->value), binary(graph, OP_SUB, each->term, terms->nodes[i])), false);
+            if (each->linear && each->term != terms->nodes[i]) {
+                uint32_t moved = binary(graph, OP_SUB, each->term, terms->nodes[i]);
+                change = plus(graph, change, times(graph, constant(graph, each->value), moved), false);
+            }
         nudged->value = value;
         terms->nodes[terms->count++] = change;
     }
@@ -116,7 +123,8 @@ static void fit_nonlinear(Sweep *sweep, Equations *equations, Model *model, Effo
         if (!measure_system(&fitter, &terms, &system)) return;
         solve(equations, sweep->plan.graph, system, first_slope, damping, &step);
         bool promising = step.squares - step.doubt < squares * (1 - effort.least_gain);
-        if (!promising && step.squares < INFINITY && !trials) solve(equations, sweep->plan.graph, system, first_slope, damping = 1e-6, &step);
+        if (!promising && step.squares < INFINITY && !trials)
+            solve(equations, sweep->plan.graph, system, first_slope, damping = 1e-6, &step);
         if (!(step.squares - step.doubt < squares * (1 - effort.least_gain))) return;
 
         memcpy(best, model->unknowns, model->count * sizeof *best);

@@ -40,9 +40,11 @@ static inline uint32_t column_node(uint32_t column) { return column + 1; }
 
 static inline uint32_t *slot_for(const Graph *graph, uint32_t op, uint64_t low, uint64_t high) {
     size_t mask = 4 * (size_t)graph->capacity - 1;
-    for (size_t i = fold(low ^ 0xa0761d6478bd642fu, (high + op) * 0x9e3779b97f4a7c15u ^ 0xe7037ed1a0b428dbu) & mask;; i = (i + 1) & mask) {
+    for (size_t i = fold(low ^ 0xa0761d6478bd642fu, (high + op) * 0x9e3779b97f4a7c15u ^ 0xe7037ed1a0b428dbu) & mask;;
+         i = (i + 1) & mask) {
         const Node *node = &graph->nodes[graph->slots[i]];
-        if (!graph->slots[i] || (node->op == op && load64(node->args) == low && load64(node->args + 2) == high)) return &graph->slots[i];
+        if (!graph->slots[i] || (node->op == op && load64(node->args) == low && load64(node->args + 2) == high))
+            return &graph->slots[i];
     }
 }
 
@@ -75,12 +77,14 @@ static void graph_clear(Graph *graph) {
     if (!graph->nodes && !graph_grow(graph)) return;
     if (graph->count && graph->share) memset(graph->slots, 0, 4 * (size_t)graph->capacity * sizeof *graph->slots);
     graph->nodes[0] = (Node){.op = OP_FLOAT};
-    for (graph->count = 1; graph->count <= graph->columns; graph->count++) graph->nodes[graph->count] = (Node){.op = OP_VARIABLE, .sole = MANY};
+    for (graph->count = 1; graph->count <= graph->columns; graph->count++)
+        graph->nodes[graph->count] = (Node){.op = OP_VARIABLE, .sole = MANY};
     graph->level_count = 0;
     for (uint32_t input = 1; input <= graph->setup->inputs; input++) {
         const Levels *levels = &graph->setup->levels[input - 1];
         Real *values = (Real *)take_levels(graph, &graph->nodes[input], input);
-        for (uint32_t i = 0; values && i < vectors_for(levels) * LANES; i++) values[i] = ((const Real *)levels->values)[i < levels->count ? i : 0];
+        for (uint32_t i = 0; values && i < vectors_for(levels) * LANES; i++)
+            values[i] = ((const Real *)levels->values)[i < levels->count ? i : 0];
     }
 }
 
@@ -93,7 +97,10 @@ static void compute_now(const Graph *graph, uint32_t op, const uint32_t *args, V
         step.in[i] = argument->sole ? argument->levels * sizeof(Vec) | TABLE : sizeof constants[0] * i | CONSTANTS;
         for (int k = 0; k < UNROLL; k++) constants[i][k] = all(argument->value);
     }
-    PRIMITIVES[op].kernel(&step, &(Tile){.starts = {[CONSTANTS] = (uintptr_t)constants, [TABLE] = (uintptr_t)graph->level_values, [MEMORY] = (uintptr_t)out}, .vectors = vectors});
+    PRIMITIVES[op].kernel(&step, &(Tile){.starts = {[CONSTANTS] = (uintptr_t)constants,
+                                                    [TABLE] = (uintptr_t)graph->level_values,
+                                                    [MEMORY] = (uintptr_t)out},
+                                         .vectors = vectors});
 }
 
 /* A function of one input with few values, such as a category or an axis of a grid, is computed once for each value.
@@ -153,7 +160,8 @@ static inline uint64_t pair_of(uint32_t first, uint32_t second) {
 }
 
 /* Arithmetic is Python's, in double. A function goes through its kernel, so that sin(1.0) equals sin(x) at x = 1. */
-static __attribute__((noinline)) double folded(const Graph *graph, uint32_t op, uint32_t first, uint32_t second, uint32_t third, uint32_t fourth) {
+static __attribute__((noinline)) double folded(const Graph *graph, uint32_t op, uint32_t first, uint32_t second, uint32_t third,
+                                               uint32_t fourth) {
     const uint32_t args[MOST_ARGUMENTS] = {first, second, third, fourth};
     double a = graph->nodes[args[0]].value, b = graph->nodes[args[1]].value;
     switch (op) {
@@ -174,7 +182,8 @@ INLINE uint32_t apply(Graph *graph, uint32_t op, uint32_t arity, const uint32_t 
     uint32_t a = args[0], b = args[1];
     const Node *nodes = graph->nodes;
     _Static_assert(OP_FLOAT == 0, "so that one test finds four constants");
-    if (!(nodes[a].op | nodes[b].op | nodes[args[2]].op | nodes[args[3]].op) && op < FIRST_INTERNAL) return constant(graph, folded(graph, op, a, b, args[2], args[3]));
+    if (!(nodes[a].op | nodes[b].op | nodes[args[2]].op | nodes[args[3]].op) && op < FIRST_INTERNAL)
+        return constant(graph, folded(graph, op, a, b, args[2], args[3]));
     uint32_t swap = (a ^ b) & -(uint32_t)(((op == OP_ADD) | (op == OP_MUL)) & (a > b));
     return intern(graph, op, arity, pair_of(a ^ swap, b ^ swap), pair_of(args[2], args[3]), 0);
 }

@@ -61,9 +61,13 @@ static inline Product *product_slot(const Equations *equations, uint64_t key) {
     return &equations->products[key * 0x9e3779b97f4a7c15u >> 32 & (PRODUCT_SLOTS - 1)];
 }
 
-static inline const uint32_t *columns_of(const Equations *equations, System system) { return (uint32_t *)equations->columns.bytes + system.first_column; }
+static inline const uint32_t *columns_of(const Equations *equations, System system) {
+    return (uint32_t *)equations->columns.bytes + system.first_column;
+}
 
-static inline void equations_begin(Equations *equations) { equations->column_count = equations->entry_count = equations->awaited_count = 0; }
+static inline void equations_begin(Equations *equations) {
+    equations->column_count = equations->entry_count = equations->awaited_count = 0;
+}
 
 /* Sets up the fit of the last of `nodes` by the others, and adds to the plan the products that are not cached. */
 static System pose(Equations *equations, Plan *plan, const uint32_t *nodes, uint32_t count, bool intercept) {
@@ -86,7 +90,8 @@ static System pose(Equations *equations, Plan *plan, const uint32_t *nodes, uint
             Product *cached = product_slot(equations, key);
             entries[entry] = cached->value;
             if (cached->key == key) continue;
-            if (cached->key != (key | AWAITED)) *cached = (Product){key | AWAITED, plan_measure(plan, product, high, low, 0, INFINITY, NULL)};
+            if (cached->key != (key | AWAITED))
+                *cached = (Product){key | AWAITED, plan_measure(plan, product, high, low, 0, INFINITY, NULL)};
             ((Awaited *)equations->awaited.bytes)[equations->awaited_count++] = (Awaited){key, entry, (uint32_t)cached->value};
         }
     equations->column_count += system.size, equations->entry_count = entry;
@@ -142,7 +147,8 @@ static void solve(const Equations *equations, const Graph *graph, System system,
     fit->squares = INFINITY, fit->doubt = 0;
     if (!(check < INFINITY)) return;
     for (size_t i = 1; !system.intercept && i < size; i++)
-        for (size_t j = i; j < size; j++) square[i * width + j] += offsets[i] * sums[j] + offsets[j] * sums[i] + offsets[i] * offsets[j] * rows;
+        for (size_t j = i; j < size; j++)
+            square[i * width + j] += offsets[i] * sums[j] + offsets[j] * sums[i] + offsets[i] * offsets[j] * rows;
     for (size_t i = 0; i < size; i++) lengths[i] = square[i * width + i];
 
     for (size_t i = 0; i < last; i++) {
@@ -167,6 +173,7 @@ static void solve(const Equations *equations, const Graph *graph, System system,
 }
 
 static void equations_free(Equations *equations) {
-    void *blocks[] = {equations->products, equations->columns.bytes, equations->entries.bytes, equations->awaited.bytes, equations->square.bytes};
+    void *blocks[] = {equations->products, equations->columns.bytes, equations->entries.bytes, equations->awaited.bytes,
+                      equations->square.bytes};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
 }

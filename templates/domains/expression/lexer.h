@@ -9,7 +9,8 @@ static inline bool is_digit(char c) { return (uint8_t)(c - '0') < 10; }
 
 /* Dots may follow letters, so that np.sin is one name. */
 enum { FOLLOWS = 1, STARTS = 3 };
-static const uint8_t IN_NAME[256] = {['.'] = FOLLOWS, ['0' ... '9'] = FOLLOWS, ['A' ... 'Z'] = STARTS, ['_'] = STARTS, ['a' ... 'z'] = STARTS, [128 ... 255] = STARTS};
+static const uint8_t IN_NAME[256] = {['.'] = FOLLOWS, ['0' ... '9'] = FOLLOWS, ['A' ... 'Z'] = STARTS,
+                                     ['_'] = STARTS,  ['a' ... 'z'] = STARTS,  [128 ... 255] = STARTS};
 
 static inline bool starts_name(char c) { return IN_NAME[(uint8_t)c] == STARTS; }
 
@@ -97,6 +98,8 @@ static inline const Word *look_up(const Lexicon *lexicon, const char *text, size
     for (size_t i = first_entry(lexicon, head, text, length);; i = (i + 1) & lexicon->mask) {
         const Word *word = lexicon->entries[i].word;
         if (!word) return NULL;
-        if (lexicon->entries[i].head == head && word->form == form && word->length == length && (length <= 8 || !memcmp(word->text, text, length))) return word;
+        if (lexicon->entries[i].head == head && word->form == form && word->length == length
+            && (length <= 8 || !memcmp(word->text, text, length)))
+            return word;
     }
 }

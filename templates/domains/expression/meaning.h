@@ -17,7 +17,8 @@ typedef struct {
 /* x**3 by multiplying is ten times faster than pow, and as accurate. */
 static uint32_t power(Graph *graph, uint32_t base, uint32_t exponent) {
     double n = graph->nodes[exponent].value;
-    if (is_constant(graph, base) || !is_constant(graph, exponent) || !(n >= -2 && n <= 8) || n == 0 || n != (int)n) return binary(graph, OP_POW, base, exponent);
+    if (is_constant(graph, base) || !is_constant(graph, exponent) || !(n >= -2 && n <= 8) || n == 0 || n != (int)n)
+        return binary(graph, OP_POW, base, exponent);
     uint32_t result = 0;
     if (n < 0) base = binary(graph, OP_DIV, constant(graph, 1), base);
     for (int rest = abs((int)n); rest; rest /= 2) {
@@ -54,7 +55,8 @@ static Value typed_value(Graph *graph, const Syntax *syntax, const Value *values
     result.refused |= (typing == SIGNED && logical) || (typing == BITWISE && result.kind == REAL);
     if (typing == TO_REAL) result.kind = REAL;
     else if (typing == TO_TRUTH) result.kind = BOOLEAN;
-    else if (result.kind == BOOLEAN && (typing == NUMERIC || (result.plain && (op <= OP_POS || op == OP_INVERT)))) result.kind = WHOLE;
+    else if (result.kind == BOOLEAN && (typing == NUMERIC || (result.plain && (op <= OP_POS || op == OP_INVERT))))
+        result.kind = WHOLE;
     result.plain |= op == OP_NOT;
 
     if (op == OP_POS) result.node = args[0];
@@ -67,7 +69,8 @@ static Value typed_value(Graph *graph, const Syntax *syntax, const Value *values
     if (result.plain && plain_raises(graph, op, args, result.node)) result.raises = true;
     if (result.raises || result.refused) result.node = constant(graph, NAN);
     /* Whole numbers have no negative zero. */
-    else if (result.kind == WHOLE && op != OP_ADD && op != OP_SUB && op <= OP_NEG) result.node = binary(graph, OP_ADD, result.node, constant(graph, 0));
+    else if (result.kind == WHOLE && op != OP_ADD && op != OP_SUB && op <= OP_NEG)
+        result.node = binary(graph, OP_ADD, result.node, constant(graph, 0));
     return result;
 }
 
@@ -75,11 +78,15 @@ static Value typed_value(Graph *graph, const Syntax *syntax, const Value *values
 INLINE Value value_of(Graph *graph, const Syntax *syntax, const Value *values) {
     uint32_t op = syntax->op;
     if (op == OP_VARIABLE) return (Value){.node = column_node((uint32_t)syntax->index), .kind = REAL};
-    if (op <= OP_TUNED) return (Value){.node = constant(graph, syntax->number), .kind = op == OP_TRUTH ? BOOLEAN : op == OP_INTEGER ? WHOLE : REAL, .plain = true};
+    if (op <= OP_TUNED) {
+        enum Kind kind = op == OP_TRUTH ? BOOLEAN : op == OP_INTEGER ? WHOLE : REAL;
+        return (Value){.node = constant(graph, syntax->number), .kind = kind, .plain = true};
+    }
     uint32_t two = syntax->arity == 2;
     Value a = values[syntax->args[0]], b = values[syntax->args[two]];
     bool real = (PRIMITIVES[op].typing == TO_REAL) | ((op <= OP_MUL) & ((a.kind | b.kind) >= REAL));
-    if (!real | (syntax->arity - 1u > 1) | (a.plain & b.plain) | a.raises | b.raises | a.refused | b.refused) return typed_value(graph, syntax, values);
+    if (!real | (syntax->arity - 1u > 1) | (a.plain & b.plain) | a.raises | b.raises | a.refused | b.refused)
+        return typed_value(graph, syntax, values);
     return (Value){.node = binary(graph, op, a.node, b.node & -two), .kind = REAL};
 }
 

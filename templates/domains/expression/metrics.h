@@ -76,9 +76,11 @@ static inline uint32_t first_class(const Setup *setup) { return setup->classes =
 /* Adds the measures of a prediction, and returns the number of their first sum. */
 static uint32_t plan_fitness(Plan *plan, const Setup *setup, uint32_t node, double limit, double *cases) {
     uint32_t target = target_node(setup), first = plan->sum_count;
+    Kernel errors = CLASSES ? misses : setup->metric <= METRIC_RRSE ? squared_errors : absolute_errors;
     if (CLASSES && setup->metric == METRIC_F1)
-        for (uint32_t k = first_class(setup); k < setup->classes; k++) plan_measure(plan, class_counts, node, target, constant(plan->graph, k), INFINITY, NULL);
-    else plan_measure(plan, CLASSES ? misses : setup->metric <= METRIC_RRSE ? squared_errors : absolute_errors, node, target, 0, limit, NULL);
+        for (uint32_t k = first_class(setup); k < setup->classes; k++)
+            plan_measure(plan, class_counts, node, target, constant(plan->graph, k), INFINITY, NULL);
+    else plan_measure(plan, errors, node, target, 0, limit, NULL);
     if (!CLASSES && setup->hit >= 0) plan_measure(plan, misses, node, target, 0, INFINITY, NULL);
     if (cases) plan_measure(plan, write_cases, node, target, 0, INFINITY, cases);
     return first;

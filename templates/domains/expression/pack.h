@@ -4,10 +4,10 @@
 #include "domains/expression/metrics.h"
 
 enum {
-    MOST_PROGRAMS = 512,        /* in a pack, which shares one plan */
-    LARGE_TABLE = 16384,        /* rows */
-    MEMORY_BYTES = 24 << 20,    /* for remembered columns, over all threads */
-    MOST_REMEMBERED = FITTING ? 512 : 256,
+    MOST_PROGRAMS = 512,                   /* in a pack */
+    LARGE_TABLE = 16384,                   /* rows */
+    MEMORY_BYTES = 24 << 20,               /* for remembered columns, over all threads */
+    MOST_REMEMBERED = FITTING ? 512 : 256, /* columns, for each thread */
     MOST_NODES = FITTING ? 120000 : 15000, /* after which the graph starts afresh */
 };
 
@@ -28,7 +28,7 @@ typedef struct {
     _Alignas(CACHE_LINE) Sweep sweep;
     Graph graph;
     Tree tree;
-    Buffer values, parts;
+    Buffer values, parts; /* for each node of the tree; a program without constants uses `parts` as scratch */
     uint32_t pending_count, posed_count;
     Equations equations;
     Model model;
@@ -49,7 +49,9 @@ typedef struct {
     double limit; /* on a sum of errors, from the batch's cutoff */
 } Expressions;
 
-static inline double *row_of(const Expressions *self, size_t index) { return self->batch->scores + index * (EXTRAS + self->base.extras); }
+static inline double *row_of(const Expressions *self, size_t index) {
+    return self->batch->scores + index * (EXTRAS + self->base.extras);
+}
 
 /* Past the cutoff is always infinity, so that a row does not depend on how early it was given up. */
 static void finish(const Expressions *self, size_t index, double fitness) {
@@ -83,7 +85,8 @@ static void queue(const Expressions *self, Worker *worker, size_t index, Value v
     const Node *node = &worker->graph.nodes[id];
     if (node->known) return finish(self, index, node->value);
     double *cases = self->setup.cases ? row_of(self, index) + EXTRAS : NULL;
-    worker->pending[worker->pending_count++] = (Pending){index, id, plan_fitness(&worker->sweep.plan, &self->setup, id, self->limit, cases)};
+    worker->pending[worker->pending_count++] =
+        (Pending){index, id, plan_fitness(&worker->sweep.plan, &self->setup, id, self->limit, cases)};
 }
 
 static void finish_queue(const Expressions *self, Worker *worker) {
@@ -119,8 +122,12 @@ static void solve_posed(const Expressions *self, Worker *worker) {
     for (const Posed *posed = worker->posed; posed < worker->posed + worker->posed_count; posed++) {
         Fit fit;
         solve(&worker->equations, &worker->graph, posed->system, MOST_COLUMNS, 0, &fit);
-        if (!(fit.squares < INFINITY) || (squares_suffice && fit.doubt <= BY_TYPE(1e-3, 1e-7) * fit.squares)) finish(self, posed->index, from_sum(setup, fit.squares));
-        else queue(self, worker, posed->index, (Value){.node = fitted_node(&worker->graph, &worker->equations, posed->system, &fit, posed->fixed), .kind = REAL});
+        if (!(fit.squares < INFINITY) || (squares_suffice && fit.doubt <= BY_TYPE(1e-3, 1e-7) * fit.squares)) {
+            finish(self, posed->index, from_sum(setup, fit.squares));
+        } else {
+            uint32_t node = fitted_node(&worker->graph, &worker->equations, posed->system, &fit, posed->fixed);
+            queue(self, worker, posed->index, (Value){.node = node, .kind = REAL});
+        }
     }
 }
 
@@ -149,7 +156,7 @@ static void add_to_pack(const Expressions *self, Worker *worker, size_t index) {
     }
     find_unknowns(&worker->model, false);
     if (worker->model.nonlinear) {
-        end_pack(self, worker);
+        end_pack(self, worker); /* the fit needs the plan to itself */
         fit_nonlinear(&worker->sweep, &worker->equations, &worker->model, BRIEF);
         begin_pack(worker);
     }
@@ -161,7 +168,8 @@ static void add_to_pack(const Expressions *self, Worker *worker, size_t index) {
 /* Larger packs share more, and smaller ones stay in the cache. */
 static inline bool pack_is_full(const Worker *worker, size_t programs) {
     size_t most = worker->sweep.setup->rows > LARGE_TABLE ? 4096 : 256;
-    return programs == MOST_PROGRAMS || worker->sweep.plan.step_count >= most || worker->equations.entry_count > 1 << 14 || worker->graph.count > 2 * MOST_NODES;
+    return programs == MOST_PROGRAMS || worker->sweep.plan.step_count >= most || worker->equations.entry_count > 1 << 14
+           || worker->graph.count > 2 * MOST_NODES;
 }
 
 /* Scores some programs from `begin` on, and returns where it stopped. */

@@ -135,7 +135,8 @@ static inline const char *parse_operand(Parser *parser, const char *at, enum Pre
     at = skip(parser, at);
     if (starts_name(*at)) return parse_word(parser, at, least);
     if (*at == '(') return parse_bracketed(parser, at + 1, 1, &(uint32_t){0});
-    if (*at == '-' || *at == '+' || *at == '~') return parse_prefixed(parser, at + 1, *at == '-' ? OP_NEG : *at == '+' ? OP_POS : OP_INVERT, PREFIX);
+    if (*at == '-' || *at == '+' || *at == '~')
+        return parse_prefixed(parser, at + 1, *at == '-' ? OP_NEG : *at == '+' ? OP_POS : OP_INVERT, PREFIX);
     double number;
     bool whole;
     if ((at = read_number(at, &number, &whole))) add_leaf(parser, whole ? OP_INTEGER : OP_FLOAT, 0, number);

@@ -6,7 +6,9 @@
 static void centre(const Step *step, const Tile *tile);
 static void classify(const Step *step, const Tile *tile);
 
-static inline Kernel kernel_of(uint32_t op) { return op < FIRST_INTERNAL ? PRIMITIVES[op].kernel : FITTING && op == OP_CENTRE ? centre : classify; }
+static inline Kernel kernel_of(uint32_t op) {
+    return op < FIRST_INTERNAL ? PRIMITIVES[op].kernel : FITTING && op == OP_CENTRE ? centre : classify;
+}
 
 /* Whole columns of values that later plans may read, in a fixed amount of memory. */
 typedef struct {
@@ -189,7 +191,8 @@ static void choose_kernels(Plan *plan) {
         uint32_t on_right = open & can_fuse(right), on_left = open & can_fuse(left) & !on_right, fuses = on_left | on_right;
         left->fused = on_left, right->fused = on_right;
         const Node *source = &nodes[either(fuses, node->args[on_right], id)];
-        const Kernel kernels[] = {kernel_of(node->op), FUSED[either(on_right & outer, 4 + outer / 2, outer)][(source->op - OP_ADD) & 3]};
+        const Kernel kernels[] = {kernel_of(node->op),
+                                  FUSED[either(on_right & outer, 4 + outer / 2, outer)][(source->op - OP_ADD) & 3]};
         next->kernel = kernels[fuses], next->node = id;
         next->args[0] = source->args[0], next->args[1] = source->args[1];
         next->args[2] = either(fuses, node->args[on_left], node->args[2]), next->args[3] = node->args[3];
@@ -221,7 +224,9 @@ static void choose_places(Plan *plan) {
 static void plan_finish(Plan *plan) {
     Graph *graph = plan->graph;
     Node *nodes = graph->nodes;
-    if (!reserve(graph, &plan->free_slots, plan->step_count + MOST_ARGUMENTS, sizeof(Place)) || !reserve(graph, &plan->constants, plan->constant_count + 1, sizeof(Vec[UNROLL]))) return;
+    if (!reserve(graph, &plan->free_slots, plan->step_count + MOST_ARGUMENTS, sizeof(Place))
+        || !reserve(graph, &plan->constants, plan->constant_count + 1, sizeof(Vec[UNROLL])))
+        return;
     Vec *constants = aligned(&plan->constants);
     for (size_t i = 0; i < plan->constant_count; i++)
         for (int k = 0; k < UNROLL; k++) constants[UNROLL * i + k] = all(nodes[((uint32_t *)plan->constant_nodes.bytes)[i]].value);
@@ -258,7 +263,8 @@ static void plan_prune(Plan *plan, double *sums) {
 }
 
 static void plan_free(Plan *plan) {
-    const Buffer buffers[] = {plan->step_memory, plan->limit_memory, plan->visits, plan->constant_nodes, plan->constants, plan->free_slots};
+    const Buffer buffers[] = {plan->step_memory,    plan->limit_memory, plan->visits,
+                              plan->constant_nodes, plan->constants,    plan->free_slots};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) free(buffers[i].bytes);
     free(plan->memory.columns);
 }

@@ -4,7 +4,7 @@
 #pragma once
 #include "domains/expression/plan.h"
 
-enum { TILE_BYTES = 4096, PROBE_ROWS = STRIDE > 32 ? STRIDE : 32, MOST_CHUNKS = 256, STEPS_BETWEEN_CHECKS = 4096 };
+enum { TILE_BYTES = 4096, PROBE_ROWS = STRIDE > 32 ? STRIDE : 32, MOST_CHUNKS = 256, STEPS_BETWEEN_CHECKS = 512 };
 
 typedef struct {
     size_t probe, tile_rows, chunk_rows;
@@ -45,13 +45,17 @@ static inline size_t chunk_start(const Sweep *sweep, size_t chunk) {
     return row < sweep->setup->rows ? row : sweep->setup->rows;
 }
 
-static inline double *sums_of(const Sweep *sweep, size_t index) { return sweep->sums + parts_of(sweep->plan.sum_count, 8) * 8 * (index + 1); }
+static inline double *sums_of(const Sweep *sweep, size_t index) {
+    return sweep->sums + parts_of(sweep->plan.sum_count, 8) * 8 * (index + 1);
+}
 
 static void run_chunks(void *context, uint32_t worker, size_t begin, size_t end) {
     const Sweep *sweep = context;
     const Plan *plan = &sweep->plan;
     Bench *bench = &sweep->benches[worker];
-    Tile tile = {.starts = {(uintptr_t)aligned(&plan->constants), (uintptr_t)aligned(&bench->scratch)}, .graph = plan->graph, .setup = sweep->setup};
+    Tile tile = {.starts = {(uintptr_t)aligned(&plan->constants), (uintptr_t)aligned(&bench->scratch)},
+                 .graph = plan->graph,
+                 .setup = sweep->setup};
     for (size_t index = begin; index < end && !bench->stopped; index++) {
         tile.sums = memset(sums_of(sweep, index), 0, plan->sum_count * sizeof(double));
         size_t last = chunk_start(sweep, sweep->first_chunk + index + 1);
@@ -62,7 +66,9 @@ static void run_chunks(void *context, uint32_t worker, size_t begin, size_t end)
             tile.starts[MEMORY] = (uintptr_t)plan->memory.columns + tile.first * sizeof(Real);
             for (const Step *step = plan->steps, *stop = step + plan->step_count; step < stop; step++) {
                 step->kernel(step, &tile);
-                if (++bench->steps_done % STEPS_BETWEEN_CHECKS == 0 && sweep->team && (bench->stopped = sweep->team->stopped(sweep->team, worker))) return;
+                if (++bench->steps_done % STEPS_BETWEEN_CHECKS == 0 && sweep->team
+                    && (bench->stopped = sweep->team->stopped(sweep->team, worker)))
+                    return;
             }
         }
     }
@@ -79,7 +85,8 @@ static void sweep_rows(Sweep *sweep, size_t chunks) {
     uint32_t threads = sweep->by_rows ? sweep->team->size : 1;
     size_t together = threads > 1 ? 32 * (size_t)threads : 1;
     if (together > chunks) together = chunks;
-    for (uint32_t i = 0; i < threads; i++) reserve(graph, &sweep->benches[sweep->worker + i].scratch, plan->slot_count, plan->tile_bytes);
+    for (uint32_t i = 0; i < threads; i++)
+        reserve(graph, &sweep->benches[sweep->worker + i].scratch, plan->slot_count, plan->tile_bytes);
     if (!reserve(graph, &sweep->sum_memory, (plan->sum_count + 8) * (together + 1), sizeof(double)) || graph->failed) return;
     sweep->sums = memset(aligned(&sweep->sum_memory), 0, plan->sum_count * sizeof(double));
 

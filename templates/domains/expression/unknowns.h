@@ -91,7 +91,9 @@ static void find_unknowns(Model *model, bool tuning) {
 }
 
 /* These two take 0 for an empty product and an empty sum. */
-static inline uint32_t times(Graph *graph, uint32_t factor, uint32_t node) { return factor ? binary(graph, OP_MUL, factor, node) : node; }
+static inline uint32_t times(Graph *graph, uint32_t factor, uint32_t node) {
+    return factor ? binary(graph, OP_MUL, factor, node) : node;
+}
 
 static inline uint32_t plus(Graph *graph, uint32_t sum, uint32_t node, bool negative) {
     return sum ? binary(graph, negative ? OP_SUB : OP_ADD, sum, node) : negative ? unary(graph, OP_NEG, node) : node;
@@ -110,7 +112,8 @@ static Value split(Graph *graph, Model *model) {
     }
     for (uint32_t k = 0; k < model->count; k++) model->unknowns[k].term = 0;
     uint32_t root = tree->count - 1, one = constant(graph, 1);
-    parts[root].negative = fitted_op(model, root) == OP_SUB && (tree->nodes[root].op == OP_LT || tree->nodes[root].op == OP_LE) && parts[root].linear;
+    parts[root].negative = fitted_op(model, root) == OP_SUB && (tree->nodes[root].op == OP_LT || tree->nodes[root].op == OP_LE)
+                           && parts[root].linear;
     for (uint32_t i = root + 1; i--;) {
         Part part = parts[i];
         if (!part.reached) continue;
@@ -124,8 +127,11 @@ static Value split(Graph *graph, Model *model) {
         } else {
             if (op == OP_MUL) part.factor = times(graph, part.factor, values[args[sides == 1]].node);
             if (op == OP_DIV) part.factor = binary(graph, OP_DIV, part.factor ? part.factor : one, values[args[1]].node);
-            for (int side = 0; side < 2; side++)
-                if (sides >> side & 1) parts[args[side]].factor = part.factor, parts[args[side]].negative = part.negative ^ (op == OP_NEG || (op == OP_SUB && side));
+            for (int side = 0; side < 2; side++) {
+                if (!(sides >> side & 1)) continue;
+                parts[args[side]].factor = part.factor;
+                parts[args[side]].negative = part.negative ^ (op == OP_NEG || (op == OP_SUB && side));
+            }
         }
     }
     return fixed;
