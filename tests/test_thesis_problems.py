@@ -7,6 +7,7 @@ import sgec
 from sgec.codegen.engine import OUTCOMES, score_texts
 from sgec.domains.structure import Lid, Majority, Order
 from sgec.evolution.search import Search
+from sgec.experiments.experiment import bundled_experiments, reproductions
 from sgec.representations.tag3p import OPERATORS
 from sgec.runs import prepare
 
@@ -95,3 +96,10 @@ def test_huge_trees_overflow_no_stack(representation, shape):
         children = job.module.mutate(rows, seed=1, mutation=1, **{operator: 1}, **limits)
         children = job.module.crossover(children, rows, seed=1, **limits)
         assert np.isfinite(job.module.evaluate(children, job.problem, **limits)).all()
+
+
+def test_the_bundled_experiments_are_valid_and_one_runs(tmp_path):
+    assert len(reproductions("tag3p", runs=1)) == len(bundled_experiments()["tag3p"]) > 5
+    [report] = sgec.reproduce("tag3p/ch08a-lid-horizontal", runs=1, workers=1, plots=False, out=tmp_path)
+    solved = {(row["setup"], row["value"]): row["success"] for row in report.summary}
+    assert [solved[setup, depth] for setup in ("TAG-HILL", "GP") for depth in (9, 25, 200)] == [1, 1, 1, 0, 1, 0]

@@ -147,7 +147,13 @@ def _population(column: str, label: str, axes: Axes, samples: list[Sample], styl
         values = _curves(sample, "generation", column, x)
         values[x > np.array([[history["generation"][-1]] for history in sample.histories])] = np.nan
         means.append(_band(axes, x, values, sample.cell.setup, styles, running=True))
-    _scale(axes, np.concatenate(means))
+    drawn = np.concatenate(means)
+    drawn = drawn[np.isfinite(drawn)]
+    usual = np.quantile(drawn, 0.25, method="lower") if len(drawn) else 0
+    if 0 < 1000 * usual < drawn.max(initial=0) and drawn.min() >= 0:  # one wild program can make a mean astronomical
+        axes.set_ylim(0, 4 * usual)
+    else:
+        _scale(axes, drawn)
     axes.set(xlabel="generation", ylabel=label)
 
 

@@ -19,6 +19,7 @@ from sgec.evolution.settings import SEARCH_OPTIONS
 from sgec.experiments.standalone import measure_and_draw
 from sgec.experiments.tables import Row
 from sgec.files import FilePath
+from sgec.grammar.derive import derive
 from sgec.grammar.lexicalise import lexicalise
 from sgec.grammar.model import Grammar
 from sgec.options import Option, check_all
@@ -82,6 +83,8 @@ def prepare(problem: FilePath | None = None, **options: Any) -> Callable[[], lis
         raise SettingsError("The grammar has no recursion, so its derivation trees have one node and no schemata.")
     if not isinstance(program, str | None):
         raise SettingsError(f"schema is a program as text, not {program!r}.")
+    if program is not None:
+        derive(job.module.grammar, program, "schema")  # which says where the program does not fit
     return partial(_follow, job, program, order)
 
 
