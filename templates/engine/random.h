@@ -48,8 +48,12 @@ typedef struct {
 
 static inline Coin coin_of(double probability) { return (Coin){probability > 0 ? 1 / log1p(-probability) : -INFINITY}; }
 
-/* The number of misses before the next hit, at most 2^30. */
-static inline uint32_t random_skip(Rng *rng, Coin coin) {
-    double misses = log(1 - random_unit(rng)) * coin.scale;
+/* The number of misses before the next hit, at most 2^30. If it is sure to be `enough`, just that. */
+static inline uint32_t random_skip_within(Rng *rng, Coin coin, uint32_t enough) {
+    double unit = random_unit(rng);
+    if (unit * -coin.scale >= enough) return enough; /* as -log(1 - unit) is at least `unit` */
+    double misses = log(1 - unit) * coin.scale;
     return misses < 0x1p30 ? (uint32_t)misses : 1u << 30;
 }
+
+static inline uint32_t random_skip(Rng *rng, Coin coin) { return random_skip_within(rng, coin, 1u << 30); }

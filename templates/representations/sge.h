@@ -119,9 +119,9 @@ static void flip(Rng *rng, Genome *genome, uint32_t gene, uint32_t position) {
 
 /* Each gene that has a choice mutates with the given probability, at one position that mapping uses. */
 static void flip_at_rate(Workspace *w, Rng *rng, Genome *genome) {
-    uint32_t at = random_skip(rng, w->mutation);
+    uint32_t at = random_skip_within(rng, w->mutation, w->variable_count);
     if (at < w->variable_count) map(w, rng, genome, &w->surgery.patient);
-    for (; at < w->variable_count; at += 1 + random_skip(rng, w->mutation)) {
+    for (; at < w->variable_count; at += 1 + random_skip_within(rng, w->mutation, w->variable_count)) {
         uint32_t gene = w->variable_genes[at], used = w->reading.used[gene];
         if (used) flip(rng, genome, gene, random_below(rng, used));
     }

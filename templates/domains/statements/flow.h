@@ -135,6 +135,8 @@ typedef struct {
     Arcs no, yes;
 } Fork;
 
+static inline bool is_sensor(int primitive) { return primitive >= ACTION_COUNT && primitive < ACTION_COUNT + SENSOR_COUNT; }
+
 static inline Fork add_sensor(FlowReader *r, Arcs entering, int sensor) {
     Arcs no = add_node(r, entering, sensor);
     return (Fork){no, {no.first + 1, no.first + 1}};
@@ -152,7 +154,7 @@ static inline Fork read_test(FlowReader *r, Arcs entering) {
     bool negated = false;
     for (skip_blanks(r); TAKE_WORD(&r->at, "not") || take(r, '!'); skip_blanks(r)) negated = !negated;
     int primitive = read_primitive(&r->at);
-    if (primitive >= ACTION_COUNT && primitive < ACTION_COUNT + SENSOR_COUNT) {
+    if (is_sensor(primitive)) {
         fork = add_sensor(r, entering, primitive);
         r->failed |= !take_call(r);
     } else if (primitive == NO_PRIMITIVE && take(r, '(') && descend(r, MOST_BRACKETS)) {
@@ -176,7 +178,7 @@ static inline Fork read_test(FlowReader *r, Arcs entering) {
 
 static inline bool take_twice(FlowReader *r, char sign) { return *r->at == sign && r->at[1] == sign && (r->at += 2); }
 
-static Fork read_condition(FlowReader *r, Arcs entering) {
+__attribute__((noinline)) static Fork read_condition(FlowReader *r, Arcs entering) {
     Fork either = {entering, {0}};
     do {
         Fork both = {{0}, either.no};
@@ -206,7 +208,7 @@ static Arcs read_argument(FlowReader *r, Arcs entering) {
     return leaving;
 }
 
-static Arcs read_combination(FlowReader *r, Arcs arcs, int primitive) {
+__attribute__((noinline)) static Arcs read_combination(FlowReader *r, Arcs arcs, int primitive) {
     if (primitive == NO_PRIMITIVE && TAKE_WORD(&r->at, "pass")) return arcs;
     bool sequence = primitive == NO_PRIMITIVE && (TAKE_WORD(&r->at, "progn") || TAKE_WORD(&r->at, "prog2") || TAKE_WORD(&r->at, "prog3"));
     r->failed |= !(sequence || primitive >= ACTION_COUNT + SENSOR_COUNT) || !take(r, '(');
@@ -274,7 +276,16 @@ static inline Arcs read_suite(FlowReader *r, Arcs arcs, int margin) {
     return arcs;
 }
 
-static Arcs read_block(FlowReader *r, Arcs arcs) {
+/* Most conditions are one sensor, which is quicker to look for first. */
+static inline Fork read_header(FlowReader *r, Arcs entering) {
+    const char *at = r->at + 1;
+    int primitive = *r->at == ' ' ? read_primitive(&at) : NO_PRIMITIVE;
+    if (!is_sensor(primitive) || !STARTS_WITH(at, "():")) return read_condition(r, entering);
+    r->at = at + 2;
+    return add_sensor(r, entering, primitive);
+}
+
+__attribute__((flatten)) static Arcs read_block(FlowReader *r, Arcs arcs) {
     int margin = r->margin;
     while (r->margin == margin && !r->failed) {
         if (!TAKE_WORD(&r->at, "if")) {
@@ -284,7 +295,7 @@ static Arcs read_block(FlowReader *r, Arcs arcs) {
         Fork fork = {arcs, {0}};
         arcs = (Arcs){0};
         do {
-            fork = read_condition(r, fork.no);
+            fork = read_header(r, fork.no);
             arcs = join(r, arcs, read_suite(r, fork.yes, margin));
         } while (r->margin == margin && !r->failed && TAKE_WORD(&r->at, "elif"));
         arcs = join(r, arcs, r->margin == margin && TAKE_WORD(&r->at, "else") ? read_suite(r, fork.no, margin) : fork.no);
