@@ -229,3 +229,14 @@ def test_any_text_can_be_written():
             production += filter(None, ["".join(rng.choices(pieces, k=rng.randint(0, 3))), separator])
         grammar = Grammar((Rule("a", (tuple(production), ())), Rule("b", (("y",),))))
         assert read_grammar(write_grammar(grammar)) == grammar, production
+
+
+def test_a_rule_or_choice_behind_two_slashes_is_a_comment():
+    assert read_grammar("<d> ::= a\n//| c\n  | b\n// <d> ::= c\n") == read_grammar("<d> ::= a | b")
+
+
+def test_two_bars_that_look_like_an_operator_are_pointed_out(caplog):
+    assert read_grammar("<c> ::= a||b | | c").rules[0].productions == (("a",), (), ("b",), (), ("c",))
+    assert not caplog.text
+    read_grammar("<c> ::= a || b")
+    assert "1:11" in caplog.text and '"||"' in caplog.text

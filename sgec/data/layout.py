@@ -146,6 +146,8 @@ class _Top:
     def read(self, lines: list[_Line]) -> tuple[list[str], int]:
         """Return the names, all empty without a header, and the number of the first line of data."""
         end = next((index for index, line in enumerate(lines) if self._is_data(line.text)), len(lines))
+        if end + 1 < len(lines) and (counted := self._pandas_header(lines[end], lines[end + 1 :])):
+            return counted, lines[end].number + 1
         names, after = [""] * self.width, 0
         header_is_plain = False
         for index, line in enumerate(lines[:end]):
@@ -168,6 +170,21 @@ class _Top:
                 self._refuse_wrong_header(lines[after - 1], lines[after])
             return names, lines[after].number if after < len(lines) else lines[-1].number + 1
         return names, lines[after - 1].number + 1
+
+    def _pandas_header(self, line: _Line, below: list[_Line]) -> list[str] | None:
+        """pandas calls unnamed columns 0, 1, 2. Only the blank above its row labels proves that they are names."""
+        cells = split(line.text, self.separator)
+        counted = cells[1:] if cells[0] == "" else cells
+        if len(cells) < 3 or counted != [str(count) for count in range(len(counted))]:
+            return None
+        if counted is not cells:
+            return cells
+        if not any(cell.lstrip("-").isdecimal() for row in below[:50] for cell in split(row.text, self.separator)[:-1]):
+            raise DataError(
+                f"{self.file}, line {line.number}: 0, 1, 2, ... above decimals may be pandas's header or a row of data. "
+                "If it is a header, start the line with #. If it is data, write its first number as 0.0."
+            )
+        return None
 
     def _count(self, cells: list[str]) -> tuple[int, int]:
         """Count the numbers and the words that stand in columns of numbers."""
@@ -206,7 +223,7 @@ class _Top:
             filled = sum(map(bool, cells))
             counted = [cell for cell in cells if cell.isdecimal()]  # as in 0,1,2,target
             counts_up = len(counted) == numbers > 1 and counted == [str(count) for count in range(numbers)]
-            is_names = words > numbers or (words and (counts_up or is_comment(line)))
+            is_names = words > numbers or (bool(words) + counts_up + is_comment(line) >= 2)
             if is_names and 2 * filled > sum(self.numeric) and filled > 1:
                 return cells
         return None

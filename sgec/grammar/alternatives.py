@@ -27,6 +27,10 @@ def alternatives(rule: Tree[Token], dialect: Dialect, source: Source, report: Re
         found += [Alternative(opener, trim(part), bool(part) and part[-1].type == "NEWLINE") for part in stretches]
     if not dialect.keeps_empty:
         return [alternative for alternative in found if alternative.tokens]
+    for alternative, after in zip(found[1:], found[2:], strict=False) if dialect.infers else ():
+        bar = alternative.opener
+        if after.opener.start_pos == bar.end_pos and source.text[(bar.start_pos or 1) - 1].isspace():
+            report.warn(source.position(bar), 'these are two bars around an empty choice. For the operator write "||".')
     stray = _stray(found) if dialect.infers else set()
     for index in sorted(stray):
         bar = found[index or 1].opener
