@@ -214,5 +214,9 @@ def test_a_second_process_is_kept_out(paused):
 def test_a_stored_sample_of_each_format_still_resumes(sample, tmp_path):
     shutil.copytree(sample, tmp_path / "run")
     expected = json.loads((sample / "expected.json").read_text())
-    result = sgec.resume(tmp_path / "run").as_json()
-    assert {key: result[key] for key in expected} == expected
+    stored = sgec.resume(tmp_path / "run", generations=expected["generations"])
+    assert [stored.phenotype, stored.fitness, stored.evaluations] == [
+        expected[key] for key in ("phenotype", "fitness", "evaluations")
+    ]
+    further = sgec.resume(tmp_path / "run", generations=9)
+    assert further.generations == 9 and further.history.best.tolist()[: len(expected["best"])] == expected["best"]
