@@ -38,7 +38,7 @@ GRAMMAR = """
 <f> ::= sin | cos | exp | log
 <i> ::= 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10
 """
-SEARCH_SHARE = 0.8  # of sgec's time; the rest is for refining and choosing the formula
+SEARCH_SHARE = 0.7  # of sgec's time; the rest is for refining and choosing the formula
 
 
 class Peer:

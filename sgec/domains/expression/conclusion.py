@@ -1,7 +1,7 @@
 """The end of a run with fitted constants: from the search's front to printed formulas, and the choice among them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +16,9 @@ from sgec.grammar.model import Grammar
 if TYPE_CHECKING:
     from sgec.domains.expression.problem import ExpressionProblem
 
-NODE_COST = 1.0  # what a node must add to twice the log-likelihood
+# What a part must add to twice the log-likelihood. The search tries thousands of terms, so the best of them fit some
+# noise; a plain `c*x` is one of few.
+NODE_COST_IN_SEARCH, NODE_COST, PLAIN_TERM_COST = 1.0, 2.0, 2.0
 MOST_EVIDENCE = 500  # rows; with more, a gain could be real and still too small to be worth reading
 _ENOUGH = 1e-5  # of the target's spread: short of an exact formula, more accuracy is not worth more nodes
 _SHORT = 80  # nodes
@@ -26,7 +28,7 @@ _SAMPLE, _POLE_ROWS = 16_384, 5000  # rows
 
 def parsimony(rows: int) -> float:
     """Return the share by which each node must lower the error to be worth keeping."""
-    return NODE_COST / 2 / min(rows, MOST_EVIDENCE)
+    return NODE_COST_IN_SEARCH / 2 / min(rows, MOST_EVIDENCE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class _Closing:
     grammar: Grammar
     fitter: Fitter
     floor: float  # an error below this is rounding
+    sentences: dict[str, str] = field(default_factory=dict)  # of the printed formulas
 
     def cost(self, solution: Solution) -> float:
         """Weigh error against size, in the manner of an information criterion."""
@@ -46,7 +49,9 @@ class _Closing:
             lack = error - share - share * math.log(share) - (1 - share) * math.log1p(-share)
         else:
             lack = math.log(error) / (2 if self.problem.metric == "mse" else 1)
-        return lack + parsimony(len(self.problem.y)) * solution.size
+        plain = self.fitter.constants.plain_terms(self.sentences.get(solution.phenotype, solution.phenotype))
+        price = NODE_COST * (solution.size - 4 * plain) + PLAIN_TERM_COST * plain
+        return lack + price / 2 / min(len(self.problem.y), 2 * MOST_EVIDENCE)
 
     def scored(self, texts: list[str], source: str | None) -> list[Solution]:
         rows = zip(texts, self.fitter.score(texts), strict=True)
@@ -89,7 +94,8 @@ class _Closing:
         pool = plain + [each for one in short for each in self.settled(one, "BRIEFLY")]
         for _ in range(2):
             pool += self.thinned(min(pool, key=self.cost), "THOROUGHLY")
-        return list(dict.fromkeys(_some(plain, 6) + _some(self.undominated(pool), 12) + [min(pool, key=self.cost)]))
+        cheapest = sorted(pool, key=self.cost)[:3]
+        return list(dict.fromkeys(_some(plain, 6) + _some(self.undominated(pool), 12) + cheapest))
 
     def printed(self, solutions: list[Solution]) -> list[Solution]:
         """Put the numbers in, with no more digits than the error needs, and score that text from its residuals."""
@@ -103,6 +109,7 @@ class _Closing:
                 if digits < 17 and error > max(solution.fitness * (1 + 1e-4), self.floor / 10):
                     pending.append((solution, values))
                 elif error < math.inf:
+                    self.sentences[text] = solution.phenotype
                     done.append(Solution(text, error, int(size), source=solution.source))
         return done
 

@@ -18,9 +18,14 @@ class Constants:
         plain = "|".join(name for name in PLACEHOLDERS if name not in columns) or "(?!)"
         self._pattern = re.compile(rf"(?<![\w.])(c\s*\[[^\]]*\]|{TUNED}\s*\([^)]*\)|(?:{plain})(?![\w.]))")
         self._term = re.compile(rf"\s*[+-]?\s*(?:{plain})\s*(?:\*(?!\*)|/(?!/)|$)")
+        self._plain_term = re.compile(rf"(?<![\w.])(?:{plain})\*\w+(?= [+-]|\s*$)")
 
     def count(self, sentence: str) -> int:
         return len(self._pattern.findall(sentence))
+
+    def plain_terms(self, sentence: str) -> int:
+        """Count the terms that are a weight times a name."""
+        return len(self._plain_term.findall(sentence))
 
     def is_weighted(self, term: str) -> bool:
         """Whether a term has a weight of its own in front, so that leaving it out is giving it the weight 0."""
