@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import sgec
+from benchmarks.report import verdict
 from sgec.codegen.engine import engine
 from sgec.domains.expression.native import Batch
 from sgec.problems.classic import multiplexer
@@ -60,8 +61,8 @@ def compare(name: str, grammar: str) -> None:
         cpu_seconds(lambda: sgec.evolve(module, function, **settings), 1) / slow.evaluations,
     )
     for what, (ours, theirs) in (("scoring", scoring), ("whole run", whole)):
-        verdict = f"target {TARGET}: {'met' if theirs / ours >= TARGET else 'MISSED'}" if what == "scoring" else ""
-        print(f"{name:11}{what:11}{1 / ours:12,.0f}{1 / theirs:10,.0f}{theirs / ours:8.0f}  {verdict}")
+        judged = f"target {TARGET}: {verdict(theirs / ours >= TARGET)}" if what == "scoring" else ""
+        print(f"{name:11}{what:11}{1 / ours:12,.0f}{1 / theirs:10,.0f}{theirs / ours:8.0f}  {judged}")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import sgec
+from benchmarks.report import verdict
 
 TARGET = 0.1  # of the ant's speed
 ANT = """
@@ -49,8 +50,8 @@ def main() -> None:
     print(f"{'':22}{'individuals/s':>14}{'of the ant':>12}{'lines in the best':>19}")
     for name, (rate, result) in rows.items():
         share = rate / rows["built-in ant"][0]
-        verdict = f"target {TARGET}: {'met' if share >= TARGET else 'MISSED'}"
-        print(f"{name:22}{rate:14,.0f}{share:12.2f}{len(result.phenotype.splitlines()):19}  {verdict}")
+        judged = f"target {TARGET}: {verdict(share >= TARGET)}"
+        print(f"{name:22}{rate:14,.0f}{share:12.2f}{len(result.phenotype.splitlines()):19}  {judged}")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+from benchmarks.report import verdict
+
 TARGET_SECONDS = 10
 
 
@@ -38,9 +40,9 @@ def main() -> None:
         print(f"{seconds:6.2f} s  {path.parent.name}/{path.name}{'' if worked else '  FAILED'}", flush=True)
     if not times:
         sys.exit("No grammar was found.")
-    verdict = "met" if max(times) < TARGET_SECONDS and not failed else "MISSED"
+    judged = verdict(max(times) < TARGET_SECONDS and not failed)
     print(f"{len(times)} grammars, {failed} failed; median {median(times):.2f} s, slowest {max(times):.2f} s")
-    print(f"target: each compiles in under {TARGET_SECONDS} s and samples: {verdict}")
+    print(f"target: each compiles in under {TARGET_SECONDS} s and samples: {judged}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.report import verdict
 from sgec.codegen.toolchain import usable_cpus
 
 TARGET = 5.0  # seconds, on two cores
@@ -41,7 +42,7 @@ def main() -> None:
             seconds, cpu = sorted(measure(file) for _ in range(REPEATS))[REPEATS // 2]
             print(
                 f"180 runs with {pagie:15} {seconds:5.2f} s ({cpu:.2f} s of CPU, {usable_cpus()} cores)   "
-                f"target {TARGET:g} s: {'met' if seconds < TARGET else 'MISSED'}"
+                f"target {TARGET:g} s: {verdict(seconds < TARGET)}"
             )
 
 

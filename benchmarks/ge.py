@@ -13,6 +13,7 @@ from scipy import stats
 
 import sgec
 from benchmarks.grape_peer import SETTINGS, run_grape
+from benchmarks.report import verdict
 
 TARGET = 500
 ALPHA = 0.05
@@ -54,9 +55,9 @@ def compare(problem: str, theirs: list[dict], ours: list[dict]) -> None:
         print(f"{problem:6} {name:6} {len(values):4} runs {time:9.4f} s a run   best fitness {spread}")
     ratio = seconds[0] / seconds[1]
     tests = stats.mannwhitneyu(*fitness).pvalue, stats.ks_2samp(*fitness).pvalue
-    print(f"{'':6} {ratio:,.0f} times faster (target {TARGET}): {'met' if ratio >= TARGET else 'MISSED'}")
-    verdict = "agree" if min(tests) >= ALPHA else "DIFFER"
-    print(f"{'':6} Mann-Whitney p = {tests[0]:.2f}, Kolmogorov-Smirnov p = {tests[1]:.2f}: the distributions {verdict}")
+    print(f"{'':6} {ratio:,.0f} times faster (target {TARGET}): {verdict(ratio >= TARGET)}")
+    judged = "agree" if min(tests) >= ALPHA else "DIFFER"
+    print(f"{'':6} Mann-Whitney p = {tests[0]:.2f}, Kolmogorov-Smirnov p = {tests[1]:.2f}: the distributions {judged}")
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ import numpy as np
 
 import sgec
 from benchmarks.deap_peer import CROSSOVER, GENERATIONS, MUTATION, POPULATION, TOURNAMENT, run_deap
+from benchmarks.report import verdict
 
 PAPER = {"representation": "tag3p", "preset": "paper", "threads": 1}
 LIKE_DEAP = {
@@ -40,10 +41,6 @@ SYSTEMS = {
     "cfggp": {"max_steps": MOST_NODES, "max_depth": MOST_NODES, "initial_depth": 5, "ramped": True},
     "tag3p": {"max_steps": MOST_NODES, "max_size": MOST_NODES},
 }
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
 
 
 def quartic(seeds: int) -> None:

@@ -6,6 +6,7 @@ python -m benchmarks.workers
 import time
 
 import sgec
+from benchmarks.report import verdict
 
 TARGET = 1.8
 WORK = 0.010  # seconds of CPU for each program
@@ -38,9 +39,7 @@ def main() -> None:
         print(f"10 ms function, workers={workers!s:5} {seconds[workers]:6.2f} s for {result.evaluations:,} programs")
     for other, name in [(1, "one worker"), (None, "no workers")]:
         gain = seconds[other] / seconds[2]
-        print(
-            f"two workers against {name}: {gain:.2f} times (target {TARGET}): {'met' if gain >= TARGET else 'MISSED'}"
-        )
+        print(f"two workers against {name}: {gain:.2f} times (target {TARGET}): {verdict(gain >= TARGET)}")
     for name, function, options in [
         ("one at a time", trivial, {}),
         ("in batches", lambda phenotypes: list(map(trivial, phenotypes)), {"batch": True}),

@@ -12,8 +12,8 @@ import numpy as np
 
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.errors import DataError, SettingsError
-from sgec.evolution.plot import check_plot_path
 from sgec.evolution.settings import SEARCH_OPTIONS, representation_options
+from sgec.experiments.standalone import measure_and_draw
 from sgec.experiments.tree_distance import Forest, Tree
 from sgec.files import FilePath
 from sgec.module import SEED, Module, Population, generate_module
@@ -42,16 +42,7 @@ def locality(grammar: FilePath, *, plot: FilePath | None = None, **options: Any)
 
     A representation's setting applies to those that have it.
     """
-    if plot is not None:
-        check_plot_path(plot)
-    rows = prepare(grammar, **options)()
-    if plot is not None:
-        from matplotlib.figure import Figure
-
-        figure = Figure(layout="constrained")
-        draw(figure, rows)
-        figure.savefig(plot, dpi=130)
-    return rows
+    return measure_and_draw(prepare(grammar, **options), draw, plot)
 
 
 def prepare(grammar: FilePath | None = None, **options: Any) -> Callable[[], list[Row]]:
