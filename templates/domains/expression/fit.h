@@ -9,7 +9,7 @@ typedef struct {
     double least_gain; /* a step that promises a smaller share of the error is not worth trying */
 } Effort;
 
-static const Effort BRIEF = {1024, 8, 0.01}, THOROUGH = {16384, 30, 1e-4};
+static const Effort BRIEF = {1024, 8, 0.01}, THOROUGH = {16384, 20, 1e-4};
 
 /* The linear problem that is left when the other constants have their present values. */
 typedef struct {
