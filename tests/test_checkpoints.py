@@ -1,3 +1,4 @@
+import contextlib
 import errno
 import json
 import random
@@ -220,3 +221,29 @@ def test_a_stored_sample_of_each_format_still_resumes(sample, tmp_path):
     ]
     further = sgec.resume(tmp_path / "run", generations=9)
     assert further.generations == 9 and further.history.best.tolist()[: len(expected["best"])] == expected["best"]
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_ctrl_c_is_not_lost_in_a_function_that_catches_everything(batch):
+    calls, handler = [], signal.getsignal(signal.SIGINT)
+
+    def fitness(text):
+        calls.append(text)
+        with contextlib.suppress(BaseException):
+            if len(calls) == 100:
+                signal.raise_signal(signal.SIGINT)
+            return len(text)
+        return -1
+
+    function = (lambda texts: list(map(fitness, texts))) if batch else fitness
+    with pytest.raises(sgec.Interrupted) as caught:
+        sgec.evolve(sgec.compile("pagie"), function, batch=batch, **SMALL)
+    assert caught.value.result.fitness == 1 and len(calls) < 130
+    assert signal.getsignal(signal.SIGINT) is handler
+
+
+def test_a_script_may_parse_its_arguments_and_change_the_folder(tmp_path):
+    script = "import argparse, os\nargparse.ArgumentParser().parse_args()\n"
+    (tmp_path / "roam.py").write_text(script + "def score(text):\n    os.chdir('/')\n    return len(text)\n")
+    command("run", "pagie.bnf", "--fitness", "roam.py:score", "--out", "run", "--max-evaluations", "1e3", cwd=tmp_path)
+    assert json.loads((tmp_path / "run/result.json").read_text())["evaluations"] == 1000

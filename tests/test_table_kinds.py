@@ -63,3 +63,13 @@ def test_a_truth_table_file_runs_and_resumes(tmp_path):
     sgec.run(data=tmp_path / "t.csv", seed=1, population=3, generations=0, out=tmp_path / "run")
     result = sgec.resume(tmp_path / "run", generations=500)
     assert result.solved and [eval(result.phenotype, dict(zip("pqr", row, strict=True))) for row in BITS] == list(TWO)
+
+
+def test_a_data_frame_is_split_at_its_target_and_its_test_frame_matched_by_name():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(np.random.default_rng(0).uniform(1, 2, (30, 3)), columns=["a", "b", "d"])
+    frame.insert(1, "t", frame.a * frame.b)
+    frame.loc[3, "d"] = np.nan
+    options = {"data": frame, "target": "t", "test": frame[["d", "t", "b", "a"]], "drop_missing": True, "seed": 1}
+    result = sgec.run("<e> ::= <e>*<e> | <e>+<e> | a | b | d", **options)
+    assert (result.fitness, result.test_fitness, len(result.problem.y)) == (0, 0, 29)

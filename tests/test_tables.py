@@ -225,8 +225,8 @@ def test_pandas_numbered_header_is_never_read_as_a_row(tmp_path):
     path.write_text("0,1,2\n0.5,1.5,2.5\n3.5,4.5,5.5\n")
     with pytest.raises(DataError, match="line 1.*header or a row"):
         read_table(path)
-    for first, rows in [("#0,1,2", 2), ("0.0,1,2", 3)]:
+    for first, count in [("#0,1,2", 2), ("0.0,1,2", 3)]:
         path.write_text(f"{first}\n0.5,1.5,2.5\n3.5,4.5,5.5\n")
-        assert len(read_table(path).y) == rows
+        assert len(read_table(path).y) == count
     path.write_text("0,1,2\n1,1.5,2.5\n2,4.5,5.5\n")
     assert read_table(path).y.tolist() == [2, 2.5, 5.5]

@@ -42,7 +42,15 @@ def _flag(option: Option) -> Callable[[Command], Command]:
             spelling, *_OTHER_SPELLINGS.get(name, []), option.name, is_flag=True, default=None, help=text
         )
     metavar = "|".join(option.choices) or _METAVARS.get(option.kind, option.name.upper())
-    return click.option(f"--{name}", type=option.kind if option.kind in _METAVARS else str, metavar=metavar, help=text)
+    return click.option(f"--{name}", type=_number if option.kind in _METAVARS else str, metavar=metavar, help=text)
+
+
+def _number(text: str) -> float:
+    """Take 1e5 too; the option checks whether it must be whole."""
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)
 
 
 def representation_flags() -> Iterator[Option]:

@@ -83,6 +83,8 @@ def _report(start: Callable[[Callback | None], Result], as_json: bool) -> None:
     except Interrupted as interruption:
         if interruption.result:
             _show(interruption.result, as_json)
+        else:
+            click.echo("Interrupted before any program was scored.", err=True)
         raise
     _show(result, as_json)
 

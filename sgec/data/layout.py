@@ -179,9 +179,10 @@ class _Top:
             return None
         if counted is not cells:
             return cells
-        if not any(cell.lstrip("-").isdecimal() for row in below[:50] for cell in split(row.text, self.separator)[:-1]):
+        inputs = (cell for row in below[:50] for cell in split(row.text, self.separator)[:-1])
+        if not any(cell.lstrip("-").isdecimal() for cell in inputs):
             raise DataError(
-                f"{self.file}, line {line.number}: 0, 1, 2, ... above decimals may be pandas's header or a row of data. "
+                f"{self.file}, line {line.number}: 0, 1, 2, ... may be pandas's header or a row of data. "
                 "If it is a header, start the line with #. If it is data, write its first number as 0.0."
             )
         return None

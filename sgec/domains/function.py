@@ -19,6 +19,7 @@ from sgec.grammar.model import Grammar
 from sgec.workers.calls import Fault, call_batch, failure, numbers
 from sgec.workers.place import Place
 from sgec.workers.script import Script
+from sgec.workers.signals import SignalWatch
 
 
 @dataclass
@@ -136,16 +137,25 @@ def _stands_for_all(row: list[float]) -> bool:
 class _InProcess:
     function: Callable[[Any], Any]
     batch: bool
+    signals: SignalWatch = field(default_factory=SignalWatch)
 
     def score(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
-        if self.batch:
-            returned = call_batch(self.function, phenotypes)
+        (self._score_together if self.batch else self._score_each)(phenotypes, results, stopped)
+        if self.signals.raised:  # the call that swallowed it has no true result, and was left out
+            raise self.signals.raised[0]
+
+    def _score_together(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
+        returned = call_batch(self.function, phenotypes)
+        if not self.signals.raised:
             results += returned.tolist() if isinstance(returned, np.ndarray) and returned.ndim == 1 else list(returned)
-            return
-        function = self.function
+
+    def _score_each(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
+        function, interruptions = self.function, self.signals.raised
         try:
             for phenotype in phenotypes:
                 result = function(phenotype)
+                if interruptions:
+                    break
                 # A function may fill the same list or array each time.
                 results.append(result.copy() if type(result) in (list, np.ndarray) else result)
                 if stopped():
@@ -154,7 +164,7 @@ class _InProcess:
             raise failure(error, phenotype) from error
 
     def close(self) -> None:
-        pass
+        self.signals.close()
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def bundled_experiments() -> dict[str, dict[str, Path]]:
 def _conduct(
     definition: Definition, parts: dict[str, Part], place: Place, options: dict[str, Any], progress: OnProgress | None
 ) -> Report:
-    folder = Path(options["out"]) if "out" in options else None
+    folder = Path(options["out"]).absolute() if "out" in options else None
     wanted = [(name, seed) for name, part in parts.items() for seed in part.seeds]
     with ExitStack() as stack:
         store = None

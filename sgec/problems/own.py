@@ -49,7 +49,7 @@ def from_table(
     domain: Any = None,
     read_grammar: ReadGrammar | None = None,
 ) -> Problem:
-    """`data` and `test` are files, or pairs (x, y) of arrays. `domain` is one's name, or a C file of functions."""
+    """`data` and `test` are files, DataFrames or pairs (x, y). `domain` is one's name, or a C file of functions."""
     from sgec.domains.regression import Classification, Regression
     from sgec.problems.kind import choose_domain
 
@@ -73,8 +73,14 @@ def from_table(
             held_out = read_table(test, drop_missing=drop_missing, like=table)
             test = held_out.x, held_out.y
         data, labels, names = (table.x, table.y), table.labels, table.names
-    elif not _is_pair(data) or target is not None or not (test is None or _is_pair(test)):
-        raise SettingsError("data is a file, with target and a test file; or a pair (x, y), with a pair for test.")
+    elif hasattr(data, "dropna") and hasattr(data, "columns"):
+        name = _target_column(list(data.columns), target)
+        data, test = (_split(frame, list(data.columns), name, drop_missing) for frame in (data, test))
+        fitting = f"Fitting {name!r} from {data[0].shape[1]} columns in {len(data[1]):,} rows"
+    elif not _is_pair(data) or target is not None or drop_missing:
+        raise SettingsError("data is a file or a DataFrame; or a pair (x, y), without target and drop_missing.")
+    if not (test is None or _is_pair(test)):
+        raise SettingsError("test must be of the same kind as data, or a pair (x, y).")
 
     try:
         x, y = np.asarray(data[0]), np.ravel(data[1])
@@ -97,6 +103,24 @@ def from_table(
     if labels:
         raise SettingsError(f"The target holds text ({', '.join(labels[:3])}, ...), so this is not regression.")
     return Regression(*data, test=test, names=names, **options)
+
+
+def _target_column(columns: list[Any], target: Any) -> Any:
+    if target in columns:
+        return target
+    if target is None or (isinstance(target, int) and -len(columns) <= target < len(columns)):
+        return columns[-1 if target is None else target]
+    return one_of("target", target, list(map(str, columns)))
+
+
+def _split(frame: Any, columns: list[Any], target: Any, drop_missing: bool) -> Any:
+    """Return a DataFrame's inputs, in the order of `columns`, and its target. Anything else is left as it is."""
+    if not hasattr(frame, "columns"):
+        return frame
+    for name in set(columns) - set(frame.columns):
+        raise DataError(f"The test data have no column {name!r}.")
+    frame = frame[columns].dropna() if drop_missing else frame[columns]
+    return frame.drop(columns=target), frame[target]
 
 
 def _is_pair(data: Any) -> bool:

@@ -13,7 +13,7 @@ from sgec.evolution.plot import check_plot_path
 from sgec.evolution.result import Result
 from sgec.files import read_text
 from sgec.module import Module
-from sgec.options import Option, check_all
+from sgec.options import Option, check_all, take
 
 OUTPUT_OPTIONS = (
     Option("out", object, None, "A folder for checkpoints and the result."),
@@ -35,7 +35,7 @@ class Job:
     origin: dict[str, Any] = field(default_factory=dict)  # how to make the problem again
 
     def start(self, callback: Callback | None = None, **output: Any) -> Result:
-        output = check_all(OUTPUT_OPTIONS, output)
+        output = take_output(check_all(OUTPUT_OPTIONS, output))
         if "plot" in output:
             check_plot_path(output["plot"], output.get("out"))
         if "out" in output:
@@ -66,6 +66,12 @@ class Job:
             return run_search(
                 self.module, self.problem, self.settings, self.seeds, callback, Checkpoints(folder, record)
             )
+
+
+def take_output(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Remove the output options. Their paths are made absolute, since a fitness function may change the folder."""
+    output = take(OUTPUT_OPTIONS, keywords)
+    return output | {name: Path(output[name]).absolute() for name in output.keys() & {"out", "plot"}}
 
 
 def storable(inputs: Mapping[str, Any]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def resume(
 
     inputs = take(PROBLEM_OPTIONS, options)
     changes = check_all([o for o in SEARCH_OPTIONS if o.name in (*RESUME_LIMITS, "threads")], options)
-    folder = find_checkpoint(folder).parent
+    folder = find_checkpoint(folder).parent.absolute()
     with locked(folder):
         record, arrays = read_checkpoint(folder)
         with reading(folder / CHECKPOINT):

@@ -18,7 +18,7 @@ from sgec.module import Module, module_for
 from sgec.options import Option, check_all, take
 from sgec.problems import PROBLEM_OPTIONS, make_problem
 from sgec.problems.bundled import Bundled, bundled_problems
-from sgec.runs.job import OUTPUT_OPTIONS, Job, storable
+from sgec.runs.job import Job, storable, take_output
 
 GRAMMAR = Option("grammar", object, None, "Another grammar for a bundled problem.")
 SEEDS = Option("seeds", object, None, "A file of programs to start from: one a line, or between blank lines.")
@@ -28,7 +28,7 @@ log = logging.getLogger("sgec")
 
 def run(problem: FilePath | None = None, *, callback: Callback | None = None, **options: Any) -> Result:
     """`sgec run` from Python. `problem` is a bundled name or a grammar, and the keywords are the command's options."""
-    output = take(OUTPUT_OPTIONS, options)
+    output = take_output(options)
     return prepare(problem, **options).start(callback, **output)
 
 
@@ -41,7 +41,12 @@ def evolve(
     """
     if not isinstance(module, Module):
         raise SettingsError(f"evolve takes the module that sgec.compile returns, not {module!r}.")
-    output, seeds = take(OUTPUT_OPTIONS, settings), _programs(settings.pop("seeds", None))
+    output, seeds = take_output(settings), _programs(settings.pop("seeds", None))
+    settings = check_all(all_options(), settings)
+    for name in take((GRAMMAR, *COMPILE_OPTIONS), settings):
+        raise SettingsError(f"Give {name} to sgec.compile, not to sgec.evolve.")
+    for name in () if callable(problem) else take(PROBLEM_OPTIONS, settings):
+        raise SettingsError(f"Give {name} to the problem, or use sgec.run: sgec.evolve takes it only with a function.")
     inputs = {"fitness": problem, **take(PROBLEM_OPTIONS, settings)} if callable(problem) else {}
     problem = make_problem(inputs, None, 0) or as_problem(problem)
     origin = storable(inputs) if inputs else {}
@@ -63,6 +68,7 @@ def prepare(name: FilePath | None = None, **options: Any) -> Job:
     compiling, inputs = take(COMPILE_OPTIONS, options), take(PROBLEM_OPTIONS, options)
     seeds = _programs(options.pop("seeds", None))
     grammar, bundled = _identify(name, options.pop("grammar", None))
+    origin = storable(inputs)
 
     def chosen_text(variables: int | None) -> GrammarText:
         reading = (
@@ -91,7 +97,7 @@ def prepare(name: FilePath | None = None, **options: Any) -> Job:
             "Say how programs are scored: --data TABLE, --trail FILE, --fitness FILE.py:FUNCTION or --domain FILE.c."
         )
     settings = resolve(module, problem, _settings(options, seeds), bundled.paper if bundled else None)
-    return Job(module, problem, settings, seeds, {"bundled": name if bundled else None, **storable(inputs)})
+    return Job(module, problem, settings, seeds, {"bundled": name if bundled else None, **origin})
 
 
 def _settings(given: Mapping[str, Any], seeds: Sequence[str]) -> dict[str, Any]:
@@ -108,6 +114,8 @@ def _module(source: GrammarText, compiling: Mapping[str, Any], problem: Problem 
 def _identify(name: FilePath | None, grammar: FilePath | None) -> tuple[FilePath | None, Bundled | None]:
     """Tell a bundled problem's name from a grammar."""
     known = bundled_problems()
+    if isinstance(name or grammar, Module):
+        raise SettingsError("sgec.run takes a grammar. With a compiled module, use sgec.evolve(module, problem).")
     if isinstance(name, str) and name in known:
         return grammar, known[name]
     if name is not None and grammar is not None:

@@ -119,10 +119,13 @@ def _load(script: Script) -> Callable[[Any], Any]:
         sys.meta_path.append(carried)
     elif str(carried.folder) not in sys.path:
         sys.path.append(str(carried.folder))
+    arguments, sys.argv = sys.argv, [script.path]  # a script that parses its command line must not see sgec's
     try:
         _run(module, script.path, script.text)
     except (Exception, SystemExit) as error:
         raise FitnessError(f"Loading {script.path} raised {type(error).__name__}: {error}") from error
+    finally:
+        sys.argv = arguments
     if not callable(function := getattr(module, script.name, None)):
         known = [name for name, value in vars(module).items() if callable(value)]
         raise SettingsError(f"{script.path} has no function {script.name!r}.{suggestion(script.name, known, '{!r}')}")
