@@ -263,3 +263,12 @@ def test_progress_cannot_be_read_after_its_generation():
 def test_a_bad_setting_is_named(settings, complaint):
     with pytest.raises(sgec.SettingsError, match=complaint):
         short_run(**settings)
+
+
+@pytest.mark.parametrize("representation", ["sge", "dsge", "cfggp", "ge"])
+def test_default_limits_leave_room_for_a_long_string(representation):
+    grammar, options = "<s> ::= <c> | <c><s>\n<c> ::= a | b", {"generations": 400, "population": 50, "seed": 1}
+    result = sgec.run(
+        grammar, fitness=lambda text: abs(len(text) - 77), goal=0, representation=representation, **options
+    )
+    assert len(result.phenotype) == 77

@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from graphlib import TopologicalSorter
 
 from sgec.grammar.model import Grammar, references
@@ -54,6 +55,25 @@ def heights(grammar: Grammar, within: Collection[str] | None = None) -> dict[str
                 if not waiting[index]:
                     heapq.heappush(ready, (1 + height, options[index][0]))
     return least
+
+
+@lru_cache(maxsize=32)
+def height_within(grammar: Grammar, steps: int, most: int) -> int:
+    """Return the greatest height, up to `most`, at which no tree has more than `steps` productions."""
+    options = {rule.name: {tuple(references(p)) for p in rule.productions} for rule in grammar.rules}
+    largest: dict[str, int] = {}
+    for height in range(most):
+        sizes = {
+            name: [1 + sum(map(largest.__getitem__, below)) for below in each if largest.keys() >= set(below)]
+            for name, each in options.items()
+        }
+        grown = {name: min(max(each), steps + 1) for name, each in sizes.items() if each}
+        if grown.get(grammar.start, 0) > steps:
+            return height
+        if grown == largest:
+            break
+        largest = grown
+    return most
 
 
 def endless(grammar: Grammar) -> set[str]:

@@ -6,11 +6,13 @@ from typing import Any
 
 from sgec.codegen.tables import tabulate
 from sgec.errors import DataError, SettingsError
+from sgec.grammar.analysis import height_within
 from sgec.grammar.model import Grammar
 from sgec.options import Option
 from sgec.representations.base import Gene
 
 MOST_STEPS = 4_194_304
+DEEPEST_DEFAULT = 200
 
 SUBTREE = Option("subtree", float, 0.6, "Share of variation that works on subtrees, not on the lists.", high=1)
 MAX_DEPTH = Option("max_depth", int, 17, "Greatest height of a derivation tree.", 1, MOST_STEPS)
@@ -26,8 +28,10 @@ def fit_tree_limits(grammar: Grammar, values: dict[str, Any], given: set[str]) -
     """Raise the default limits on trees until the grammar has room to vary, and refuse given ones that leave none."""
     tables = tabulate(grammar)
     start = tables.rules[0]
+    # A list grows one item for each level, so it needs more of them than a tree does.
+    for_lists = height_within(grammar, MAX_STEPS.default, DEEPEST_DEFAULT) if start.recursive else 0
     for name, least, roomy in [
-        ("max_depth", start.height, start.height + 12),
+        ("max_depth", start.height, max(start.height + 12, for_lists)),
         ("initial_depth", start.height, start.height + 3),
         ("max_steps", start.size, min(MOST_STEPS, 20 * start.size)),
     ]:
