@@ -95,3 +95,11 @@ def test_a_terminal_gets_a_progress_bar():
     os.close(writer)
     assert b"%|" in os.read(reader, 10_000) and done.stdout.startswith(b"{")
     os.close(reader)
+
+
+def test_the_default_grammar_can_be_saved_and_gives_the_same_run(tmp_path):
+    x = np.random.default_rng(0).uniform(1, 2, (40, 2))
+    np.savetxt(tmp_path / "t.csv", np.column_stack([x, x[:, 0] ** x[:, 1]]), delimiter=",", header="a,b,y")
+    (tmp_path / "mine.bnf").write_text(command("grammar", "--data", "t.csv", cwd=tmp_path)[0])
+    options = {"data": tmp_path / "t.csv", "seed": 1, "generations": 5}
+    assert sgec.run(tmp_path / "mine.bnf", **options).phenotype == sgec.run(**options).phenotype

@@ -292,3 +292,8 @@ def test_the_sge_paper(tmp_path):
     assert {row["individuals"] for row in report.runs if row["setup"] in ("GE", "SGE")} == {23_000}
     with pytest.raises(sgec.SettingsError, match="Did you mean 'sge'"):
         sgec.reproduce("sgee")
+
+
+def test_set_ups_cannot_differ_in_their_metric():
+    with pytest.raises(sgec.SettingsError, match="Give metric to the problem"):
+        sgec.experiment({"problems": ["pagie"], "setups": {"rmse": {}, "mse": {"metric": "mse"}}})

@@ -21,6 +21,7 @@ _COMMANDS = {
     "compile": "grammar",
     "inspect": "grammar",
     "sample": "grammar",
+    "grammar": "grammar",
     "analyze": "analyze",
 }
 

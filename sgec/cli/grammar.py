@@ -1,4 +1,4 @@
-"""`sgec compile`, `sgec inspect` and `sgec sample`."""
+"""`sgec compile`, `sgec inspect`, `sgec sample` and `sgec grammar`."""
 
 from dataclasses import asdict
 from decimal import Decimal
@@ -6,12 +6,15 @@ from typing import Any
 
 import click
 
-from sgec.cli.common import flags, given, json_flag, print_json
+from sgec.cli.common import flags, given, json_flag, print_json, representation_flags
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.domains import DOMAINS
 from sgec.grammar.writer import spell, write_grammar
 from sgec.module import SEED, generate_module
+from sgec.options import take
 from sgec.package import package_name, write_package
+from sgec.problems import PROBLEM_OPTIONS
+from sgec.runs import prepare
 
 
 @click.command()
@@ -78,12 +81,21 @@ def _show(sections: dict[str, Any], margin: str = "") -> None:
 @click.command()
 @click.argument("grammar")
 @click.option("-n", "count", type=int, default=10, metavar="N", help="How many. Default: 10.")
-@flags([SEED], COMPILE_OPTIONS)
+@flags([SEED], COMPILE_OPTIONS, representation_flags())
 @json_flag
-def sample(grammar: str, count: int, seed: int | None, as_json: bool, **options: Any) -> None:
+def sample(grammar: str, count: int, as_json: bool, **options: Any) -> None:
     """Print random sentences of a grammar."""
-    sentences = generate_module(grammar, **options).sample(count, **given({"seed": seed}))
+    module = generate_module(grammar, **take(COMPILE_OPTIONS, options))
+    sentences = module.sample(count, **given(options))
     if as_json:
         print_json(sentences)
     elif sentences:
         click.echo(("\n\n" if any("\n" in sentence for sentence in sentences) else "\n").join(sentences))
+
+
+@click.command()
+@click.argument("problem", required=False)
+@flags(option for option in PROBLEM_OPTIONS if option.name in ("data", "target", "drop_missing", "metric", "domain"))
+def grammar(problem: str | None, **options: Any) -> None:
+    """Print a bundled problem's grammar, or the default one for a table, to save and edit."""
+    click.echo(prepare(problem, **given(options)).module.recipe.source.text, nl=False)

@@ -176,6 +176,8 @@ def _cells(
         for setup in _names(table, "only", "set-up", setups) if "only" in table else setups:
             with located(f"set-up {setup}"):
                 options = {**common, **own, **setups[setup], **_run_options(pairs.get(setup, {}))}
+                for option in {"metric", "maximise"} & {*setups[setup], *pairs.get(setup, {})}:
+                    raise SettingsError(f"Give {option} to the problem: set-ups must share it to be compared.")
                 figures = check_all(_PUBLISHED, published.get(setup, {}))
             options |= _run_options({swept: value}) if swept else {}
             has_source = options.keys() & {"data", "trail", "fitness", "domain"}
