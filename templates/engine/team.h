@@ -9,7 +9,7 @@
 #include "engine/memory.h"
 
 /* Seconds. */
-static const double WORTH_SHARING = 150e-6, CHUNK_TIME = 25e-6, SPIN_TIME = 500e-6, POLL_TIME = 0.05;
+static const double WORTH_SHARING = 350e-6, CHUNK_TIME = 25e-6, SPIN_TIME = 500e-6, POLL_TIME = 0.05;
 enum { TASK_KINDS = 16, THREAD_STACK = 8 << 20 };
 
 typedef struct Crew Crew;
