@@ -164,6 +164,35 @@ def test_the_conclusion_tunes_the_numbers_and_drops_idle_terms():
         assert each.fitness == pytest.approx(oracle.rmse(oracle.values(each.phenotype, X, NAMES), Y), rel=1e-12)
 
 
+@pytest.mark.native
+@pytest.mark.parametrize(
+    ("sentence", "low", "high", "law"),
+    [
+        ("c[0]*exp(-c[1]*x0) + c[2]", 0, 3000, lambda t: 5 * np.exp(-t / 700) + 2),
+        ("c*exp(x0/c)", 0, 1e-6, lambda t: 5 * np.exp(-t / 3e-7)),
+        ("c/(1 + exp(-c*(x0 - c)))", 280, 400, lambda t: 10 / (1 + np.exp(-0.12 * (t - 335)))),
+        ("c*sin(c*x0 + c)", 0, 10, lambda t: 2 * np.sin(3 * t + 1)),
+        ("c*exp(-((x0 - c)/c)**2) + c", 400, 700, lambda t: 3 * np.exp(-(((t - 610) / 15) ** 2)) + 1),
+        ("c[0]*x0/(c[1] + x0) + c[1]", 0, 5000, lambda t: 40 * t / (900 + t) + 900),
+        ("(x0 > c[0])*1.0*c[1] + c[2]", 0, 100, lambda t: np.where(t > 61, 7, 2)),
+    ],
+)
+def test_textbook_curves_are_fitted_at_any_scale(sentence, low, high, law):
+    t = np.linspace(low, high, 80)
+    assert concluded(Regression(np.column_stack([t, t, t]), law(t)), sentence).best.fitness < 1e-8
+
+
+def test_a_grammar_with_plain_placeholders_alone_gets_the_longer_fit():
+    t, sentence = np.linspace(280, 400, 80), "c/(1 + exp(-c*(x - c)))"
+    problem = Regression(t, 10 / (1 + np.exp(-0.1 * (t - 340))))
+    result = problem.conclude(read_grammar(f"<m> ::= {sentence}"), [Solution(sentence, 1.0, 11)])
+    assert result.best.phenotype == "10.0/(1 + exp(-0.1*(x - 340.0)))"
+
+
+def test_terms_with_the_weight_0_are_not_printed():
+    assert Constants((), {}).without_idle("c + c*sin(tune(1)*x) - c*x", [1, 0, 2, 3]) == ("c - c*x", [1, 3])
+
+
 def test_a_pole_that_fits_an_outlier_is_not_chosen():
     y, pole = B + 0.1 * np.cos(99 * C), f"c*1/(x0 - {float(A[7]) + 1e-7!r})"
     y[7] += 3

@@ -167,7 +167,12 @@ def test_the_domain_is_told_from_the_grammar_alone():
         (lambda: Regression([["a"]], [1]), "real numbers"),
         (lambda: Regression(X[:0], Y[:0]), "not empty"),
         (lambda: Regression(X, Y, names=["a"]), "1 names for 2 columns"),
-        (lambda: Regression(X, Y, test=(A, Y)), "The test data have 1 columns"),
+        (lambda: Regression(X, Y, test=(A, Y)), "x has 1 columns, and the training data 2"),
+        (lambda: Regression(X, Y).predict("x0", np.column_stack([Y, X])), "x has 3 columns"),
+        (lambda: Regression(np.ma.masked_less(X, 0), Y), "is masked"),
+        (lambda: Classification(X, np.ma.masked_equal((A > 0) * 1, 0)), "is masked"),
+        (lambda: Regression(X, Y * 1e-200), "Change its unit"),
+        (lambda: Regression(X, Y * 1e200), "Change its unit"),
         (lambda: Regression(X, Y, metric="rmsd"), "Did you mean 'rmse'?"),
         (lambda: Regression(X, 0 * Y, metric="rrse"), "constant"),
         (lambda: Regression(X * 1e300, Y, dtype="float32"), "too large for float32"),
@@ -178,6 +183,27 @@ def test_the_domain_is_told_from_the_grammar_alone():
 def test_bad_data_are_refused(make, message):
     with pytest.raises((DataError, SettingsError), match=re.escape(message)):
         make()
+
+
+def test_frames_are_matched_by_name():
+    import pandas as pd
+
+    frame = pd.DataFrame({"a": A, "b": B, "t": Y})
+    problem = Regression(frame[["a", "b"]], frame.t, test=(frame[["t", "b", "a"]], frame.t))
+    assert np.array_equal(problem.test[0], X)
+    assert np.array_equal(problem.predict("a - ln(b*b)", frame[["b", "a"]]), A - np.log(B * B))
+    with pytest.raises(DataError, match="one column named 'b'"):
+        problem.predict("a", frame[["a", "t"]])
+
+
+def test_names_taken_by_position_are_announced(caplog):
+    Regression(X, Y, names=["x1", "x2"]).source(read_grammar("<e> ::= <e>*<e> | x0 | x1"))
+    assert "x0 is 'x1', x1 is 'x2'" in caplog.text
+
+
+def test_a_caret_on_numbers_is_refused():
+    with pytest.raises(GrammarError, match=r"<e> uses \^ on numbers.*write \*\*"):
+        Regression(X, Y).source(read_grammar("<e> ::= <e>^2 | <e>+<e> | x"))
 
 
 def test_the_fingerprint_follows_the_data():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sgec.domains.base import Conclusion, Solution
 from sgec.domains.expression.formula import classes_of
 from sgec.domains.expression.problem import Array, ExpressionProblem, UserFunctions, numbers
 from sgec.errors import DataError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_CLASSES = 256
 _MOST_POINTS = 5000  # in a drawing
+_TARGET_SIZES = {"float64": (1e-130, 1e140), "float32": (1e-12, 1e15)}
 _HIT = Option("hit", float, None, "A program with every error within this scores 0.")
 
 
@@ -45,6 +47,12 @@ class Regression(ExpressionProblem):
     ) -> None:
         held_out = None if test is None else (test[0], numbers(test[1], "The test data's y", 1))
         super().__init__(x, numbers(y, "y", 1), names, held_out, metric, dtype, functions)
+        least, most = _TARGET_SIZES[self.dtype]
+        if (size := float(np.abs(self.y).max())) and not least <= size <= most:
+            raise DataError(
+                f"The target reaches {size:.3g}, so its squared errors do not fit in {self.dtype}. "
+                f"Change its unit, to bring that between {least:g} and {most:g}."
+            )
         self.hit = None if hit is None else _HIT.check(hit)
         if self.metric == "rrse" and any(np.ptp(each[1]) == 0 for each in ((x, self.y), self.test) if each):
             raise DataError("RRSE divides by the spread of the target, which is constant. Use RMSE.")
@@ -58,7 +66,7 @@ class Regression(ExpressionProblem):
 
     def predict(self, phenotype: str, x: ArrayLike, grammar: Grammar | None = None) -> Array:
         """Return a phenotype's value on each row."""
-        return self.formula(phenotype, grammar)(numbers(x, "x", 2)).astype(np.float64, copy=False)
+        return self.formula(phenotype, grammar)(self.inputs(x)).astype(np.float64, copy=False)
 
     def draw(self, axes: "Axes", grammar: Grammar, phenotype: str) -> bool:
         """Draw the fit: as a curve for one input, and otherwise as predictions against targets."""
@@ -120,12 +128,18 @@ class Classification(ExpressionProblem):
         super().__init__(x, _positions(y, written, "y"), names, held_out, metric, dtype, functions)
         self.goal = goal
 
+    def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
+        result = super().conclude(grammar, front)
+        if len(self.labels) == 2:
+            result.details["positive_class"] = self.labels.tolist()[1]
+        return result
+
     def targets(self, y: Array) -> list[Array]:
         return [y, 2 * y - 1 if len(self.labels) == 2 else self.class_values[y.astype(np.intp)]]
 
     def predict(self, phenotype: str, x: ArrayLike, grammar: Grammar | None = None) -> NDArray[Any]:
         """Return the class that a phenotype gives each row. A value that is not finite gives the first."""
-        return self.labels[self._predicted(phenotype, numbers(x, "x", 2), grammar)]
+        return self.labels[self._predicted(phenotype, self.inputs(x), grammar)]
 
     def _predicted(self, phenotype: str, x: Array, grammar: Grammar | None) -> NDArray[np.intp]:
         return np.maximum(classes_of(self.formula(phenotype, grammar)(x), self.class_values), 0)
@@ -145,7 +159,7 @@ class Classification(ExpressionProblem):
 
 
 def _classes(y: ArrayLike, what: str) -> NDArray[Any]:
-    array = np.asarray(y)
+    array = np.asanyarray(y)
     if array.dtype.kind in "OUS" and all(isinstance(each, str) for each in array.flat):
         return array.astype(str).reshape(-1) if array.size == len(array) else numbers(array, what, 1)
     checked = numbers(array, what, 1)

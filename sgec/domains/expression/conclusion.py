@@ -9,6 +9,7 @@ import numpy as np
 from sgec.domains.base import Conclusion, Solution
 from sgec.domains.expression.constants import joined, terms_of
 from sgec.domains.expression.fitter import Fitter
+from sgec.domains.expression.primitives import TUNED
 from sgec.domains.expression.safety import has_pole, nearby_rows
 from sgec.errors import DataError
 from sgec.grammar.model import Grammar
@@ -83,6 +84,11 @@ class _Closing:
                 kept.append(solution)
         return kept[::-1]
 
+    def has_guesses(self, solution: Solution) -> bool:
+        """Whether it has constants that are not linear and have no start of their own."""
+        fit = self.fitter.fit(solution.phenotype)
+        return fit is not None and fit[1].count(False) > solution.phenotype.count(f"{TUNED}(")
+
     def refined(self, front: list[Solution]) -> list[Solution]:
         """Return the sentences worth printing. Some are as the search left them, in case a longer fit goes too far."""
         members = [each for one in front for each in self.scored([one.phenotype], one.phenotype)]
@@ -92,6 +98,12 @@ class _Closing:
         # A short sentence may be exact once its numbers are right.
         short = [each for each in plain if each.size <= _SHORT]
         pool = plain + [each for one in short for each in self.settled(one, "BRIEFLY")]
+        pool += [
+            each
+            for one in sorted(members, key=self.cost)[:3]
+            if self.has_guesses(one)
+            for each in self.settled(one, "THOROUGHLY")
+        ]
         for _ in range(2):
             pool += self.thinned(min(pool, key=self.cost), "THOROUGHLY")
         cheapest = sorted(pool, key=self.cost)[:3]
@@ -101,9 +113,11 @@ class _Closing:
         """Put the numbers in, with no more digits than the error needs, and score that text from its residuals."""
         solutions = [each for one in solutions for each in self.scored([one.phenotype], one.source)]
         pending = [(solution, fit[0]) for solution in solutions if (fit := self.fitter.fit(solution.phenotype))]
-        done = []
+        constants, done = self.fitter.constants, []
         for digits in (5, 9, 13, 17):
-            texts = [self.fitter.constants.filled(each.phenotype, values, digits) for each, values in pending]
+            texts = [
+                constants.filled(*constants.without_idle(each.phenotype, values), digits) for each, values in pending
+            ]
             tried, pending = zip(pending, texts, self.fitter.score(texts), strict=True), []
             for (solution, values), text, (error, size) in tried:
                 if digits < 17 and error > max(solution.fitness * (1 + 1e-4), self.floor / 10):

@@ -32,12 +32,26 @@ class Constants:
         return bool(self._term.match(term))
 
     def frozen(self, sentence: str, values: Sequence[float], linear: Sequence[bool]) -> str:
-        """Return the sentence with the numbers of its nonlinear constants in tune(). A shared c[i] stays shared."""
+        """Return the sentence with its nonlinear constants in tune(); or as plain numbers, if they must stay equal."""
         pieces = self._pattern.split(sentence)
+        written = pieces[1::2]
         for at, value, is_linear in zip(range(1, len(pieces), 2), values, linear, strict=True):
-            if not is_linear and not (pieces[at].endswith("]") and pieces[1::2].count(pieces[at]) > 1):
+            if not is_linear and pieces[at].endswith("]") and written.count(pieces[at]) > 1:
+                pieces[at] = f"({value:.14})" if value < 0 else f"{value:.14}"
+            elif not is_linear:
                 pieces[at] = f"{TUNED}({value!r})"
         return "".join(pieces)
+
+    def without_idle(self, sentence: str, values: Sequence[float]) -> tuple[str, list[float]]:
+        """Return the sentence without the terms whose weight is 0, and the values that are left."""
+        terms, at = [], 0
+        kept: list[float] = []
+        for term in terms_of(sentence):
+            own, at = values[at : at + self.count(term)], at + self.count(term)
+            if not self.is_weighted(term) or own[0]:
+                terms.append(term)
+                kept += own
+        return (joined(terms), kept) if terms else (sentence, list(values))
 
     def _expanded(self, word: re.Match[str]) -> str:
         text = self._expansions.get(word[0], word[0])

@@ -73,7 +73,8 @@ OPERATORS = (
 ARITHMETIC = OPERATORS[:6]  # always compiled: the evaluator's own work needs them
 
 FUNCTIONS = (
-    *(_row(name, 1, name, f"v_{name}(a)", f"np.{name}(a)") for name in ("tan", "tanh", "log", "log1p", "sqrt")),
+    *(_row(name, 1, name, f"v_{name}(a)", f"np.{name}(a)") for name in ("tan", "tanh", "log1p", "sqrt")),
+    _row("log", 1, "log ln", "v_log(a)", "np.log(a)"),
     _row("sin", 1, "sin psin", "v_sin(a)", "np.sin(a)"),
     _row("cos", 1, "cos pcos", "v_cos(a)", "np.cos(a)"),
     _row("exp", 1, "exp", "v_exp(a)", "np.exp(a)"),

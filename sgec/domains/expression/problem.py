@@ -44,6 +44,8 @@ _FOR_SUMS |= {"tournament": 10, "restart": 40}
 
 def numbers(values: ArrayLike, what: str, dimensions: int) -> NDArray[Any]:
     """Return an array of finite floats, which is the caller's own where that is one already."""
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and values.mask.any():
+        raise DataError(f"{what}{np.argwhere(values.mask)[0].tolist()} is masked. Every value must be a finite number.")
     try:
         array = np.asarray(values)
         if array.dtype.kind in "cMm":
@@ -81,16 +83,14 @@ class ExpressionProblem(Problem):
         functions: UserFunctions | None,
     ) -> None:
         self.x, self.y = _paired(x, y, "")
-        self.test = None if test is None else _paired(*test, "The test data's ")
         self.variables = inputs = self.x.shape[1]
-        if names is None:
-            names = list(x.columns) if hasattr(x, "columns") else []
-            names = names if names and all(isinstance(name, str) for name in names) else None
+        names = _names_in(x) if names is None else names
+        self.named = names is not None
         self.names = tuple(f"x{i}" for i in range(inputs)) if names is None else tuple(map(str, names))
         if len(self.names) != inputs:
             raise DataError(f"There are {len(self.names)} names for {inputs} columns.")
-        if self.test and self.test[0].shape[1] != inputs:
-            raise DataError(f"The test data have {self.test[0].shape[1]} columns, and the training data {inputs}.")
+        whose = "The test data's "
+        self.test = None if test is None else _paired(self.inputs(test[0], f"{whose}x"), test[1], whose)
         self.metric = one_of("metric", metric.lower() if isinstance(metric, str) else metric, self.metrics)
         self.dtype = one_of("dtype", getattr(dtype, "__name__", str(dtype)), ("float64", "float32"))
         if self.dtype == "float32" and max(max(-a.min(), a.max()) for a in (self.x, self.y)) > np.finfo("f4").max:
@@ -101,6 +101,19 @@ class ExpressionProblem(Problem):
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or arity not in range(5):
                 raise SettingsError(f"{name!r} of {arity} arguments: a function needs a C name and at most four.")
         self._kept: dict[Any, Any] = {}
+
+    def inputs(self, x: Any, what: str = "x") -> NDArray[Any]:
+        """Return more rows with the training data's columns: by name if both have names, and otherwise in order."""
+        names = _names_in(x)
+        if self.named and names and tuple(names) != self.names:
+            for name in self.names:
+                if names.count(name) != 1:
+                    raise DataError(f"{what} needs one column named {name!r}, and has {names.count(name)}.")
+            x = x[list(self.names)]
+        rows = numbers(x, what, 2)
+        if rows.shape[1] != len(self.names):
+            raise DataError(f"{what} has {rows.shape[1]} columns, and the training data {len(self.names)}.")
+        return rows
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_kept": {}}
@@ -269,6 +282,12 @@ class ExpressionProblem(Problem):
             lib = load(self.source(grammar)).lib
             functions = {name: np.vectorize(getattr(lib, f"user_{name}"), "d") for name, _ in self.functions}
         return Formula(text, {name: columns[name] for name in written if name in columns}, functions)
+
+
+def _names_in(x: Any) -> list[str] | None:
+    """Return a DataFrame's column names."""
+    names = list(getattr(x, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def _paired(x: ArrayLike, y: Array, whose: str) -> tuple[NDArray[Any], Array]:

@@ -2,6 +2,7 @@
 
 import ast
 import keyword
+import logging
 import re
 import unicodedata
 import warnings
@@ -36,6 +37,7 @@ class Vocabulary:
     names: Mapping[str, Rule]  # bare names other than keywords: columns, numbers and placeholders
     indices: Mapping[int, Word]  # the i of each x[i]
     forms: frozenset[str]  # such as age.scaled
+    xor: Rule | None  # one that has ^
     has_arithmetic: bool
     has_constants: bool  # c[i], tune() or a form; a bare placeholder may still be a column's name
 
@@ -54,12 +56,13 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
     own = {name: table.user_function(name, arity) for name, arity in functions}
     used, names, indices, has_arithmetic, has_constants = set(table.ARITHMETIC), {}, {}, False, False
     calls: dict[str, Primitive] = {}
-    forms = set()
+    forms, xor = set(), None
     try:
         for word in words(grammar):
             text = word.text.removesuffix("(") if word.text[:-1] in table.KEYWORDS else word.text
             indexed = _INDEXED.fullmatch(text)
             has_arithmetic |= text in ("+", "*", "/")
+            xor = word.rule if text == "^" else xor
             if text in _ALWAYS:
                 continue
             if text == f"{table.TUNED}(" or (indexed and indexed[1] == "c"):
@@ -88,7 +91,7 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
     rows = (*table.OPERATORS, *table.FUNCTIONS, *own.values())
     has_arithmetic |= any(row.typing == "TO_REAL" or row in table.ARITHMETIC for row in calls.values())
     primitives = tuple(row for row in rows if row in used)
-    return Vocabulary(primitives, calls, names, indices, frozenset(forms), has_arithmetic, has_constants)
+    return Vocabulary(primitives, calls, names, indices, frozenset(forms), xor, has_arithmetic, has_constants)
 
 
 def _refuse(rule: Rule, what: str) -> NoReturn:
@@ -173,6 +176,8 @@ def bind(written: Iterable[str], names: Sequence[str]) -> dict[str, int]:
 
 def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
     """Return `bind` for a grammar, or raise GrammarError if it asks for a column that the table lacks."""
+    if vocabulary.xor and not any(row.typing == "TO_TRUTH" for row in vocabulary.primitives):
+        _refuse(vocabulary.xor, "uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
     columns = bind(vocabulary.names, names)
     has = f"The table has {len(names):,} input{'s' * (len(names) != 1)}"
     for index, word in vocabulary.indices.items():
@@ -183,7 +188,19 @@ def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
             known = identifiers(names)
             listed = ", ".join(known[:12]) + ", ..." * (len(known) > 12)
             _refuse(rule, f"uses the unknown word {name!r}.{suggestion(name, known, '{!r}')} {has}: {listed}.{_OFFER}")
+    _announce(columns, names)
     return columns
+
+
+def _announce(columns: Mapping[str, int], names: Sequence[str]) -> None:
+    """Say which column each name stands for, where a table with names of its own leaves room for doubt."""
+    own = identifiers(names)
+    other = {name: column for name, column in columns.items() if name not in (names[column], own[column])}
+    if other and any(name != f"x{index}" for index, name in enumerate(names)):
+        pairs = [f"{name} is {names[column]!r}" for name, column in sorted(other.items(), key=lambda pair: pair[1])]
+        level = logging.WARNING if other.keys() & set(names) else logging.INFO
+        listed = ", ".join(pairs[:12]) + ", ..." * (len(pairs) > 12)
+        logging.getLogger("sgec").log(level, "The grammar's names stand for columns by position: %s.", listed)
 
 
 def lexicon(
@@ -213,7 +230,7 @@ def lexicon(
         ("else", lib.BARE): (lib.ROLE_ELSE, 0, 0),
         ("not", lib.CALLED): (lib.OP_NOT, 1, 0),
     }
-    if vocabulary.has_constants:
+    if vocabulary.fits(columns):  # the end of a run writes tune() into any such sentence
         meanings |= {("c", lib.INDEXED): (lib.OP_FITTED, 0, 0), (table.TUNED, lib.CALLED): (lib.OP_TUNED, 1, 0)}
     expansions = expansions or {}
     meanings |= {(name, lib.BARE): (lib.OP_VARIABLE, 0, 0) for name in expansions}

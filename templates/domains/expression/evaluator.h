@@ -60,7 +60,7 @@ bool expression_fit(Evaluator *evaluator, Text text, enum Fitting how, double *v
     prepare(self, 0);
     if (!FITTING || read_program(self, worker, text) != PARSED) return false;
     find_unknowns(model, how != AS_SEARCHED);
-    if (model->nonlinear) fit_nonlinear(&worker->sweep, &worker->equations, model, how == THOROUGHLY ? THOROUGH : BRIEF);
+    if (model->nonlinear) fit_nonlinear(&worker->sweep, &worker->equations, model, how);
     Terms terms;
     double squares = fit_linear(&(Fitter){&worker->sweep, &worker->equations, model, worker->sweep.cuts.chunks}, &terms);
     for (uint32_t i = 0; i < worker->tree.count; i++) {

@@ -2,14 +2,20 @@
  * linear ones solved afresh at each trial. Everything starts from the text alone, so a fit never depends on history. */
 #pragma once
 #include "domains/expression/least_squares.h"
+#include "domains/expression/starts.h"
 
 typedef struct {
     size_t rows;       /* about this many are used */
     uint32_t trials;   /* at most */
     double least_gain; /* a step that promises a smaller share of the error is not worth trying */
+    uint32_t restarts; /* other starts to take steps from */
 } Effort;
 
-static const Effort BRIEF = {1024, 8, 0.01}, THOROUGH = {16384, 20, 1e-4};
+static const Effort EFFORTS[] = {
+    [AS_SEARCHED] = {1024, 8, 0.01, 1},
+    [BRIEFLY] = {1024, 8, 0.01, 30},
+    [THOROUGHLY] = {16384, 20, 1e-4, 400},
+};
 
 /* The linear problem that is left when the other constants have their present values. */
 typedef struct {
@@ -108,10 +114,11 @@ static void add_slopes(const Fitter *fitter, Terms *terms) {
     terms->nodes[terms->count++] = aim;
 }
 
-/* Improves the constants that are not linear. It uses the sweep's plan, which must be free. */
-static void fit_nonlinear(Sweep *sweep, Equations *equations, Model *model, Effort effort) {
-    size_t wanted = 1 + parts_of(effort.rows, sweep->cuts.chunk_rows);
-    Fitter fitter = {sweep, equations, model, wanted + 1 < sweep->cuts.chunks ? wanted : sweep->cuts.chunks};
+/* Takes steps from the present values, and returns the sum of squared errors. */
+static double descend(Fitter fitter, Effort effort) {
+    Sweep *sweep = fitter.sweep;
+    Equations *equations = fitter.equations;
+    Model *model = fitter.model;
     Terms terms, trial;
     Fit step;
     Unknown best[MOST_UNKNOWNS];
@@ -120,12 +127,12 @@ static void fit_nonlinear(Sweep *sweep, Equations *equations, Model *model, Effo
     if (squares < INFINITY) add_slopes(&fitter, &terms);
     for (uint32_t trials = 0; trials < effort.trials && squares > 0 && squares < INFINITY; trials++) {
         System system;
-        if (!measure_system(&fitter, &terms, &system)) return;
+        if (!measure_system(&fitter, &terms, &system)) break;
         solve(equations, sweep->plan.graph, system, first_slope, damping, &step);
         bool promising = step.squares - step.doubt < squares * (1 - effort.least_gain);
         if (!promising && step.squares < INFINITY && !trials)
             solve(equations, sweep->plan.graph, system, first_slope, damping = 1e-6, &step);
-        if (!(step.squares - step.doubt < squares * (1 - effort.least_gain))) return;
+        if (!(step.squares - step.doubt < squares * (1 - effort.least_gain))) break;
 
         memcpy(best, model->unknowns, model->count * sizeof *best);
         const double *nudges = step.weights + first_slope;
@@ -140,4 +147,51 @@ static void fit_nonlinear(Sweep *sweep, Equations *equations, Model *model, Effo
             damping = fmax(damping * 20, 1e-7);
         }
     }
+    return squares;
+}
+
+static Fitter on_rows(Sweep *sweep, Equations *equations, Model *model, size_t rows) {
+    size_t wanted = 1 + parts_of(rows, sweep->cuts.chunk_rows);
+    return (Fitter){sweep, equations, model, wanted + 1 < sweep->cuts.chunks ? wanted : sweep->cuts.chunks};
+}
+
+/* Looks at some other starts without taking steps, and leaves the best of them. */
+static void screen(Fitter fitter, uint32_t count, Rng *rng) {
+    Model *model = fitter.model;
+    Unknown start[MOST_UNKNOWNS], best[MOST_UNKNOWNS];
+    size_t bytes = model->count * sizeof *best;
+    Terms terms;
+    double least = INFINITY;
+    memcpy(start, model->unknowns, bytes);
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(model->unknowns, start, bytes);
+        guess_again(model, fitter.sweep->setup, rng);
+        double squares = fit_linear(&fitter, &terms);
+        if (squares < least || !i) least = squares, memcpy(best, model->unknowns, bytes);
+    }
+    memcpy(model->unknowns, best, bytes);
+}
+
+/* Improves the constants that are not linear. It uses the sweep's plan, which must be free. */
+static void fit_nonlinear(Sweep *sweep, Equations *equations, Model *model, enum Fitting how) {
+    Effort effort = EFFORTS[how], brief = EFFORTS[AS_SEARCHED];
+    uint32_t unplaced = count_unplaced(model);
+    if (unplaced) {
+        Fitter sampled = on_rows(sweep, equations, model, brief.rows);
+        Rng rng = random_stream(0, 0, 0, 0);
+        Unknown best[MOST_UNKNOWNS];
+        double least = descend(sampled, brief);
+        /* Steps cost more with more constants, and a guess is then less likely to help. */
+        uint32_t restarts = unplaced <= 6 ? effort.restarts : 1 + 36 * (effort.restarts - 1) / (unplaced * unplaced);
+        find_surroundings(model);
+        for (uint32_t i = 0; i < restarts && !halted(sweep); i++) {
+            memcpy(best, model->unknowns, model->count * sizeof *best);
+            screen(sampled, i ? 2 : 8, &rng);
+            double squares = descend(sampled, brief);
+            if (squares < least) least = squares;
+            else memcpy(model->unknowns, best, model->count * sizeof *best);
+        }
+        if (how == AS_SEARCHED) return;
+    }
+    descend(on_rows(sweep, equations, model, effort.rows), effort);
 }

@@ -157,7 +157,7 @@ static void add_to_pack(const Expressions *self, Worker *worker, size_t index) {
     find_unknowns(&worker->model, false);
     if (worker->model.nonlinear) {
         end_pack(self, worker); /* the fit needs the plan to itself */
-        fit_nonlinear(&worker->sweep, &worker->equations, &worker->model, BRIEF);
+        fit_nonlinear(&worker->sweep, &worker->equations, &worker->model, AS_SEARCHED);
         begin_pack(worker);
     }
     if (worker->model.nonlinear < worker->model.count) return pose_program(self, worker, index);

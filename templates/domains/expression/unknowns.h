@@ -9,7 +9,9 @@ enum { MOST_UNKNOWNS = 250 };
 typedef struct {
     double value;
     int32_t index; /* of c[i], or FRESH */
-    bool linear;
+    bool linear, tuned;
+    uint16_t above; /* see starts.h */
+    int32_t input;
     uint32_t term; /* what a linear one multiplies */
 } Unknown;
 
@@ -19,6 +21,8 @@ typedef struct {
     uint32_t linear; /* how many constants below it enter it linearly */
     uint32_t factor; /* the program is linear in it, with this factor; 0 stands for 1 */
     bool reached, negative;
+    uint16_t above; /* see starts.h */
+    int32_t input;
 } Part;
 
 typedef struct {
@@ -49,7 +53,8 @@ static int32_t unknown_for(Model *model, const Syntax *leaf) {
     if (model->count == MOST_UNKNOWNS) return -1;
     /* Unequal starts keep c - c from being 0, and two like terms from staying alike. */
     double start = leaf->op == OP_TUNED ? leaf->number : 1 + model->count * 5 % 13 / 32.0;
-    model->unknowns[model->count] = (Unknown){start, leaf->index, leaf->op == OP_FITTED, 0};
+    model->unknowns[model->count] =
+        (Unknown){.value = start, .index = leaf->index, .linear = leaf->op == OP_FITTED, .tuned = leaf->op == OP_TUNED};
     return (int32_t)model->count++;
 }
 
