@@ -18,7 +18,7 @@ static void centre(const Step *step, const Tile *tile) {
         size_t count = tile->rows < 16 ? tile->rows : 16;
         double mean = 0, largest = 0;
         for (size_t i = 0; i < count; i++) {
-            double value = ((const Real *)as)[i];
+            double value = ((const Real *)as)[i * a_moves];
             mean += value / (double)count, largest = fabs(value) > largest ? fabs(value) : largest;
         }
         bool extreme = largest > 0 && largest < INFINITY && abs(ilogb(largest)) > BY_TYPE(16, 200);
