@@ -29,7 +29,7 @@ static inline void table_prefetch(const Table *table, uint64_t key) {
 }
 
 /* Makes room for `more` new keys. False when out of memory. */
-static bool table_reserve(Table *table, size_t more) {
+static inline bool table_reserve(Table *table, size_t more) {
     if (2 * (table->count + more) <= table->slots) return true;
     Table grown = *table;
     for (grown.slots = 16; grown.slots < 2 * (table->count + more);) grown.slots *= 2;
@@ -51,7 +51,7 @@ static inline uint64_t *table_insert(Table *table, uint64_t key) {
     return entry + 1;
 }
 
-static void table_clear(Table *table) {
+static inline void table_clear(Table *table) {
     if (table->count) memset(table->entries, 0, table->slots * table->stride * sizeof *table->entries);
     table->count = 0;
 }

@@ -1,19 +1,13 @@
-/* The artificial ant. A program becomes a table from (state, food ahead) to (action, next state), so that a step
- * is three loads and no branch. One ant would wait on each load, so several walk in turn. */
+/* The artificial ant. With its program as a table, a step is three loads and no branch. One ant would wait on each
+ * load, so several walk in turn. Programs with the same table share a walk. */
 #pragma once
+#include "domains/ant/reflexes.h"
+#include "engine/table.h"
 
-enum Action { LEFT, RIGHT, MOVE, STAY };
-enum { LANES = 8, STRIDE = 128 /* steps between looks at whether the ants are done */ };
+enum { LANES = 8, STRIDE = 128 /* steps between looks at whether the ants are done */, MOST_WALKS_KEPT = 32768 };
 
 /* A pose is 16 * the cell ahead + 4 * the heading, so `poses[pose + action]` is the next one. */
 enum { POSES_PER_CELL = 16, POSES_PER_HEADING = 4 };
-
-/* A state is a pair of these: without food ahead, and with. */
-typedef struct Reflex {
-    const struct Reflex *next;
-    uint32_t action;
-    uint8_t food_left;
-} Reflex;
 
 typedef union {
     uint8_t lanes[LANES];
@@ -22,9 +16,18 @@ typedef union {
 
 typedef struct {
     _Alignas(CACHE_LINE) Flow flow;
-    Buffer reflexes[LANES];
+    Buffer scratch, tables;
+    size_t tables_used;
     Cell *cells;
 } Colony;
+
+typedef struct {
+    uint64_t hash; /* of its table; 0 if the text is not a program */
+    size_t table;  /* where that starts in its worker's tables */
+    uint32_t worker;
+} Program;
+
+static const uint64_t NOT_WALKED = UINT64_MAX;
 
 typedef struct {
     Evaluator base;
@@ -33,38 +36,13 @@ typedef struct {
     uint64_t steps;
     uint32_t *poses, *pellets;
     Colony *colonies;
+    Table walks; /* from a table's hash to the pellets that it leaves */
+    Buffer programs, walkers; /* of the batch: a Program for each text, and the indices of those that must walk */
     Batch *batch;
     Team *team;
 } World;
 
-/* Sensing is free, so each state runs on to its next action. The end of the program leads to its start, and a
- * pass without an action would go on for ever: such an ant stays. */
-static const Reflex *compile_reflexes(const Flow *flow, Buffer *memory) {
-    if (!buffer_reserve(memory, 2 * ((size_t)flow->count + 1) * sizeof(Reflex))) return NULL;
-    Reflex *states = memory->bytes, *end = states + 2 * flow->count;
-    for (uint8_t food = 0; food < 2; food++) {
-        uint32_t first = 0;
-        while (first < flow->count && flow->nodes[first].primitive >= ACTION_COUNT) first = flow->nodes[first].next[food];
-        end[food] = (Reflex){end, STAY, food};
-        if (first < flow->count) {
-            FlowNode node = flow->nodes[first];
-            end[food] = (Reflex){states + 2 * node.next[0], node.primitive, food && node.primitive != MOVE};
-        }
-    }
-    for (uint32_t at = flow->count; at--;) {
-        FlowNode node = flow->nodes[at];
-        if (node.primitive < ACTION_COUNT) {
-            states[2 * at] = (Reflex){states + 2 * node.next[0], node.primitive, 0};
-            states[2 * at + 1] = (Reflex){states + 2 * node.next[0], node.primitive, node.primitive != MOVE};
-        } else {
-            states[2 * at] = states[2 * node.next[0]];
-            states[2 * at + 1] = states[2 * node.next[1] + 1];
-        }
-    }
-    return states;
-}
-
-static const Reflex ASLEEP[2] = {{ASLEEP, STAY, 0}, {ASLEEP, STAY, 1}};
+static const Reflex ASLEEP[2] = {{0, STAY, 0}, {0, STAY, 1}};
 
 typedef struct {
     const Reflex *states[LANES];
@@ -75,8 +53,8 @@ static inline void take_step(const uint32_t *poses, Cell *cells, Ants *ants, int
     uint8_t *food = &cells[ants->poses[lane] / POSES_PER_CELL].lanes[lane];
     const Reflex *reflex = ants->states[lane] + *food;
     ants->poses[lane] = poses[ants->poses[lane] + reflex->action];
-    ants->states[lane] = reflex->next;
-    *food = reflex->food_left;
+    ants->states[lane] += reflex->next;
+    *food = (uint8_t)reflex->food_left;
 }
 
 /* The lanes are written out so that the ants stay in registers: compilers do not reliably unroll a loop of them. */
@@ -126,47 +104,93 @@ static bool run_ants(World *world, uint32_t worker, Ants *ants, int count, uint3
     }
 }
 
-static void score_group(World *world, uint32_t worker, size_t first, int count) {
+static inline double *row_of(const World *world, size_t index) { return world->batch->scores + index * (EXTRAS + world->base.extras); }
+
+static void compile_programs(void *context, uint32_t worker, size_t begin, size_t end) {
+    World *world = context;
     Colony *colony = &world->colonies[worker];
-    Batch *batch = world->batch;
-    uint32_t left[LANES], sizes[LANES];
-    enum Outcome outcomes[LANES];
-    Ants ants;
-    for (int lane = 0; lane < LANES; lane++) ants.states[lane] = ASLEEP, ants.poses[lane] = world->start;
-    for (int lane = 0; lane < count; lane++) {
-        outcomes[lane] = read_flow(&colony->flow, batch->texts[first + (size_t)lane]);
-        sizes[lane] = colony->flow.count;
-        if (outcomes[lane] == SCORED) ants.states[lane] = compile_reflexes(&colony->flow, &colony->reflexes[lane]);
-        if (outcomes[lane] == UNSCORED || !ants.states[lane]) {
+    for (size_t index = begin; index < end; index++) {
+        Program *program = (Program *)world->programs.bytes + index;
+        *program = (Program){0, colony->tables_used, worker};
+        enum Outcome outcome = read_flow(&colony->flow, world->batch->texts[index]);
+        if (outcome == MALFORMED) {
+            world->batch->outcomes[index] = MALFORMED;
+        } else if (outcome == SCORED && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &colony->tables_used)) {
+            program->hash = hash_bytes((Reflex *)colony->tables.bytes + program->table, (colony->tables_used - program->table) * sizeof(Reflex));
+            row_of(world, index)[SIZE] = colony->flow.count;
+        } else {
             world->team->stop(world->team, STOP_MEMORY);
-            return;
         }
-    }
-    if (!run_ants(world, worker, &ants, count, left)) return;
-    for (int lane = 0; lane < count; lane++) {
-        double *row = batch->scores + (first + (size_t)lane) * (EXTRAS + world->base.extras);
-        if ((batch->outcomes[first + (size_t)lane] = (uint8_t)outcomes[lane]) != SCORED) continue;
-        row[FITNESS] = left[lane], row[SIZE] = sizes[lane];
-        for (uint32_t at = 0; at < world->base.extras; at++) row[EXTRAS + at] = colony->cells[world->pellets[at]].lanes[lane];
     }
 }
 
-static void score_groups(void *context, uint32_t worker, size_t begin, size_t end) {
-    for (; begin < end; begin += LANES) score_group(context, worker, begin, end - begin < LANES ? (int)(end - begin) : LANES);
+static void walk_group(World *world, uint32_t worker, const size_t *walkers, int count) {
+    const Program *programs = world->programs.bytes;
+    uint32_t left[LANES];
+    Ants ants;
+    for (int lane = 0; lane < LANES; lane++) ants.states[lane] = ASLEEP, ants.poses[lane] = world->start;
+    for (int lane = 0; lane < count; lane++) {
+        const Program *program = &programs[walkers[lane]];
+        ants.states[lane] = (Reflex *)world->colonies[program->worker].tables.bytes + program->table;
+    }
+    if (!run_ants(world, worker, &ants, count, left)) return;
+    for (int lane = 0; lane < count; lane++) {
+        double *row = row_of(world, walkers[lane]);
+        row[FITNESS] = left[lane];
+        for (uint32_t at = 0; at < world->base.extras; at++) row[EXTRAS + at] = world->colonies[worker].cells[world->pellets[at]].lanes[lane];
+        world->batch->outcomes[walkers[lane]] = SCORED;
+    }
+}
+
+static void walk_groups(void *context, uint32_t worker, size_t begin, size_t end) {
+    World *world = context;
+    for (; begin < end; begin += LANES)
+        walk_group(world, worker, (size_t *)world->walkers.bytes + begin, end - begin < LANES ? (int)(end - begin) : LANES);
+}
+
+/* The first program with each new table walks. So does every one, when each pellet is a case. */
+static size_t choose_walkers(World *world) {
+    const Program *programs = world->programs.bytes;
+    size_t count = 0;
+    for (size_t index = 0; index < world->batch->count; index++) {
+        if (!programs[index].hash || (!world->base.extras && table_find(&world->walks, programs[index].hash))) continue;
+        *table_insert(&world->walks, programs[index].hash) = NOT_WALKED;
+        ((size_t *)world->walkers.bytes)[count++] = index;
+    }
+    return count;
+}
+
+static void share_walks(World *world) {
+    const Program *programs = world->programs.bytes;
+    for (size_t index = 0; index < world->batch->count; index++) {
+        uint64_t *left = programs[index].hash ? table_find(&world->walks, programs[index].hash) : NULL;
+        if (!left) continue;
+        if (world->batch->outcomes[index] == SCORED) *left = (uint64_t)row_of(world, index)[FITNESS];
+        else if (*left != NOT_WALKED && !world->base.extras) row_of(world, index)[FITNESS] = (double)*left, world->batch->outcomes[index] = SCORED;
+    }
 }
 
 static void score_ants(Evaluator *self, Batch *batch, Team *team) {
     World *world = (World *)self;
     world->batch = batch, world->team = team;
-    team->share(team, batch->count, LANES, score_groups, world);
+    for (uint32_t worker = 0; worker < world->threads; worker++) world->colonies[worker].tables_used = 0;
+    if (world->walks.count > MOST_WALKS_KEPT) table_clear(&world->walks);
+    if (!table_reserve(&world->walks, batch->count) || !buffer_reserve(&world->programs, batch->count * sizeof(Program)) ||
+        !buffer_reserve(&world->walkers, batch->count * sizeof(size_t))) {
+        team->stop(team, STOP_MEMORY);
+        return;
+    }
+    team->share(team, batch->count, LANES, compile_programs, world);
+    if (team->stopped(team, 0)) return;
+    team->share(team, choose_walkers(world), LANES, walk_groups, world);
+    share_walks(world);
 }
 
 static void close_world(Evaluator *self) {
     World *world = (World *)self;
-    for (uint32_t worker = 0; world->colonies && worker < world->threads; worker++) {
-        free(world->colonies[worker].flow.memory.bytes);
-        for (int lane = 0; lane < LANES; lane++) free(world->colonies[worker].reflexes[lane].bytes);
-    }
+    for (Colony *colony = world->colonies; colony && colony < world->colonies + world->threads; colony++)
+        free(colony->flow.memory.bytes), free(colony->scratch.bytes), free(colony->tables.bytes);
+    free(world->walks.entries), free(world->programs.bytes), free(world->walkers.bytes);
     arena_free(world->arena);
 }
 
@@ -182,7 +206,7 @@ static void *open_ant(const uint8_t *food, uint32_t rows, uint32_t columns, uint
     World *world = arena_take(&arena, 1, sizeof(World));
     if (!world) return NULL;
     uint32_t area = rows * columns;
-    *world = (World){.base = {score_ants, close_world, 0}, .arena = arena, .threads = threads, .steps = steps};
+    *world = (World){.base = {score_ants, close_world, 0}, .arena = arena, .threads = threads, .steps = steps, .walks = table_of(1)};
     ARENA_ARRAY(&world->arena, world->poses, (size_t)area * POSES_PER_CELL);
     ARENA_ARRAY(&world->arena, world->pellets, area);
     if (ARENA_ARRAY(&world->arena, world->colonies, threads))
@@ -210,7 +234,8 @@ static uint32_t trace_ant(void *evaluator, const char *text, size_t length, uint
     Colony *colony = world->colonies;
     Ants ant = {{NULL}, {world->start}};
     uint32_t moves = 0, left = world->pellet_count;
-    if (read_flow(&colony->flow, (Text){text, length}) == SCORED) ant.states[0] = compile_reflexes(&colony->flow, colony->reflexes);
+    if (read_flow(&colony->flow, (Text){text, length}) == SCORED && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &(size_t){0}))
+        ant.states[0] = colony->tables.bytes;
     lay_trail(world, colony->cells);
     while (ant.states[0] && left && steps--) {
         size_t ahead = ant.poses[0] / POSES_PER_CELL;
