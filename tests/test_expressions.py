@@ -20,7 +20,7 @@ sin np.cos math.tan tanh exp log log1p sqrt abs sign square sinh cosh log2 log10
 arctan inverse plog rlog klog _log_ psqrt _sqrt_ psqrt2 _inv_ inv _exp_ _sig_ neg psin pcos
 """
 BINARY = """
-pow np.minimum maximum arctan2 pdiv protdiv div aq ppow ppow2 _pow_ add sub mul min_ max_
+pow np.minimum maximum arctan2 pdiv protdiv div aq ppow ppow2 _pow_ add sub mul min_ max_ min max
 """
 SOURCE = f"""
 <e> ::= <e><op><e> | (<e> <op> <e>) | <u>(<e>) | <b>(<e>, <e>) | -<e> | +<e> | <v> | <v> | <n>

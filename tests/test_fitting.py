@@ -223,6 +223,12 @@ def test_the_default_search_finds_a_law_and_a_seed_fixes_it():
     assert results[0].test_fitness == pytest.approx(oracle.rmse(2.5 * (A + 0.1) * (B + 0.1) / (C + 0.1) + 1, y))
 
 
+def test_a_law_is_printed_in_the_tables_own_units():
+    x = X * [1e24, 1e22, 1e8]
+    result = sgec.run(data=(x, 6.674e-11 * x[:, 0] * x[:, 1] / x[:, 2] ** 2), seed=1, threads=1)
+    assert result.phenotype in ("6.674e-11*x0*x1/x2/x2", "6.674e-11*x1*x0/x2/x2")
+
+
 def test_the_default_search_does_not_fit_noise():
     rng = np.random.default_rng(2)
     x, y = rng.standard_normal((2100, 3)), rng.standard_normal(2100)

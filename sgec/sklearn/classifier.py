@@ -47,7 +47,9 @@ class SGEClassifier(ClassifierMixin, FormulaEstimator):
         if len(classes) < 2:
             raise DataError("A classifier needs at least two classes, but y has only one class.")
         wanted = range(len(classes)) if len(classes) > 2 else [1]
-        found = [self._search("classification", rows, (positions == each) * 1, len(wanted)) for each in wanted]
+        # The error rate cannot tell a good score from a constant one when a class is rare; squared error can.
+        domain, low = ("regression", -1) if self.grammar is None and self.metric is None else ("classification", 0)
+        found = [self._search(domain, rows, np.where(positions == each, 1, low), len(wanted)) for each in wanted]
         formulas = [each.formula for each in found]
         if len(classes) == 2:  # the formula's sign is the class, so only its odds are left to fit
             self._sharpness = calibrate(_scores(formulas, rows), positions, offsets=False)[0][1]

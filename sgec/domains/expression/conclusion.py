@@ -109,9 +109,15 @@ class _Closing:
         cheapest = sorted(pool, key=self.cost)[:3]
         return list(dict.fromkeys(_some(plain, 6) + _some(self.undominated(pool), 12) + cheapest))
 
+    def tidied(self, solution: Solution) -> list[Solution]:
+        """Score a sentence, in its tidier form unless that has lost accuracy."""
+        texts = dict.fromkeys([self.fitter.constants.tidied(solution.phenotype), solution.phenotype])
+        found = self.scored(list(texts), solution.source)
+        return [each for each in found if each.fitness <= max(found[-1].fitness * 1.001, self.floor)][:1]
+
     def printed(self, solutions: list[Solution]) -> list[Solution]:
         """Put the numbers in, with no more digits than the error needs, and score that text from its residuals."""
-        solutions = [each for one in solutions for each in self.scored([one.phenotype], one.source)]
+        solutions = [each for one in solutions for each in self.tidied(one)]
         pending = [(solution, fit[0]) for solution in solutions if (fit := self.fitter.fit(solution.phenotype))]
         constants, done = self.fitter.constants, []
         for digits in (5, 9, 13, 17):

@@ -1,6 +1,8 @@
 """Sentences with constants to be fitted, as text: where the constants are, their numbers, and the terms of a sum."""
 
+import ast
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
@@ -53,6 +55,16 @@ class Constants:
                 kept += own
         return (joined(terms), kept) if terms else (sentence, list(values))
 
+    def tidied(self, sentence: str) -> str:
+        """Return the sentence with the scales of its columns' forms left to the weights: `c*x/y` for `c*(x/5)/(y/9)`."""
+        terms = []
+        for term in terms_of(sentence):
+            parts = re.fullmatch(r"(\s*[+-]?\s*\w+)(\*.*?)(\s*)", term)
+            if parts and self.is_weighted(term) and (spelled := _FORM.sub(self._expanded, parts[2])) != parts[2]:
+                term = parts[1] + _without_numbers(spelled) + parts[3]
+            terms.append(term)
+        return "".join(terms)
+
     def _expanded(self, word: re.Match[str]) -> str:
         text = self._expansions.get(word[0], word[0])
         bracketed = word.string[word.start() - 1 : word.end() + 1] == f"({word[0]})"
@@ -71,6 +83,28 @@ class Constants:
                 number, pieces[at - 1] = number[1:], before[:-2] + ("- " if before[-2] == "+" else "+ ")
             pieces[at] = number
         return re.sub(r"(?<!\*)\*1/(?!/)", "/", "".join(pieces))
+
+
+@lru_cache(maxsize=1024)
+def _without_numbers(factors: str) -> str:
+    """Return text such as `*a/(b/2)` with the numbers among its factors left out, and the divisors last."""
+    text = f"1{factors}".encode()
+    try:
+        pending = [(ast.parse(text, mode="eval").body, 1)]
+    except (SyntaxError, RecursionError, MemoryError):
+        return factors
+    powers: Counter[str] = Counter()
+    while pending:
+        node, sign = pending.pop()
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
+            pending += [(node.right, sign if isinstance(node.op, ast.Mult) else -sign), (node.left, sign)]
+        elif not isinstance(node, ast.Constant):
+            piece = text[node.col_offset : node.end_col_offset].decode()
+            is_tight = isinstance(node, ast.Name | ast.Call) or isinstance(getattr(node, "op", None), ast.Pow)
+            powers[piece if is_tight else f"({piece})"] += sign
+    return "".join(f"*{piece}" * n for piece, n in powers.items()) + "".join(
+        f"/{piece}" * -n for piece, n in powers.items()
+    )
 
 
 @lru_cache(maxsize=64)

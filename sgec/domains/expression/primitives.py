@@ -81,8 +81,11 @@ FUNCTIONS = (
     _row("abs", 1, "abs absolute fabs", "v_abs(a)", "np.abs(a)", "WIDEST"),
     _row("sign", 1, "sign", "v_sign(a)", "np.sign(a)", "SIGNED"),
     _row("square", 1, "square", "a * a", "np.square(a)", "NUMERIC"),
-    _row("minimum", 2, "minimum min_ min", "v_min(a, b)", "np.minimum(a, b)", "WIDEST"),
-    _row("maximum", 2, "maximum max_ max", "v_max(a, b)", "np.maximum(a, b)", "WIDEST"),
+    _row("minimum", 2, "minimum min_", "v_min(a, b)", "np.minimum(a, b)", "WIDEST"),
+    _row("maximum", 2, "maximum max_", "v_max(a, b)", "np.maximum(a, b)", "WIDEST"),
+    # Python's own keep the first argument when either is NaN.
+    _row("min", 2, "min", "PICK(b < a, b, a)", "np.where(b < a, b, a)", "WIDEST"),
+    _row("max", 2, "max", "PICK(b > a, b, a)", "np.where(b > a, b, a)", "WIDEST"),
     _row("inverse", 1, "inverse", "1 / a", "np.divide(1.0, a)"),
     *(_library(name) for name in ("sinh", "cosh", "log2", "log10", "expm1", "cbrt", "floor", "ceil")),
     *(_library(f"arc{name}", f"a{name}") for name in ("sin", "cos", "tan")),

@@ -256,7 +256,7 @@ class ExpressionProblem(Problem):
         """Return a weighted sum of terms that cannot have a pole. Constant columns are left out."""
         written = identifiers(self.names)
         columns = [written[i] for i in np.flatnonzero(self.x.min(0) < self.x.max(0))] or written[:1]
-        terms = max(1, min(10 + len(columns) // 2, 40, len(self.y) // 3))
+        terms = max(1, min(max(10 + len(columns) // 2, len(columns) + 2), 79, len(self.y) // 3))
         placeholder = "const" if "c" in written else "c"
         return render("domains/expression/default.bnf.j2", c=placeholder, terms=terms, columns=columns)
 
