@@ -56,7 +56,7 @@ class Constants:
         return (joined(terms), kept) if terms else (sentence, list(values))
 
     def tidied(self, sentence: str) -> str:
-        """Return the sentence with the scales of its columns' forms left to the weights: `c*x/y` for `c*(x/5)/(y/9)`."""
+        """Return the sentence with the scales of its forms left to the weights: `c*x/y` for `c*(x/5)/(y/9)`."""
         terms = []
         for term in terms_of(sentence):
             parts = re.fullmatch(r"(\s*[+-]?\s*\w+)(\*.*?)(\s*)", term)
