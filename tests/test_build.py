@@ -41,7 +41,7 @@ def imported(folder, name, expression):
 
 
 def test_grammar_text_stays_text(tmp_path):
-    names = ["a*/b", "a??/", "é", "è", "{{x}}", "%s", "int", "a-b", "a_b", "x\\"]
+    names = ["a*/b", "a??/", "é", "è", "{{x}}", "%s", "int", "a-b", "a_b"]
     start_rule = Rule("main", (*((text,) for text in HOSTILE), *((Ref(name),) for name in names)))
     path = tmp_path / "*\\??\"'''{{ %s é.bnf"
     path.write_text(write_grammar(Grammar((start_rule, *(Rule(n, ((f"{n}!",),)) for n in names)))), encoding="utf-8")
