@@ -15,7 +15,7 @@ try:
     import sympy
     from sympy.printing.latex import LatexPrinter
 except ImportError as error:
-    raise BuildError("Export to SymPy and LaTeX needs sympy: pip install 'sgec[sklearn]'.") from error
+    raise BuildError("Export to SymPy and LaTeX needs sympy: pip install '.[sklearn]' in sgec's folder.") from error
 
 
 def _times(a: Any, b: Any) -> Any:

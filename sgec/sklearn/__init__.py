@@ -3,7 +3,9 @@
 from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
-    raise ModuleNotFoundError("sgec.sklearn needs scikit-learn: pip install 'sgec[sklearn]'.", name="sklearn")
+    raise ModuleNotFoundError(
+        "sgec.sklearn needs scikit-learn: pip install '.[sklearn]' in sgec's folder.", name="sklearn"
+    )
 
 from sgec.sklearn.classifier import SGEClassifier
 from sgec.sklearn.regressor import SGERegressor

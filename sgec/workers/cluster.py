@@ -49,7 +49,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise SettingsError("A scheduler needs Dask: pip install 'sgec[dask]'.") from None
+        raise SettingsError("A scheduler needs Dask: pip install '.[dask]' in sgec's folder.") from None
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
