@@ -19,7 +19,7 @@ _EXPORTS = {
     "schema": "experiments.schema",
     "Result": "evolution.result",
     "Interrupted": "evolution.result",
-    "Progress": "evolution.search",
+    "Progress": "evolution.progress",
     "Problem": "domains.base",
     "Solution": "domains.base",
     "Ant": "domains.ant",

@@ -12,8 +12,8 @@ from sgec import runs
 from sgec.cli.common import flags, given, json_flag, output_to_stderr, print_json, representation_flags
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.evolution.loop import Callback
+from sgec.evolution.progress import Progress
 from sgec.evolution.result import Interrupted, Result
-from sgec.evolution.search import Progress
 from sgec.evolution.settings import SEARCH_OPTIONS
 from sgec.module import THREADS
 from sgec.problems import PROBLEM_OPTIONS
@@ -126,7 +126,7 @@ def _show(result: Result, as_json: bool) -> None:
         "fitness": f"{result.fitness:.6g}" + " (solved)" * result.solved,
         **details,
         "stopped": _ENDINGS[result.stopped],
-        "search": f"{result.generations:,} generations, {result.individuals:,} individuals, "
+        "search": f"{result.generations:,} generation{'s' * (result.generations != 1)}, {result.individuals:,} individuals, "
         f"{result.evaluations:,} evaluations, {result.seconds:.3g} s",
         "seed": result.seed,
     }

@@ -195,9 +195,9 @@ class Engine:
         pointer = self._at("uint64_t", np.ascontiguousarray(entries, np.uint64))
         self._need(self.lib.memory_write(self.run, self._constant(name), pointer, len(entries)))
 
-    def history(self, start: int = 0) -> NDArray[Any]:
-        size = (self.tally.generations - start) * HISTORY.itemsize
-        records = self.ffi.buffer(self.lib.history_read(self.run) + start, size) if size else b""
+    def history(self) -> NDArray[Any]:
+        size = self.tally.generations * HISTORY.itemsize
+        records = self.ffi.buffer(self.lib.history_read(self.run), size) if size else b""
         return np.frombuffer(records, HISTORY).copy()
 
     def set_history(self, history: NDArray[Any]) -> None:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from sgec.domains.base import Problem
 from sgec.errors import SettingsError
+from sgec.evolution.progress import Progress
 from sgec.evolution.result import Interrupted, Result
-from sgec.evolution.search import Progress, Search
+from sgec.evolution.search import Search
 from sgec.module import Module
 
 if TYPE_CHECKING:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,14 @@ from sgec.domains.base import Problem, Solution
 from sgec.errors import DataError, SettingsError
 from sgec.evolution.result import Result
 from sgec.evolution.settings import LEXICASE, MULTI_OBJECTIVE
-from sgec.module import Module, Population
+from sgec.module import Module
 
 MOST_SEEN = 1_000_000  # phenotypes that "no repeats" remembers; then it starts afresh
 MOST_CACHE_BYTES = 64 * 2**20
 MOST_CASE_ERRORS = 2**27  # population x cases
+# The settings that the engine's Plan takes as they are.
+_PLANNED: tuple[str, ...] = ("seed", "threads", "population", "search", "selection", "tournament")
+_PLANNED += ("crossover", "parsimony", "retries", "local_steps")
 
 
 class Search:
@@ -41,20 +43,8 @@ class Search:
                 f"Lexicase selection needs errors per case, up to {MOST_CASE_ERRORS:,} in a population. "
                 f"This problem has {extras:,} for each of {settings['population']:,} individuals."
             )
-        same = (
-            "seed",
-            "threads",
-            "population",
-            "search",
-            "selection",
-            "tournament",
-            "crossover",
-            "parsimony",
-            "retries",
-            "local_steps",
-        )
         whole = settings["search"] in ("hill", *MULTI_OBJECTIVE)
-        plan = {name: settings[name] for name in same} | {
+        plan = {name: settings[name] for name in _PLANNED} | {
             "offspring": settings["population"] - (0 if whole else settings["elites"]),
             "memory": MOST_SEEN,
             "cache": min(settings["cache"], MOST_CACHE_BYTES // (8 * extras)) if extras else settings["cache"],
@@ -121,13 +111,13 @@ class Search:
             problem=self.problem,
         )
 
-    def history(self, start: int = 0) -> np.recarray[Any, Any]:
-        records = self.engine.history(start)
+    def history(self) -> np.recarray[Any, Any]:
+        records = self.engine.history()
         counts = ("individuals", "evaluations")
         history = np.empty(
             len(records), [("generation", int), *((n, int if n in counts else float) for n in HISTORY.names or ())]
         )
-        history["generation"] = np.arange(start, start + len(records))
+        history["generation"] = np.arange(len(records))
         for name in HISTORY.names or ():
             history[name] = records[name] * (self.sign if name in ("best", "mean_fitness") else 1) + 0.0
         return history.view(np.recarray)
@@ -172,44 +162,3 @@ class Search:
         if found := self.module.sample(1000, seed=self.settings["seed"], **own):
             return found
         raise SettingsError("No random individual has a phenotype: the representation's limits are too tight.")
-
-
-class Progress:
-    """What a callback sees after a generation. The population can be read only during the call."""
-
-    def __init__(self, search: Search) -> None:
-        self._search = search
-        tally = search.engine.tally
-        self.generation: int = tally.generations - 1
-        self.individuals: int = tally.individuals
-        self.evaluations: int = tally.evaluations
-        self.seconds: float = tally.seconds
-        self.fitness: float = search.sign * tally.best + 0.0  # the best so far
-        self.settings = search.settings
-
-    @cached_property
-    def phenotype(self) -> str | None:
-        """The best program so far."""
-        return next(iter(self._engine().phenotypes("front", 1)), None)
-
-    @cached_property
-    def fitnesses(self) -> NDArray[np.float64]:
-        return self._engine().scores("members")[:, 1] * self._search.sign
-
-    @cached_property
-    def sizes(self) -> NDArray[np.float64]:
-        return self._engine().scores("members")[:, 2]
-
-    @cached_property
-    def phenotypes(self) -> list[str | None]:
-        return self._engine().phenotypes("members")
-
-    @cached_property
-    def population(self) -> Population:
-        return self._search.module.unpack(self._engine().genomes("members"))
-
-    def _engine(self) -> Engine:
-        tally = self._search.engine.tally
-        if tally is None or tally.generations - 1 != self.generation:
-            raise SettingsError("The run has moved on: read the population inside the callback.")
-        return self._search.engine

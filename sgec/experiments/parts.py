@@ -15,8 +15,8 @@ import numpy as np
 
 from sgec import __version__
 from sgec.domains.base import Problem, digest
+from sgec.evolution.progress import Progress
 from sgec.evolution.result import Result
-from sgec.evolution.search import Progress
 from sgec.experiments.analyses import analysis_named
 from sgec.experiments.definition import Case, Cell, Definition, located
 from sgec.files import open_bytes

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sgec import runs
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.errors import SettingsError
-from sgec.evolution.search import Progress
+from sgec.evolution.progress import Progress
 from sgec.evolution.settings import SEARCH_OPTIONS
 from sgec.experiments.standalone import measure_and_draw
 from sgec.experiments.tables import Row
