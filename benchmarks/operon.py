@@ -25,6 +25,7 @@ import numpy as np
 import sgec
 from benchmarks.peers import peer_python
 from benchmarks.regression_data import FROM_CORPUS, OTHERS, TUNED, friedman1
+from benchmarks.report import verdict
 from sgec.codegen.engine import score_texts
 from sgec.domains.expression.native import Batch
 from sgec.grammar.reader import read_grammar
@@ -51,10 +52,6 @@ class Peer:
         np.savez(self.file, *arrays)
         print(json.dumps({"do": do, "file": self.file, **request}), file=self.process.stdin, flush=True)
         return json.loads(self.process.stdout.readline())
-
-
-def verdict(met):
-    return "met" if met else "MISSED"
 
 
 def least_seconds(work, repeats=5, clock=time.process_time):

@@ -122,11 +122,12 @@ def _show(result: Result, as_json: bool) -> None:
         print_json(result.as_json())
         return
     details = {name.replace("_", " "): value for name, value in result.details.items()}
+    generations = f"{result.generations:,} generation" + "s" * (result.generations != 1)
     facts = {
         "fitness": f"{result.fitness:.6g}" + " (solved)" * result.solved,
         **details,
         "stopped": _ENDINGS[result.stopped],
-        "search": f"{result.generations:,} generation{'s' * (result.generations != 1)}, {result.individuals:,} individuals, "
+        "search": f"{generations}, {result.individuals:,} individuals, "
         f"{result.evaluations:,} evaluations, {result.seconds:.3g} s",
         "seed": result.seed,
     }
