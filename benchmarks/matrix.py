@@ -70,9 +70,9 @@ def command_cost(problem: str, **options) -> float:
 
 def interfaces() -> None:
     for title, measure in [
-        ("sgec.run, 23,000 individuals: µs each", cost),
+        ("sgec.run, a default run: µs an individual", cost),
         ("The module's random, crossover, mutate and evaluate, on 5,000: µs each", module_cost),
-        ("sgec run as a process, 23,000 individuals: seconds", command_cost),
+        ("sgec run as a process, a default run: seconds", command_cost),
     ]:
         rows = (
             (r, [measure(name, representation=r, **options) for name, options in DOMAINS.values()])
