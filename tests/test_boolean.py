@@ -170,3 +170,11 @@ def test_a_run_is_right_and_does_not_depend_on_threads():
     one, two = (sgec.evolve(module, problem, seed=1, selection="lexicase", threads=threads) for threads in (1, 2))
     assert one.solved and (answers(one.phenotype, x, "abcd") == y).all() and one.test_fitness == 50
     assert (one.phenotype, one.evaluations) == (two.phenotype, two.evaluations)
+
+
+def test_a_test_frame_is_matched_by_name():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    y = [0, 0, 1, 0]
+    result = sgec.evolve(sgec.compile("<e> ::= a and not b"), sgec.Boolean(frame, y, test=(frame[["b", "a"]], y)))
+    assert (result.fitness, result.test_fitness) == (0, 0)

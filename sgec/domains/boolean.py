@@ -13,6 +13,7 @@ from sgec.codegen.build import Extension, Source, declarations_in, load
 from sgec.codegen.engine import Evaluator, score_texts
 from sgec.codegen.render import read_template
 from sgec.domains.base import Conclusion, Problem, Solution, digest
+from sgec.domains.columns import by_name, column_names
 from sgec.domains.expression.primitives import TABLES
 from sgec.domains.expression.vocabulary import identifiers
 from sgec.domains.logic import FUNCTIONS, columns_of, variables_of
@@ -46,14 +47,12 @@ class Boolean(Problem):
         aliases: Mapping[str, int] | None = None,
     ) -> None:
         self.x, self.y = _cases(x, y, "")
-        self.test = None if test is None else _cases(*test, "The test data's ")
         self.variables = inputs = self.x.shape[1]
-        if names is None and hasattr(x, "columns") and all(isinstance(name, str) for name in x.columns):
-            names = list(x.columns)
-        self.names = tuple(f"x{i}" for i in range(inputs)) if names is None else tuple(map(str, names))
+        self.names, named = column_names(x, names, inputs)
+        if test is not None and named:
+            test = by_name(test[0], self.names, "The test data's x"), test[1]
+        self.test = None if test is None else _cases(*test, "The test data's ")
         self.aliases = dict(aliases or {})
-        if len(self.names) != inputs:
-            raise DataError(f"There are {len(self.names)} names for {inputs} columns.")
         if self.test and self.test[0].shape[1] != inputs:
             raise DataError(f"The test data have {self.test[0].shape[1]} columns, and the training data {inputs}.")
         for name, column in self.aliases.items():

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from sgec.codegen.build import Source, load
 from sgec.codegen.render import render
 from sgec.domains.base import Conclusion, Evaluator, Problem, Solution, digest
+from sgec.domains.columns import by_name, column_names
 from sgec.domains.expression import conclusion, native
 from sgec.domains.expression.constants import Constants
 from sgec.domains.expression.fitter import Fitter
@@ -83,12 +84,8 @@ class ExpressionProblem(Problem):
         functions: UserFunctions | None,
     ) -> None:
         self.x, self.y = _paired(x, y, "")
-        self.variables = inputs = self.x.shape[1]
-        names = _names_in(x) if names is None else names
-        self.named = names is not None
-        self.names = tuple(f"x{i}" for i in range(inputs)) if names is None else tuple(map(str, names))
-        if len(self.names) != inputs:
-            raise DataError(f"There are {len(self.names)} names for {inputs} columns.")
+        self.variables = self.x.shape[1]
+        self.names, self.named = column_names(x, names, self.variables)
         whose = "The test data's "
         self.test = None if test is None else _paired(self.inputs(test[0], f"{whose}x"), test[1], whose)
         self.metric = one_of("metric", metric.lower() if isinstance(metric, str) else metric, self.metrics)
@@ -104,13 +101,7 @@ class ExpressionProblem(Problem):
 
     def inputs(self, x: Any, what: str = "x") -> NDArray[Any]:
         """Return more rows with the training data's columns: by name if both have names, and otherwise in order."""
-        names = _names_in(x)
-        if self.named and names and tuple(names) != self.names:
-            for name in self.names:
-                if names.count(name) != 1:
-                    raise DataError(f"{what} needs one column named {name!r}, and has {names.count(name)}.")
-            x = x[list(self.names)]
-        rows = numbers(x, what, 2)
+        rows = numbers(by_name(x, self.names, what) if self.named else x, what, 2)
         if rows.shape[1] != len(self.names):
             raise DataError(f"{what} has {rows.shape[1]} columns, and the training data {len(self.names)}.")
         return rows
@@ -282,12 +273,6 @@ class ExpressionProblem(Problem):
             lib = load(self.source(grammar)).lib
             functions = {name: np.vectorize(getattr(lib, f"user_{name}"), "d") for name, _ in self.functions}
         return Formula(text, {name: columns[name] for name in written if name in columns}, functions)
-
-
-def _names_in(x: Any) -> list[str] | None:
-    """Return a DataFrame's column names."""
-    names = list(getattr(x, "columns", ()))
-    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def _paired(x: ArrayLike, y: Array, whose: str) -> tuple[NDArray[Any], Array]:
