@@ -59,11 +59,14 @@ static inline bool is_repeat(const Run *run, uint64_t key) {
     return !key || table_find(&run->seen, key) || table_find(&run->siblings, key);
 }
 
-/* Finishes the worker's genome as a child, after mutating it up to `retries` times while it is a repeat. */
-static void deliver(Run *run, Worker *worker, Rng *rng, Individual *brood, size_t slot, uint32_t retries) {
+/* Finishes the worker's genome as a child, after mutating it up to `retries` times while it is a repeat. A genome
+ * that has no phenotype seldom mutates into one that has, so the next try starts from the parent, if there is one. */
+static void deliver(Run *run, Worker *worker, Rng *rng, Individual *brood, size_t slot, const Individual *parent, uint32_t retries) {
     Individual *child = &brood[slot];
     for (child->key = identify(run, worker, rng); retries && is_repeat(run, child->key); retries--) {
-        run->mapper->mutate(worker->workspace, rng, &worker->genome, MUTATE_SURELY);
+        bool starts_again = !child->key && parent;
+        if (starts_again) copy_genome(run, worker, parent);
+        run->mapper->mutate(worker->workspace, rng, &worker->genome, starts_again ? MUTATE_STEP : MUTATE_SURELY);
         child->key = identify(run, worker, rng);
     }
     if (store_genome(run, child, worker->genome)) request_scores(run, worker, child, &run->requests[slot]);
@@ -77,7 +80,7 @@ static void create_children(void *context, uint32_t index, size_t begin, size_t 
         begin_genome(run, worker, &run->children[slot]);
         if (slot < run->seeded) copy_genome(run, worker, &run->children[slot]);
         else run->mapper->create(worker->workspace, &rng, (uint32_t)slot, &worker->genome);
-        deliver(run, worker, &rng, run->children, slot, slot < run->seeded ? 0 : run->plan.retries);
+        deliver(run, worker, &rng, run->children, slot, NULL, slot < run->seeded ? 0 : run->plan.retries);
     }
 }
 
@@ -97,7 +100,7 @@ static void breed_children(void *context, uint32_t index, size_t begin, size_t e
             copy_genome(run, worker, mother);
         }
         run->mapper->mutate(worker->workspace, &rng, &worker->genome, climbing ? MUTATE_STEP : MUTATE_AT_RATE);
-        deliver(run, worker, &rng, run->children, slot, run->plan.retries);
+        deliver(run, worker, &rng, run->children, slot, mother, run->plan.retries);
     }
 }
 
@@ -109,7 +112,7 @@ static void try_neighbours(void *context, uint32_t index, size_t begin, size_t e
         begin_genome(run, worker, &run->trials[slot]);
         copy_genome(run, worker, &run->children[slot]);
         run->mapper->mutate(worker->workspace, &rng, &worker->genome, MUTATE_STEP);
-        deliver(run, worker, &rng, run->trials, slot, run->plan.retries);
+        deliver(run, worker, &rng, run->trials, slot, &run->children[slot], run->plan.retries);
     }
 }
 
@@ -119,5 +122,5 @@ static void vary_twin(Run *run, Individual *brood, size_t slot) {
     Rng rng = stream_for(run, slot, RETRYING);
     begin_genome(run, worker, &brood[slot]);
     copy_genome(run, worker, &brood[slot]);
-    deliver(run, worker, &rng, brood, slot, run->plan.retries);
+    deliver(run, worker, &rng, brood, slot, &brood[slot], run->plan.retries);
 }

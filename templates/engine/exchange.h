@@ -114,7 +114,7 @@ static void map_members(void *context, uint32_t index, size_t begin, size_t end)
         Rng rng = mapping_stream();
         begin_genome(run, worker, &run->members[slot]);
         copy_genome(run, worker, &run->members[slot]);
-        deliver(run, worker, &rng, run->members, slot, 0);
+        deliver(run, worker, &rng, run->members, slot, NULL, 0);
     }
 }
 
