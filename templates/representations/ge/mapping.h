@@ -4,7 +4,7 @@
 
 static Move move_of(uint32_t production) {
     Move move = {production, PRODUCTIONS[production].arity, {0}};
-    for (uint32_t child = 0; child < move.arity && child < 3; child++) move.children[child] = CHILDREN[PRODUCTIONS[production].children + child];
+    for (uint32_t child = 0; child < move.arity && child < FEW; child++) move.children[child] = CHILDREN[PRODUCTIONS[production].children + child];
     if (move.arity == 2) move.children[2] = move.children[1];
     return move;
 }
@@ -39,7 +39,7 @@ static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, 
         *step++ = move->production;
         Pending waiting = *top;
         top[1] = (Pending){move->children[2], height}, top[2] = (Pending){move->children[1], height};
-        if (arity > 3)
+        if (arity > FEW)
             for (uint32_t child = 1; child < arity; child++) top[arity - child] = (Pending){CHILDREN[PRODUCTIONS[move->production].children + child], height};
         top += (ptrdiff_t)arity - 1;
         rule = move->children[0] | (waiting.rule & leaf);
@@ -74,15 +74,21 @@ static inline uint32_t frontier_take(Frontier *frontier, Word position) {
     return node;
 }
 
-/* Adds the children of the node that was taken last. */
-static inline void frontier_add(Frontier *frontier, const Node *parent) {
-    uint32_t arity = PRODUCTIONS[parent->production].arity, *place = frontier->waiting + frontier->end;
-    if (frontier->order == BY_CODON) {
+/* Adds the children of the node that was taken last. Their number cannot be predicted, so the first few are written
+ * whether they exist or not, and the nearest of the nodes after them are moved by a copy of fixed size. */
+static inline __attribute__((always_inline)) void frontier_add(Frontier *frontier, const Node *parent) {
+    uint32_t arity = parent->arity, *place = frontier->waiting + frontier->end, nearest[NEAREST];
+    bool inserts = frontier->order == BY_CODON, reversed = frontier->order == DEPTH_FIRST;
+    uint32_t first = parent->children + (reversed ? arity - 1 : 0), stride = reversed ? -1u : 1;
+    if (inserts) {
+        uint32_t after = --frontier->end - frontier->taken;
         place = frontier->waiting + frontier->taken;
-        memmove(place + arity, place + 1, (--frontier->end - frontier->taken) * sizeof *place);
+        memcpy(nearest, place + 1, sizeof nearest);
+        if (after > NEAREST) memmove(place + arity + NEAREST, place + 1 + NEAREST, (after - NEAREST) * sizeof *place);
     }
-    for (uint32_t child = 0; child < arity; child++)
-        place[frontier->order == DEPTH_FIRST ? arity - 1 - child : child] = parent->children + child;
+    for (uint32_t child = 0; child < FEW; child++) place[child] = first + child * stride;
+    for (uint32_t child = FEW; child < arity; child++) place[child] = first + child * stride;
+    if (inserts) memcpy(place + arity, nearest, sizeof nearest);
     frontier->end += arity;
 }
 
@@ -90,11 +96,14 @@ static inline bool frontier_empty(const Frontier *frontier) { return frontier->b
 
 /* Gives a node its production and its children. False if the tree would pass the limit on steps. */
 static inline bool expand_node(Workspace *w, Node *node, uint32_t production, uint32_t *count) {
-    const Production *chosen = &PRODUCTIONS[production];
-    if (chosen->arity > w->limits.steps - *count) return false;
-    node->production = production, node->children = *count;
-    for (uint32_t child = 0; child < chosen->arity; child++)
-        w->nodes[(*count)++].symbol = (Pending){CHILDREN[chosen->children + child], node->symbol.height - 1};
+    const Move *move = &w->moves[production];
+    uint32_t arity = move->arity, height = node->symbol.height - 1;
+    Node *children = w->nodes + *count;
+    if (arity > w->limits.steps - *count) return false;
+    node->production = production, node->arity = arity, node->children = *count;
+    for (uint32_t child = 0; child < FEW; child++) children[child].symbol = (Pending){move->children[child], height};
+    for (uint32_t child = FEW; child < arity; child++) children[child].symbol = (Pending){CHILDREN[PRODUCTIONS[production].children + child], height};
+    *count += arity;
     return true;
 }
 

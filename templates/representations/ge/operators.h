@@ -17,8 +17,8 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->mutation = coin_of(p->mutation);
     *bounds = (Bounds){words_for(w, w->limits.codons), w->limits.steps};
     ARENA_ARRAY(&w->arena, w->stack, w->limits.steps + 3);
-    ARENA_ARRAY(&w->arena, w->nodes, w->limits.steps);
-    ARENA_ARRAY(&w->arena, w->waiting, w->limits.steps);
+    ARENA_ARRAY(&w->arena, w->nodes, w->limits.steps + FEW);
+    ARENA_ARRAY(&w->arena, w->waiting, w->limits.steps + FEW + NEAREST);
     ARENA_ARRAY(&w->arena, w->tree.steps, w->limits.steps);
     tabulate_moves(w);
 }

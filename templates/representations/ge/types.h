@@ -26,16 +26,18 @@ typedef struct {
     uint32_t height, steps, codons, codon_size;
 } Limits;
 
+enum { FEW = 3, NEAREST = 8 }; /* children, and waiting nodes, that are handled without a branch */
+
 /* A production, laid out for the hot loop: its first three children, the second repeated if it is the last. */
 typedef struct {
     _Alignas(32) uint32_t production;
-    uint32_t arity, children[3];
+    uint32_t arity, children[FEW];
 } Move;
 
 /* A node of a tree that is built out of order. Its children stand together. */
 typedef struct {
     Pending symbol;
-    uint32_t production, children;
+    uint32_t production, arity, children;
 } Node;
 
 enum Ending { COMPLETE, UNFINISHED, TOO_DEEP };
