@@ -15,12 +15,18 @@ static void find_starts(const Word *lengths, uint32_t *starts) {
     for (uint32_t rule = 0, start = RULE_COUNT; rule < RULE_COUNT; start += lengths[rule++]) starts[rule] = start;
 }
 
+static inline uint64_t key_of(const Genome *genome) { return hash_bytes(genome->words, genome->length * sizeof(Word)); }
+
+static void count_used(Workspace *w, const Derivation *derivation) {
+    memset(w->used, 0, sizeof w->used);
+    for (uint32_t at = 0; at < derivation->length; at++) w->used[rule_of(derivation->steps[at])]++;
+}
+
 /* Makes the lists start with the derivation's choices. With `keep`, unused integers stay while there is room. */
 static void write_lists(Workspace *w, const Derivation *derivation, Genome *genome, bool keep) {
     Word *old = genome->words, *new = w->spare;
     uint32_t *used = w->used, *starts = w->starts, room = w->room - RULE_COUNT - derivation->length, end = RULE_COUNT;
-    memset(used, 0, sizeof w->used);
-    for (uint32_t at = 0; at < derivation->length; at++) used[rule_of(derivation->steps[at])]++;
+    count_used(w, derivation);
     for (uint32_t rule = 0, old_start = RULE_COUNT; rule < RULE_COUNT; rule++) {
         uint32_t length = keep ? old[rule] : 0, unused = length > used[rule] ? length - used[rule] : 0;
         unused = unused < room ? unused : room;
@@ -34,6 +40,7 @@ static void write_lists(Workspace *w, const Derivation *derivation, Genome *geno
     }
     memcpy(old, new, end * sizeof(Word));
     genome->length = end;
+    memo_keep(&w->memo, key_of(genome), derivation);
 }
 
 static void create(void *workspace, Rng *rng, uint32_t slot, Genome *genome) {
@@ -50,7 +57,10 @@ static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivatio
     Workspace *w = workspace;
     const Word *words = genome->words;
     uint32_t *step = derivation->steps;
+    uint64_t key = key_of(genome);
     bool complete = true;
+    w->surgery.mapped = derivation;
+    if (memo_recall(&w->memo, key, derivation)) return true;
     find_starts(words, w->starts);
     memset(w->used, 0, sizeof w->used);
     for (Growth growth = growth_begin(w->surgery.stack, 0, w->max_depth, w->max_steps); growth.top;) {
@@ -61,8 +71,8 @@ static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivatio
         growth_expand(&growth, *step++ = production);
     }
     derivation->length = (uint32_t)(step - derivation->steps);
-    if (!complete) write_lists(w, derivation, genome, true);
-    w->surgery.mapped = derivation;
+    if (complete) memo_keep(&w->memo, key, derivation);
+    else write_lists(w, derivation, genome, true);
     return true;
 }
 
@@ -132,13 +142,12 @@ static void mutate(void *workspace, Rng *rng, Genome *genome, enum Mutation how)
     Workspace *w = workspace;
     if (how == MUTATE_AT_RATE && w->parameters.mutation == 0) return;
     if (how != MUTATE_SURELY) map(w, rng, genome, &w->surgery.patient);
-    if (how == MUTATE_AT_RATE) {
-        flip_used(w, rng, genome, random_skip(rng, w->mutation), true);
-    } else if (works_on_subtrees(w, rng)) {
+    if (how != MUTATE_AT_RATE && works_on_subtrees(w, rng)) {
         mutate_by_subtrees(w, rng, genome);
-    } else {
-        uint32_t total = 0;
-        for (uint32_t rule = 0; rule < RULE_COUNT; rule++) total += RULES[rule].choices > 1 ? w->used[rule] : 0;
-        flip_used(w, rng, genome, random_below(rng, total), false);
+        return;
     }
+    uint32_t total = 0;
+    count_used(w, w->surgery.mapped);
+    for (uint32_t rule = 0; rule < RULE_COUNT; rule++) total += RULES[rule].choices > 1 ? w->used[rule] : 0;
+    flip_used(w, rng, genome, how == MUTATE_AT_RATE ? random_skip(rng, w->mutation) : random_below(rng, total), how == MUTATE_AT_RATE);
 }
