@@ -58,7 +58,7 @@ class Genomes:
 @cache
 def engine_source() -> Source:
     declarations = declarations_in("engine/abi.h", "engine/api.h") + 'extern "Python" bool poll_python(void);'
-    return Source("engine", read_template("engine/engine.c"), declarations)
+    return Source("engine", read_template("engine/engine.c"), declarations, ("-ftree-vectorize",))
 
 
 def engine() -> Extension:

@@ -16,10 +16,9 @@ static bool open_worker(Run *run, uint32_t index, const double *parameters) {
         uint32_t cases = run->width - EXTRAS;
         ARENA_ARRAY(arena, worker->candidates, run->plan.population);
         ARENA_ARRAY(arena, worker->pool, run->plan.population / 64 + 1);
-        ARENA_ARRAY(arena, worker->swaps, cases);
-        worker->errors = arena_take(arena, run->plan.population, sizeof(Ranked));
-        if (ARENA_ARRAY(arena, worker->cases, cases))
-            for (uint32_t at = 0; at < cases; at++) worker->cases[at] = at;
+        ARENA_ARRAY(arena, worker->cases, cases);
+        ARENA_ARRAY(arena, worker->spans, 2 * (size_t)cases);
+        ARENA_ARRAY(arena, worker->errors, 2 * (size_t)run->plan.population);
     }
     return !arena->failed;
 }
@@ -34,7 +33,7 @@ static bool open_population(Run *run) {
     ARENA_ARRAY(arena, run->texts, children);
     ARENA_ARRAY(arena, run->outcomes, children);
     ARENA_ARRAY(arena, run->batch_scores, children * run->width);
-    ARENA_ARRAY(arena, run->ranking, children);
+    ARENA_ARRAY(arena, run->merits, children);
     ARENA_ARRAY(arena, run->wheel, children);
     if (run->plan.selection >= LEXICASE) {
         size_t cases = run->width - EXTRAS;

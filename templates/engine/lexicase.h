@@ -3,27 +3,37 @@
 #pragma once
 #include "engine/run.h"
 
-static double median(Ranked *items, size_t count) {
-    partition_lowest(items, count, count / 2);
-    double upper = items[count / 2].value, lower = count % 2 ? upper : -INFINITY;
-    for (size_t at = 0; count % 2 == 0 && at < count / 2; at++) lower = items[at].value > lower ? items[at].value : lower;
-    return lower / 2 + upper / 2;
+static double median(const double *values, uint32_t count, double *scratch) {
+    double upper = value_at_rank(memcpy(scratch, values, count * sizeof *values), count, count / 2), lower = -INFINITY;
+    uint32_t below = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        double value = values[at] < upper ? values[at] : -INFINITY;
+        below += values[at] < upper, lower = value > lower ? value : lower;
+    }
+    return 2 * below == count ? lower / 2 + upper / 2 : upper;
 }
 
-/* The median absolute deviation of the finite errors. */
-static double measure_epsilon(const double *errors, uint32_t total, Ranked *scratch) {
+/* The median absolute deviation of the finite errors. `scratch` has room for twice as many. */
+static double measure_epsilon(const double *errors, uint32_t total, double *scratch) {
     uint32_t count = 0;
-    for (uint32_t at = 0; at < total; at++) {
-        scratch[count] = (Ranked){errors[at], at};
-        count += isfinite(errors[at]) != 0;
-    }
+    for (uint32_t at = 0; at < total; at++) count += isfinite(scratch[count] = errors[at]) != 0;
     if (!count) return 0;
-    double middle = median(scratch, count);
-    for (uint32_t at = 0; at < count; at++) scratch[at].value = fabs(scratch[at].value - middle);
-    return median(scratch, count);
+    double middle = median(scratch, count, scratch + count);
+    for (uint32_t at = 0; at < count; at++) scratch[at] = fabs(scratch[at] - middle);
+    return median(scratch, count, scratch + count);
 }
 
 static inline size_t set_words(const Run *run) { return ((size_t)run->member_count + 63) / 64; }
+
+static void mark_within(const double *errors, size_t count, double limit, uint64_t *set) {
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t bits = 0;
+        for (uint64_t at = 0; at < (count - first < 64 ? count - first : 64); at++) bits |= (uint64_t)(errors[first + at] <= limit) << at;
+        *set++ = bits;
+    }
+}
+
+enum { CASES_TOGETHER = CACHE_LINE / sizeof(double) };
 
 /* Once a generation: each case's errors side by side, its epsilon, and as bits the members that are best on it
  * and then those within epsilon of them. */
@@ -31,18 +41,17 @@ static void survey_cases(void *context, uint32_t worker, size_t begin, size_t en
     Run *run = context;
     uint32_t count = run->member_count;
     size_t words = set_words(run);
+    for (size_t first = begin; first < end; first += CASES_TOGETHER)
+        for (uint32_t at = 0; at < count; at++)
+            for (size_t which = first; which < first + CASES_TOGETHER && which < end; which++)
+                run->case_errors[which * count + at] = run->members[at].scores[EXTRAS + which];
     for (size_t which = begin; which < end; which++) {
-        double *errors = run->case_errors + which * count, best = INFINITY;
-        uint64_t *sets = memset(run->case_sets + 2 * which * words, 0, 2 * words * sizeof *sets);
-        for (uint32_t at = 0; at < count; at++) {
-            errors[at] = run->members[at].scores[EXTRAS + which];
-            best = errors[at] < best ? errors[at] : best;
-        }
-        if (run->plan.selection == EPSILON_LEXICASE) run->epsilons[which] = measure_epsilon(errors, count, (Ranked *)run->workers[worker].errors);
-        for (uint32_t at = 0; at < count; at++) {
-            sets[at / 64] |= (uint64_t)(errors[at] == best) << at % 64;
-            sets[words + at / 64] |= (uint64_t)!(errors[at] > best + run->epsilons[which]) << at % 64;
-        }
+        const double *errors = run->case_errors + which * count;
+        double best = INFINITY;
+        for (uint32_t at = 0; at < count; at++) best = errors[at] < best ? errors[at] : best;
+        if (run->plan.selection == EPSILON_LEXICASE) run->epsilons[which] = measure_epsilon(errors, count, run->workers[worker].errors);
+        mark_within(errors, count, best, run->case_sets + 2 * which * words);
+        mark_within(errors, count, best + run->epsilons[which], run->case_sets + (2 * which + 1) * words);
     }
 }
 
@@ -50,18 +59,6 @@ static bool all_alike(const Run *run, const uint32_t *candidates, uint32_t count
     for (uint32_t at = 1; at < count; at++)
         if (run->members[candidates[at]].behaviour != run->members[candidates[0]].behaviour) return false;
     return true;
-}
-
-static void swap_cases(Worker *worker, uint32_t at) {
-    uint32_t held = worker->cases[at];
-    worker->cases[at] = worker->cases[worker->swaps[at]];
-    worker->cases[worker->swaps[at]] = held;
-}
-
-static uint32_t draw_case(const Run *run, Worker *worker, Rng *rng, uint32_t used) {
-    worker->swaps[used] = used + random_below(rng, run->width - EXTRAS - used);
-    swap_cases(worker, used);
-    return worker->cases[used];
 }
 
 /* While the pool holds one of a case's best members, its filter is known already, and takes 64 at a time. */
@@ -94,22 +91,49 @@ static uint32_t filter_candidates(const Run *run, Worker *worker, uint32_t count
     return kept;
 }
 
+/* Lists the cases on which some candidate is not within epsilon of the best. No other case can tell any of them apart. */
+static uint32_t list_deciding_cases(const Run *run, Worker *worker, uint32_t count) {
+    uint32_t cases = run->width - EXTRAS, listed = 0;
+    double *restrict least = worker->spans, *restrict most = least + cases;
+    for (uint32_t which = 0; which < cases; which++) least[which] = INFINITY, most[which] = -INFINITY;
+    for (uint32_t at = 0; at < count; at++) {
+        const double *restrict errors = run->members[worker->candidates[at]].scores + EXTRAS;
+        for (uint32_t which = 0; which < cases; which++) {
+            least[which] = errors[which] < least[which] ? errors[which] : least[which];
+            most[which] = errors[which] > most[which] ? errors[which] : most[which];
+        }
+    }
+    for (uint32_t which = 0; which < cases; which++) {
+        worker->cases[listed] = which;
+        listed += most[which] > least[which] + run->epsilons[which];
+    }
+    return listed;
+}
+
+/* A case that is drawn again removes nobody, so drawing with replacement gives the odds of a shuffle. Once many cases
+ * in a row have removed nobody, it is quicker to look at all of them together. */
 static uint32_t select_by_lexicase(const Run *run, Worker *worker, Rng *rng) {
-    uint32_t count = run->member_count, cases = run->width - EXTRAS, used = 0;
+    uint32_t count = run->member_count, cases = run->width - EXTRAS, patience = 4 + cases / 64, idle = 0;
+    uint32_t which = random_below(rng, cases);
     size_t words = set_words(run);
     uint64_t *pool = memset(worker->pool, 255, words * sizeof *pool);
     pool[words - 1] >>= -count % 64;
-    bool pooled = run->plan.search != STEADY, pending = false;
-    for (; pooled && !pending && used < cases && count > words; used++)
-        pending = !filter_pool(run, pool, draw_case(run, worker, rng, used), &count);
+    for (uint32_t before = count; run->plan.search != STEADY && count > words && idle < 4 * patience; before = count) {
+        if (!filter_pool(run, pool, which, &count)) break;
+        idle = count < before ? 0 : idle + 1, which = random_below(rng, cases);
+    }
 
     count = 0;
     for (size_t word = 0; word < words; word++)
         for (uint64_t bits = pool[word]; bits; bits &= bits - 1) worker->candidates[count++] = (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(bits);
-    if (pending) count = filter_candidates(run, worker, count, worker->cases[used - 1]);
-    for (; used < cases && !all_alike(run, worker->candidates, count); used++)
-        count = filter_candidates(run, worker, count, draw_case(run, worker, rng, used));
-
-    while (used) swap_cases(worker, --used); /* the next selection must not depend on this one */
+    count = filter_candidates(run, worker, count, which);
+    bool listed = false;
+    for (idle = 0; cases && !all_alike(run, worker->candidates, count);) {
+        uint32_t before = count, at = random_below(rng, cases);
+        count = filter_candidates(run, worker, count, listed ? worker->cases[at] : at);
+        if (listed) worker->cases[at] = worker->cases[--cases];
+        idle = count < before ? 0 : idle + 1;
+        if (idle == patience) cases = list_deciding_cases(run, worker, count), listed = true, idle = 0;
+    }
     return worker->candidates[random_below(rng, count)];
 }

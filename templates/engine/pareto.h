@@ -19,9 +19,14 @@ static int compare_points(const void *first, const void *second) {
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
+typedef struct {
+    double value;
+    uint32_t index;
+} Ranked;
+
 static int compare_ranked(const void *first, const void *second) {
     const Ranked *a = first, *b = second;
-    return ranks_before(*b, *a) - ranks_before(*a, *b);
+    return a->value != b->value ? (a->value > b->value ? 1 : -1) : (a->index > b->index) - (a->index < b->index);
 }
 
 /* Points in lexicographic order, with equal ones gathered at one site. Only an earlier site can dominate a later. */

@@ -5,9 +5,14 @@
 /* The children take every place but those of the best members. */
 static void keep_elites(Run *run) {
     uint32_t count = run->member_count, elites = count - run->plan.offspring;
-    for (uint32_t at = 0; at < count; at++) run->ranking[at] = (Ranked){run->members[at].merit, at};
-    if (elites) partition_lowest(run->ranking, count, elites);
-    for (uint32_t at = elites; at < count; at++) swap_individuals(&run->members[run->ranking[at].index], &run->children[at - elites]);
+    for (uint32_t at = 0; at < count; at++) run->merits[at] = run->members[at].merit;
+    double last = elites ? value_at_rank(run->merits, count, elites - 1) : NAN;
+    for (uint32_t at = 0; at < count; at++) elites -= run->members[at].merit < last; /* which leaves the places for ties */
+    Individual *child = run->children;
+    for (Individual *member = run->members; member < run->members + count; member++) {
+        if (member->merit == last && elites) elites--;
+        else if (!(member->merit < last)) swap_individuals(member, child++);
+    }
 }
 
 /* Under PLUS and STEADY the members form a heap with the worst on top. */

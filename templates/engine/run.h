@@ -43,15 +43,10 @@ typedef struct {
     struct {
         uint64_t derivation, phenotype;
     } *memo; /* spares printing a recent derivation again */
-    uint32_t *candidates, *cases, *swaps; /* for lexicase selection */
+    uint32_t *candidates, *cases; /* for lexicase selection */
     uint64_t *pool;
-    double *errors;
+    double *errors, *spans;
 } Worker;
-
-typedef struct {
-    double value;
-    uint32_t index;
-} Ranked;
 
 struct Run {
     Crew crew;
@@ -77,8 +72,7 @@ struct Run {
     double *batch_scores;
     uint8_t *outcomes;
 
-    Ranked *ranking;
-    double *wheel, *epsilons, *case_errors;
+    double *merits, *wheel, *epsilons, *case_errors;
     uint64_t *case_sets;
     Buffer history, output;
 };
@@ -127,25 +121,18 @@ static inline void note_scores(const Run *run, Individual *individual) {
     if (run->epsilons) individual->behaviour = hash_bytes(individual->scores + EXTRAS, (run->width - EXTRAS) * sizeof(double));
 }
 
-static inline bool ranks_before(Ranked a, Ranked b) { return (a.value < b.value) | ((a.value == b.value) & (a.index < b.index)); }
-
-/* Quickselect: moves the `wanted` lowest to the front, with the next one straight after them. */
-static void partition_lowest(Ranked *items, size_t count, size_t wanted) {
-    Rng rng = {count};
-    for (size_t low = 0, high = count; high - low > 1 && wanted < high;) {
-        size_t chosen = low + random_below(&rng, (uint32_t)(high - low)), split = low;
-        Ranked pivot = items[chosen];
-        items[chosen] = items[high - 1];
-        for (size_t at = low; at < high - 1; at++) {
-            Ranked item = items[at];
-            items[at] = items[split];
-            items[split] = item;
-            split += ranks_before(item, pivot);
-        }
-        items[high - 1] = items[split];
-        items[split] = pivot;
-        if (split == wanted) return;
-        if (split < wanted) low = split + 1;
-        else high = split;
+/* The value that has `rank` before it in order, by quickselect. It overwrites the values, of which none is NaN. */
+static double value_at_rank(double *values, size_t count, size_t rank) {
+    for (Rng rng = {count};;) {
+        double pivot = values[random_below(&rng, (uint32_t)count)];
+        size_t below = 0, above = 0, kept = 0;
+        for (size_t at = 0; at < count; at++) below += values[at] < pivot, above += values[at] > pivot;
+        if (rank >= below && rank < count - above) return pivot;
+        if (rank < below)
+            for (size_t at = 0; at < count; at++) kept += (values[kept] = values[at]) < pivot;
+        else
+            for (size_t at = 0; at < count; at++) kept += (values[kept] = values[at]) > pivot;
+        rank -= rank < below ? 0 : count - above;
+        count = kept;
     }
 }
