@@ -6,13 +6,15 @@ import subprocess
 import sys
 from functools import cache
 
+import numpy as np
 import pytest
 from derivation_oracle import random_grammar
 
 import sgec
 from sgec.errors import SettingsError
 from sgec.experiments.locality import prepare
-from sgec.experiments.tree_distance import Forest
+from sgec.experiments.tree_distance import TreeDistance
+from sgec.grammar.model import references
 from sgec.grammar.reader import read_grammar
 from sgec.representations import REPRESENTATIONS
 
@@ -20,41 +22,49 @@ SUMS = "<e> ::= (<e><o><e>) | <v>\n<o> ::= + | - | *\n<v> ::= x | y\n"
 PAIRS = "<s> ::= <v><v>\n<v> ::= a | b | c | d\n"
 
 
+def tree(grammar, steps):
+    """Return the next subtree of an iterator over a derivation, as (name, children)."""
+    step = next(steps)
+    rule = max((first, name) for name, first in grammar.first_production.items() if first <= step)[1]
+    production = grammar.productions[step]
+    return (rule, production), tuple(tree(grammar, steps) for _ in references(production))
+
+
 @cache
 def edits(first, second):
     """The recurrence that defines the distance between two forests."""
     if not first or not second:
-        return sum(tree.size for tree in first + second)
-    a, b = first[-1], second[-1]
+        return sum(1 + edits(children, ()) for _, children in first + second)
+    (a, a_children), (b, b_children) = first[-1], second[-1]
     return min(
-        1 + edits(first[:-1] + a.children, second),
-        1 + edits(first, second[:-1] + b.children),
-        (a.name != b.name) + edits(a.children, b.children) + edits(first[:-1], second[:-1]),
+        1 + edits(first[:-1] + a_children, second),
+        1 + edits(first, second[:-1] + b_children),
+        (a != b) + edits(a_children, b_children) + edits(first[:-1], second[:-1]),
     )
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("grammar", [SUMS, random_grammar(1, 4)], ids=["sums", "random"])
 def test_distance_agrees_with_its_definition(grammar):
     module, settings = sgec.compile(grammar, representation="ge", domain="none"), {"max_steps": 25, "seed": 1}
     parents = module.random(150, **settings)
     children = module.mutate(parents, once=True, **settings)
-    forest, found = Forest(module.grammar), set()
+    between, found = TreeDistance(module.grammar), set()
     for others in (children, parents[::-1]):
         for pair in zip(*(module.derivations(rows, **settings) for rows in (parents, others)), strict=True):
             if pair[1] is not None:
-                first, second = (forest.tree(steps.tolist()) for steps in pair)
-                found.add(forest.distance(first, second))
-                assert forest.distance(first, second) == edits((first,), (second,))
+                found.add(between(*pair))
+                assert between(*pair) == edits(*((tree(module.grammar, iter(steps)),) for steps in pair))
     assert len(found) > 10
 
 
-def test_deep_trees_are_compared_and_huge_ones_refused():
-    forest = Forest(read_grammar("<s> ::= a<s> | b<s> | c\n"))
-    assert forest.distance(forest.tree([0] * 600 + [2]), forest.tree([1, 2])) == 600
-    with pytest.raises(SettingsError, match="too deep"):
-        forest.distance(forest.tree([0] * 50_000 + [2]), forest.tree([1, 2]))
+def test_long_lists_are_compared_and_huge_trees_refused():
+    between = TreeDistance(read_grammar("<s> ::= <s><v> | <v><s> | c\n<v> ::= a | b\n"))
+    assert between(np.array([1, 3] * 50_000 + [2]), np.array([2])) == 100_000
+    for shape in (lambda v: [0] * 1000 + [2] + [v] * 1000, lambda v: [1, v] * 1000 + [2]):
+        assert between(np.array(shape(3)), np.array(shape(4))) == 1000
     with pytest.raises(SettingsError, match="too large"):
-        forest.distance(forest.tree([0] * 3000 + [2]), forest.tree([1] * 3000 + [2]))
+        between(np.array([1, 3] * 3000 + [2]), np.array([1, 4] * 3000 + [2]))
 
 
 def test_shares_that_can_be_worked_out():

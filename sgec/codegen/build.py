@@ -22,9 +22,9 @@ _INCLUDE = re.compile(r'^#\s*include "((?:engine|grammar|representations|domains
 
 @dataclass(frozen=True)
 class Source:
-    """One native part of a run."""
+    """The C of one extension."""
 
-    kind: str  # "engine", "mapper" or "evaluator": names the files
+    kind: str  # such as "engine", "mapper" or "evaluator": names the files
     code: str  # C, which includes fixed headers by their path in the templates folder
     declarations: str  # what Python may call, for cffi
     flags: tuple[str, ...] = ()  # more compiler flags and libraries

@@ -14,7 +14,7 @@ from sgec.compiler import COMPILE_OPTIONS
 from sgec.errors import DataError, SettingsError
 from sgec.evolution.settings import SEARCH_OPTIONS, representation_options
 from sgec.experiments.standalone import measure_and_draw
-from sgec.experiments.tree_distance import Forest, Tree
+from sgec.experiments.tree_distance import Derivation, TreeDistance
 from sgec.files import FilePath
 from sgec.module import SEED, Module, Population, generate_module
 from sgec.options import Option, check_all
@@ -82,7 +82,7 @@ def _measure_all(studies: list[tuple[Module, dict[str, Any]]], samples: int, wal
 
 class _Phenotype(NamedTuple):
     text: str
-    tree: Tree
+    steps: Derivation
 
 
 class _Study:
@@ -90,7 +90,7 @@ class _Study:
 
     def __init__(self, module: Module, settings: dict[str, Any], seed: int) -> None:
         self.module, self.settings = module, settings
-        self.forest, self.rng = Forest(module.grammar), np.random.default_rng(seed)
+        self.between, self.rng = TreeDistance(module.grammar), np.random.default_rng(seed)
 
     def rows(self, samples: int, walk: int) -> Iterator[Row]:
         walkers = start = self._valid_population(samples)
@@ -128,21 +128,16 @@ class _Study:
         texts = self.module.map(population, **self.settings)
         derivations = self.module.derivations(population, **self.settings)
         return [
-            None if text is None or steps is None else _Phenotype(text, self.forest.tree(steps.tolist()))
+            None if text is None or steps is None else _Phenotype(text, steps)
             for text, steps in zip(texts, derivations, strict=True)
         ]
 
     def _distance(self, first: _Phenotype, second: _Phenotype) -> int:
         """Two derivations of one text are one phenotype."""
-        return 0 if first.text == second.text else self.forest.distance(first.tree, second.tree)
+        return 0 if first.text == second.text else self.between(first.steps, second.steps)
 
     def _to_nearer(self, child: _Phenotype, mother: _Phenotype, father: _Phenotype) -> int:
-        if child.text in (mother.text, father.text):
-            return 0
-        # A distance is at least the difference in size, which often rules one parent out.
-        likely, other = sorted((mother, father), key=lambda parent: abs(parent.tree.size - child.tree.size))
-        distance, least = self._distance(child, likely), abs(other.tree.size - child.tree.size)
-        return distance if distance <= least else min(distance, self._distance(child, other))
+        return min(self._distance(child, mother), self._distance(child, father))
 
 
 def _summary(distances: Sequence[int | None], parents: list[_Phenotype]) -> Row:
@@ -151,7 +146,7 @@ def _summary(distances: Sequence[int | None], parents: list[_Phenotype]) -> Row:
     moved = np.array([distance for distance in valid if distance])
     return {
         "samples": len(distances),
-        "parent_size": float(np.mean([parent.tree.size for parent in parents])),
+        "parent_size": float(np.mean([len(parent.steps) for parent in parents])),
         "invalid": 1 - len(valid) / len(distances),
         "redundancy": valid.count(0) / len(distances),
         "mean": float(moved.mean()) if len(moved) else None,

@@ -1,67 +1,46 @@
 """Tree edit distance between derivations: the fewest nodes to insert, delete or relabel."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
 
-from apted import APTED, Config
+import numpy as np
+from numpy.typing import NDArray
 
+from sgec.codegen.build import Source, load
+from sgec.codegen.render import read_template
 from sgec.errors import SettingsError
-from sgec.grammar.model import Grammar, references
+from sgec.grammar.model import Grammar
 
-MOST_NODES = 2000  # the time for one pair grows with the product of their sizes, or faster
-
-
-class Tree(NamedTuple):
-    name: int  # the same for productions that read the same
-    children: tuple["Tree", ...]
-    size: int
-    key: int  # the same for equal trees of one forest
+Derivation = NDArray[np.uint32]
+_DECLARATIONS = """
+    enum { TOO_LARGE = ..., NO_MEMORY = ... };
+    int64_t tree_distance(const uint32_t *, uint32_t, const uint32_t *, uint32_t, const uint32_t *arities);
+"""
 
 
-class _UnitCosts(Config):
-    def cost_key(self, node: Tree) -> int:
-        return node.name
-
-
-class Forest:
-    """Makes one grammar's derivations into trees, with a node for each production, and measures between them."""
+class TreeDistance:
+    """Measures between one grammar's derivation trees, which have a node for each production."""
 
     def __init__(self, grammar: Grammar) -> None:
         written = [(rule.name, production) for rule in grammar.rules for production in rule.productions]
-        names = {each: number for number, each in enumerate(written)}
-        self._productions = [(names[each], len(references(each[1]))) for each in written]
-        self._keys: dict[tuple[int, ...], int] = {}
-        self._distances: dict[tuple[int, int], int] = {}
+        numbers = {each: number for number, each in enumerate(written)}
+        self._names = np.array([numbers[each] for each in written], np.uint32)  # alike where productions read alike
+        self._native = load(_source())
+        self._arities = self._native.ffi.new("uint32_t[]", grammar.arities)
 
-    def tree(self, derivation: Sequence[int]) -> Tree:
-        stack: list[Tree] = []
-        for step in reversed(derivation):
-            name, arity = self._productions[step]
-            children = tuple(stack.pop() for _ in range(arity))
-            key = self._keys.setdefault((name, *(child.key for child in children)), len(self._keys))
-            stack.append(Tree(name, children, 1 + sum(child.size for child in children), key))
-        return stack[0]
-
-    def distance(self, first: Tree, second: Tree) -> int:
-        # Some best edit leaves equal roots alone, and equal subtrees at either end: so go down to where they differ.
-        while first.name == second.name:
-            pairs = [pair for pair in zip(first.children, second.children, strict=True) if pair[0].key != pair[1].key]
-            if not pairs:
-                return 0
-            if len(pairs) > 1:
-                break
-            first, second = pairs[0]
-        if (first.key, second.key) not in self._distances:
-            self._distances[first.key, second.key] = _edits(first, second)
-        return self._distances[first.key, second.key]
+    def __call__(self, first: Derivation, second: Derivation) -> int:
+        ffi, lib = self._native.ffi, self._native.lib
+        a, b = (ffi.from_buffer("uint32_t[]", self._names[steps]) for steps in (first, second))
+        distance: int = lib.tree_distance(a, len(a), b, len(b), self._arities)
+        if distance == lib.NO_MEMORY:
+            raise MemoryError
+        if distance == lib.TOO_LARGE:
+            raise SettingsError(
+                f"Trees of {len(a):,} and {len(b):,} nodes are too large to compare. "
+                "Lower recursion, max_depth or max_steps."
+            )
+        return distance
 
 
-def _edits(first: Tree, second: Tree) -> int:
-    fault = f"large to compare: the limit is {MOST_NODES:,}"
-    if min(first.size, second.size) <= MOST_NODES:
-        try:
-            return APTED(first, second, _UnitCosts()).compute_edit_distance()
-        except RecursionError:
-            fault = "deep to compare"
-    sizes = f"{first.size:,} and {second.size:,}"
-    raise SettingsError(f"Trees of {sizes} nodes are too {fault}. Lower recursion, max_depth or max_steps.")
+@cache
+def _source() -> Source:
+    return Source("distance", read_template("experiments/tree_distance.c"), _DECLARATIONS)

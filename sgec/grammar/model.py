@@ -81,6 +81,11 @@ class Grammar:
         return tuple(production for rule in self.rules for production in rule.productions)
 
     @cached_property
+    def arities(self) -> tuple[int, ...]:
+        """The number of references in each production."""
+        return tuple(len(references(production)) for production in self.productions)
+
+    @cached_property
     def first_production(self) -> dict[str, int]:
         """The number of each rule's first production."""
         first, count = {}, 0

@@ -134,21 +134,22 @@ class Node:
 
 def derivation_tree(grammar: Grammar, genotype: Sequence[int]) -> list[Node]:
     """Return the nodes of a valid genotype, each after its parent."""
-    adjoin = len(grammar.productions)
+    adjoin, arities = len(grammar.productions), grammar.arities
     foot = adjoin + len(grammar.rules)
     nodes, owners = [Node(-1, 0)], [0]
     for position, word in enumerate(genotype):
         owner = owners.pop()
+        node = nodes[owner]
         if word < adjoin:
-            nodes[owner].tree.append(word)
-            owners += [owner] * len(references(grammar.productions[word]))
+            node.tree.append(word)
+            owners += [owner] * arities[word]
         elif word < foot:
             owners.append(len(nodes))
-            nodes.append(Node(owner, len(nodes[owner].tree)))
+            nodes.append(node := Node(owner, len(node.tree)))
         else:
-            nodes[owner].tree.append(-1)
-            owners.append(nodes[owner].parent)
-        nodes[-1 if adjoin <= word < foot else owner].positions.append(position)
+            node.tree.append(-1)
+            owners.append(node.parent)
+        node.positions.append(position)
     return nodes
 
 
