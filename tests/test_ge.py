@@ -228,3 +228,10 @@ def test_wide_productions_and_rules(choices):
     found = [None if steps is None else steps.tolist() for steps in module.derivations(rows, max_steps=20)]
     assert found == [ge_oracle.read(module.grammar, row, "ge", max_steps=20)[0] for row in rows]
     assert max(len(steps or ()) for steps in found) > 15
+
+
+@pytest.mark.parametrize("representation", ["ge", "pige", "chorus"])
+def test_retries_leave_few_children_invalid_where_most_genomes_never_finish(representation):
+    grammar = sgec.compile("<e> ::= (<e><e>) | [<e><e><e>] | x", representation=representation)
+    result = sgec.evolve(grammar, lambda text: abs(len(text) - 200), population=100, generations=20, seed=1)
+    assert result.invalid < 0.05 * result.individuals

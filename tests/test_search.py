@@ -1,4 +1,5 @@
 import itertools
+import math
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
@@ -176,10 +177,25 @@ def test_proportionate_selection_follows_its_distribution(maximise):
     assert np.allclose(shares(after), shares(before, before * 1.0 if maximise else 1 / (1 + before)), atol=0.015)
 
 
+@pytest.mark.parametrize("maximise", [False, True])
+def test_proportionate_selection_in_a_steady_state_follows_its_distribution(maximise):
+    calls = []
+
+    def fitness(text):
+        calls.append(int(text[0]))
+        return calls[-1] if len(calls) <= 20_000 else math.nan  # so that no child enters
+
+    chosen_parents(fitness, selection="proportionate", search="steady", maximise=maximise, noisy=True)
+    before, after = np.split(np.array(calls), 2)
+    assert np.allclose(shares(after), shares(before, before * 1.0 if maximise else 1 / (1 + before)), atol=0.015)
+
+
+@pytest.mark.parametrize("ties", [0, 100], ids=["few cases", "most cases decide nothing"])
 @pytest.mark.parametrize("selection", ["lexicase", "epsilon-lexicase"])
-def test_lexicase_selection_follows_its_distribution(selection):
+def test_lexicase_selection_follows_its_distribution(selection, ties):
     errors = np.random.default_rng(3).integers(0, 6, (10, 4)).astype(float)
-    before, after = chosen_parents(lambda text: errors[int(text[0])], selection=selection, population=3000)
+    padded = np.column_stack([errors, np.ones((10, ties))])
+    before, after = chosen_parents(lambda text: padded[int(text[0])], selection=selection, population=12_000)
     table, expected = errors[before], np.zeros(10)
     epsilons = np.median(np.abs(table - np.median(table, axis=0)), axis=0) * (selection != "lexicase")
     for order in itertools.permutations(range(4)):
@@ -187,7 +203,7 @@ def test_lexicase_selection_follows_its_distribution(selection):
         for case in order:
             pool = pool[errors[pool, case] <= errors[pool, case].min() + epsilons[case]]
         expected += shares(pool) / 24
-    assert np.allclose(shares(after), expected, atol=0.025) and (shares(after)[expected == 0] == 0).all()
+    assert np.allclose(shares(after), expected, atol=0.015) and (shares(after)[expected == 0] == 0).all()
 
 
 @pytest.mark.parametrize("search", ["plus", "steady"])

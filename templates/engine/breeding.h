@@ -60,10 +60,11 @@ static inline bool is_repeat(const Run *run, uint64_t key) {
 }
 
 /* Finishes the worker's genome as a child, after mutating it up to `retries` times while it is a repeat. A genome
- * that has no phenotype seldom mutates into one that has, so the next try starts from the parent, if there is one. */
+ * that has no phenotype seldom mutates into one that has, so the next try starts from the parent, or else the first that had. */
 static void deliver(Run *run, Worker *worker, Rng *rng, Individual *brood, size_t slot, const Individual *parent, uint32_t retries) {
     Individual *child = &brood[slot];
     for (child->key = identify(run, worker, rng); retries && is_repeat(run, child->key); retries--) {
+        if (child->key && !parent && store_genome(run, child, worker->genome)) parent = child;
         bool starts_again = !child->key && parent;
         if (starts_again) copy_genome(run, worker, parent);
         run->mapper->mutate(worker->workspace, rng, &worker->genome, starts_again ? MUTATE_STEP : MUTATE_SURELY);

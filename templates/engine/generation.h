@@ -27,10 +27,10 @@ static void breed_generation(Run *run) {
     /* In these searches a child that is worse than the first member is thrown away, whatever its scores. */
     bool discards = plan->search == PLUS || plan->search == STEADY || plan->search == HILL;
     if (run->epsilons) crew_share(&run->crew.team, run->width - EXTRAS, CASES_TOGETHER, survey_cases, run);
+    if (plan->selection == PROPORTIONATE) prepare_wheel(run);
     for (uint32_t bred = 0; bred < plan->offspring; bred += count) {
         if (bred && (run->tally.best <= plan->goal || run->tally.evaluations >= run->most_evaluations)) return;
         if (crew_stopped(&run->crew.team, 0)) return;
-        if (plan->selection == PROPORTIONATE) prepare_wheel(run);
         double cutoff = discards && plan->cuts_off && !plan->local_steps ? run->members[0].merit : INFINITY;
         if (!raise_brood(run, breed_children, run->children, count, cutoff) || !improve_children(run, count)) return;
         admit_children(run, count);

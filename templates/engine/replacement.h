@@ -1,5 +1,6 @@
 /* Who is in the next population. The children stand straight after the members. */
 #pragma once
+#include "engine/selection.h"
 #include "engine/spea2.h"
 
 /* The children take every place but those of the best members. */
@@ -29,8 +30,10 @@ static void sink(Run *run, size_t at) {
 static void replace_worst(Run *run, uint32_t children) {
     for (uint32_t at = 0; at < children; at++)
         if (run->children[at].merit <= run->members[0].merit) {
+            widen_range(run, run->children[at].merit);
             swap_individuals(&run->members[0], &run->children[at]);
             sink(run, 0);
+            if (isfinite(run->members[0].merit)) run->highest = run->members[0].merit;
         }
 }
 

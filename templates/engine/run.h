@@ -72,6 +72,7 @@ struct Run {
     double *batch_scores;
     uint8_t *outcomes;
 
+    double lowest, highest; /* for proportionate selection */
     double *merits, *wheel, *epsilons, *case_errors;
     uint64_t *case_sets;
     Buffer history, output;

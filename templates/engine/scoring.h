@@ -5,7 +5,9 @@
 
 static const uint64_t NO_ROW = UINT64_MAX;
 
-static void begin_brood(Run *run) {
+static void begin_brood(Run *run, uint32_t count) {
+    /* The first population's table would be slow to clear for each single child. */
+    if (run->siblings.slots > 16 * (size_t)count) free(run->siblings.entries), run->siblings = table_of(1);
     table_clear(&run->siblings);
     for (uint32_t worker = 0; worker < run->plan.threads; worker++) run->workers[worker].texts_used = 0;
 }
@@ -107,7 +109,7 @@ static void record_scores(Run *run, Individual *brood, uint32_t count, uint32_t 
 static bool raise_brood(Run *run, Task make, Individual *brood, uint32_t count, double cutoff) {
     double deadline = run->crew.deadline;
     if (!run->front_count && !run->tally.rounds) run->crew.deadline = INFINITY;
-    begin_brood(run);
+    begin_brood(run, count);
     crew_share(&run->crew.team, count, 1, make, run);
     uint32_t rows = running(run) ? gather_batch(run, brood, count, make == create_children ? run->seeded : 0) : 0;
     run->crew.deadline = deadline;

@@ -16,17 +16,21 @@ static uint32_t select_by_tournament(const Run *run, Rng *rng) {
 
 /* Errors are weighted 1 / (1 + error), as Koza does. Values below zero, as a maximised fitness has, are
  * weighted by their distance from zero or from the worst value, whichever is higher. */
+static inline double weight_of(const Run *run, double merit) {
+    if (!isfinite(merit)) return 0;
+    return run->lowest < 0 ? (fmax(run->highest, 0) / 2 - merit / 2) / run->member_count : 1 / (1 + merit);
+}
+
+/* Keeps the range of the members' finite merits. */
+static inline void widen_range(Run *run, double merit) {
+    if (isfinite(merit)) run->lowest = merit < run->lowest ? merit : run->lowest, run->highest = merit > run->highest ? merit : run->highest;
+}
+
 static void prepare_wheel(Run *run) {
-    double lowest = 0, highest = 0, total = 0;
-    for (uint32_t at = 0; at < run->member_count; at++) {
-        double merit = run->members[at].merit;
-        if (isfinite(merit)) lowest = merit < lowest ? merit : lowest, highest = merit > highest ? merit : highest;
-    }
-    for (uint32_t at = 0; at < run->member_count; at++) {
-        double merit = run->members[at].merit;
-        if (isfinite(merit)) total += lowest < 0 ? (highest / 2 - merit / 2) / run->member_count : 1 / (1 + merit);
-        run->wheel[at] = total;
-    }
+    double total = 0;
+    run->lowest = INFINITY, run->highest = -INFINITY;
+    for (uint32_t at = 0; at < run->member_count; at++) widen_range(run, run->members[at].merit);
+    for (uint32_t at = 0; at < run->member_count; at++) run->wheel[at] = total += weight_of(run, run->members[at].merit);
 }
 
 static uint32_t select_by_wheel(const Run *run, Rng *rng) {
@@ -38,10 +42,18 @@ static uint32_t select_by_wheel(const Run *run, Rng *rng) {
     return low;
 }
 
+/* The wheel's odds without a wheel, which in a steady state would be out of date after each child. */
+static uint32_t select_by_acceptance(const Run *run, Rng *rng) {
+    for (double greatest = weight_of(run, run->lowest);;) {
+        uint32_t at = random_below(rng, run->member_count);
+        if (!(greatest > 0) || random_unit(rng) < weight_of(run, run->members[at].merit) / greatest) return at;
+    }
+}
+
 static inline const Individual *select_parent(const Run *run, Worker *worker, Rng *rng) {
     switch (run->plan.selection) {
     case TOURNAMENT: return &run->members[select_by_tournament(run, rng)];
-    case PROPORTIONATE: return &run->members[select_by_wheel(run, rng)];
+    case PROPORTIONATE: return &run->members[(run->plan.search == STEADY ? select_by_acceptance : select_by_wheel)(run, rng)];
     default: return &run->members[select_by_lexicase(run, worker, rng)];
     }
 }

@@ -20,22 +20,35 @@ static inline double squared_distance(const Sites *sites, uint32_t first, uint32
     return sum;
 }
 
-/* The distance to the k-th nearest other point. `nearest` has room for k + 1, and is kept in order. */
+/* The k-th least of the distances. Those below it move to the front. They have as much room again after them. */
+static double keep_nearest(double *distances, uint32_t count, uint32_t k) {
+    double limit = value_at_rank(memcpy(distances + count, distances, count * sizeof *distances), count, k - 1);
+    uint32_t kept = 0;
+    for (uint32_t at = 0; at < count; at++) kept += (distances[kept] = distances[at]) < limit;
+    while (kept < k) distances[kept++] = limit;
+    return limit;
+}
+
+/* The distance to the k-th nearest other point. `nearest` has room for 4 k. */
 static double kth_distance(const Sites *sites, uint32_t site, uint32_t k, double *nearest) {
-    for (uint32_t at = 0; at < k; at++) nearest[at] = at + 1 < crowd_at(sites, site) ? 0 : INFINITY;
-    /* Outwards from the site, as neighbours in the order are likely to be near. */
-    for (uint32_t step = 1; step <= site || site + step < sites->count; step++)
+    if (crowd_at(sites, site) > k) return 0;
+    uint32_t count = 0, ends[2] = {site, sites->count - 1 - site};
+    double limit = INFINITY;
+    while (count + 1 < crowd_at(sites, site)) nearest[count++] = 0;
+    /* Outwards from the site, on each side until the first axis alone is too far. */
+    for (uint32_t step = 1; step <= ends[0] || step <= ends[1]; step++)
         for (int side = 0; side < 2; side++) {
+            if (step > ends[side]) continue;
             uint32_t other = side ? site + step : site - step;
-            if (other >= sites->count) continue;
+            double along = sites->values[(size_t)other * sites->dimensions] - sites->values[(size_t)site * sites->dimensions];
             double distance = squared_distance(sites, site, other);
-            for (uint32_t copies = crowd_at(sites, other); copies && distance < nearest[k - 1]; copies--) {
-                uint32_t at = k - 1;
-                for (; at && nearest[at - 1] > distance; at--) nearest[at] = nearest[at - 1];
-                nearest[at] = distance;
+            if (along * along >= limit) ends[side] = 0;
+            for (uint32_t copies = crowd_at(sites, other); copies && distance < limit; copies--) {
+                nearest[count++] = distance;
+                if (count == 2 * k) limit = keep_nearest(nearest, count, k), count = k;
             }
         }
-    return sqrt(nearest[k - 1]);
+    return count < k ? INFINITY : sqrt(value_at_rank(nearest, count, k - 1));
 }
 
 /* The non-dominated sites while they are thinned. */
@@ -98,19 +111,55 @@ static void truncate_archive(Sites *sites, const double *raw, uint32_t keep, Ran
     }
 }
 
-/* The merit is the summed strength of the dominating points, plus a density below 1. */
-static void merit_by_spea2(Sites *sites, uint32_t count, uint32_t keep, Ranked *ranking, double *merits) {
-    uint32_t k = (uint32_t)sqrt(count);
-    double *raw, *nearest;
-    ARENA_ARRAY(&sites->arena, raw, sites->count);
-    ARENA_ARRAY(&sites->arena, nearest, k + 1);
-    if (sites->arena.failed) return;
+/* A Fenwick tree: running sums that can be changed in logarithmic time. */
+static void add_at(double *tree, uint32_t count, uint32_t place, double amount) {
+    for (; place < count; place |= place + 1) tree[place] += amount;
+}
+
+static double sum_before(const double *tree, uint32_t place) {
+    double sum = 0;
+    for (; place; place &= place - 1) sum += tree[place - 1];
+    return sum;
+}
+
+static void sum_strengths(const Sites *sites, double *raw) {
     for (uint32_t site = 0; site < sites->count; site++) {
         uint32_t strength = 0;
         for (uint32_t later = site + 1; later < sites->count; later++) strength += dominates(sites, site, later) * crowd_at(sites, later);
         double weight = (double)strength * crowd_at(sites, site);
         for (uint32_t later = site + 1; later < sites->count; later++) raw[later] += dominates(sites, site, later) * weight;
     }
+}
+
+/* With two objectives a site dominates the later ones that are no lower on the second, so no pairs need be compared. */
+static void sum_strengths_of_two(Sites *sites, double *raw, Ranked *heights) {
+    uint32_t count = sites->count, *places, seen = 0;
+    double *crowds, *weights, *strengths;
+    ARENA_ARRAY(&sites->arena, places, count), ARENA_ARRAY(&sites->arena, strengths, count);
+    ARENA_ARRAY(&sites->arena, crowds, count), ARENA_ARRAY(&sites->arena, weights, count);
+    if (sites->arena.failed) return;
+    for (uint32_t site = 0; site < count; site++) heights[site] = (Ranked){sites->values[2 * (size_t)site + 1], site};
+    qsort(heights, count, sizeof(Ranked), compare_ranked);
+    for (uint32_t place = 0; place < count; place++) places[heights[place].index] = place;
+    for (uint32_t site = count; site--; seen += crowd_at(sites, site)) {
+        strengths[site] = seen - sum_before(crowds, places[site]);
+        add_at(crowds, count, places[site], crowd_at(sites, site));
+    }
+    for (uint32_t site = 0; site < count; site++) {
+        raw[site] = sum_before(weights, places[site]);
+        add_at(weights, count, places[site], strengths[site] * crowd_at(sites, site));
+    }
+}
+
+/* The merit is the summed strength of the dominating points, plus a density below 1. */
+static void merit_by_spea2(Sites *sites, uint32_t count, uint32_t keep, Ranked *ranking, double *merits) {
+    uint32_t k = (uint32_t)sqrt(count);
+    double *raw, *nearest;
+    ARENA_ARRAY(&sites->arena, raw, sites->count);
+    ARENA_ARRAY(&sites->arena, nearest, 4 * k);
+    if (sites->arena.failed) return;
+    if (sites->dimensions == 2) sum_strengths_of_two(sites, raw, ranking);
+    else sum_strengths(sites, raw);
     normalise_sites(sites);
     for (uint32_t site = 0; site < sites->count; site++) {
         double merit = raw[site] + 1 / (kth_distance(sites, site, k, nearest) + 2);
