@@ -8,8 +8,8 @@ import numpy as np
 
 import sgec
 from benchmarks.report import verdict
+from sgec.codegen.arrays import Batch
 from sgec.codegen.engine import engine
-from sgec.domains.expression.native import Batch
 from sgec.problems.classic import multiplexer
 
 TARGET = 100

@@ -26,8 +26,8 @@ import sgec
 from benchmarks.peers import peer_python
 from benchmarks.regression_data import FROM_CORPUS, OTHERS, TUNED, friedman1
 from benchmarks.report import verdict
+from sgec.codegen.arrays import Batch
 from sgec.codegen.engine import score_texts
-from sgec.domains.expression.native import Batch
 from sgec.grammar.reader import read_grammar
 
 VERSIONS = {"operon04": "0.4.0", "operon": "newest"}

@@ -1,7 +1,7 @@
 """The errors that a user can cause. The command line prints them without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class SgecError(Exception):
@@ -32,3 +32,8 @@ def suggestion(word: str, known: Iterable[str], form: str = "{}") -> str:
     """Return " Did you mean ...?" for the nearest known word, or "" when none is near."""
     near = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {form.format(near[0])}?" if near else ""
+
+
+def listing(items: Sequence[str], most: int = 12) -> str:
+    """Return the first items, for a message."""
+    return ", ".join(items[:most]) + ", ..." * (len(items) > most)

@@ -153,6 +153,10 @@ class Module:
             engine.operate("create", count)
             return [text for text in engine.phenotypes("members") if text is not None]
 
+    def own_settings(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of a run's settings that are the representation's."""
+        return {option.name: settings[option.name] for option in self.representation.options}
+
     def parameters(self, settings: Mapping[str, Any]) -> list[float]:
         """Return the representation's settings as its C code takes them."""
         return [option.number(settings[option.name]) for option in self.representation.options]

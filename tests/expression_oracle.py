@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from sgec.domains.expression.native import Batch
+from sgec.codegen.arrays import Batch
 from sgec.grammar.analysis import heights
 from sgec.grammar.model import Ref
 

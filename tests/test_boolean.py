@@ -126,9 +126,9 @@ def test_names_find_their_columns(names, written, columns):
 @pytest.mark.parametrize(
     ("productions", "message"),
     [
-        ("p | q | s", "unknown name 's'"),
-        ("u | v", "unknown name 'u'"),
-        ("b0 | b3", "unknown name 'b0'"),
+        ("p | q | s", "unknown word 's'"),
+        ("u | v", "unknown word 'u'"),
+        ("b0 | b3", "unknown word 'b0'"),
         ("x[3]", r"uses x\[3\]. The table has 3 inputs"),
         ("p + q", r"can print '\+'"),
         ("p == 2.5", "can print 2.5"),

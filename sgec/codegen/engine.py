@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from types import TracebackType
@@ -10,6 +11,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sgec.codegen.arrays import Batch
 from sgec.codegen.build import Extension, Source, declarations_in, load
 from sgec.codegen.render import read_template
 from sgec.errors import DataError
@@ -77,6 +79,8 @@ def _with_poll(extension: Extension) -> Extension:
 
 
 def _raise_if_failed(stop: int, evaluator: Evaluator | None) -> None:
+    if not stop:
+        return
     lib = engine().lib
     if stop == lib.STOP_MEMORY:
         raise MemoryError("There is not enough memory for the run.")
@@ -240,24 +244,12 @@ def score_texts(
     cutoff: float = np.inf,
 ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
     """Score any texts. Return a row of fitness, size and extras for each, and its index in OUTCOMES."""
-    ffi, lib = engine().ffi, engine().lib
-    encoded = [text.encode(errors="replace") for text in texts]
-    joined = np.frombuffer(b"\0".join([*encoded, bytes(lib.TEXT_PADDING + 1)]), np.uint8)
-    lengths = np.array([len(text) for text in encoded], np.uintp)
-    spans = np.column_stack([joined.ctypes.data + (lengths + 1).cumsum() - lengths - 1, lengths])
-    evaluator = problem.open(grammar, threads, cases)
-    try:
-        scores = np.full((len(texts), lib.EXTRAS + evaluator.native().extras), np.inf)
-        outcomes = np.zeros(len(texts), np.uint8)
-        arrays = [
-            ffi.from_buffer(f"{kind}[]", a) for kind, a in [("Text", spans), ("double", scores), ("uint8_t", outcomes)]
-        ]
-        batch = ffi.new("Batch *", [len(texts), *arrays, cutoff])
-        _raise_if_failed(lib.score_batch(evaluator.native(), batch, threads, lib.poll_python), evaluator)
-    finally:
-        evaluator.close()
-    scores[np.isnan(scores)] = np.inf
-    return scores, outcomes
+    lib = engine().lib
+    with closing(problem.open(grammar, threads, cases)) as evaluator:
+        batch = Batch(engine(), texts, evaluator.native().extras, cutoff)
+        _raise_if_failed(lib.score_batch(evaluator.native(), batch.pointer, threads, lib.poll_python), evaluator)
+    batch.scores[np.isnan(batch.scores)] = np.inf
+    return batch.scores, batch.outcomes
 
 
 def pareto_ranks(points: NDArray[np.float64]) -> NDArray[np.uint32]:

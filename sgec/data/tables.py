@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgec.data.layout import Column, Layout, find_layout
-from sgec.errors import DataError, suggestion
+from sgec.errors import DataError, listing, suggestion
 from sgec.files import FilePath, decode, open_bytes
 
 
@@ -114,7 +114,7 @@ def _choices(name: str, layout: Layout) -> str:
     if not layout.named:
         return f" The table has no header: give a position from 0 to {len(layout.columns) - 1}."
     names = [column.name for column in layout.columns]
-    return f"{suggestion(name, names, '{!r}')} The columns are {', '.join(names[:30])}{', ...' * (len(names) > 30)}."
+    return f"{suggestion(name, names, '{!r}')} The columns are {listing(names, 30)}."
 
 
 def _classes(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sgec.codegen.arrays import aligned_array
 from sgec.codegen.build import Extension, Source, declarations_in, load
 from sgec.codegen.engine import Evaluator, score_texts
 from sgec.codegen.render import read_template
@@ -17,14 +18,13 @@ from sgec.domains.columns import by_name, column_names
 from sgec.domains.expression.primitives import TABLES
 from sgec.domains.expression.vocabulary import identifiers
 from sgec.domains.logic import FUNCTIONS, columns_of, variables_of
-from sgec.errors import DataError
+from sgec.errors import DataError, listing
 from sgec.grammar.model import Grammar
 
 Truths = NDArray[np.bool_]
 
 _MOST_NARROW_ROWS = 768  # past three narrow tiles, a wide one is quicker
 _WIDE_TILE = 2048  # rows
-_ALIGNMENT = 64
 
 log = logging.getLogger("sgec")
 
@@ -80,9 +80,7 @@ class Boolean(Problem):
             columns, by_position = columns_of(variables_of(grammar), self.names, self.aliases)
             if by_position:
                 pairs = [f"{name} is {self.names[column]}" for name, column in columns.items()]
-                log.info(
-                    "The grammar's names are not the table's: %s.", ", ".join(pairs[:16] + ["..."] * (len(pairs) > 16))
-                )
+                log.info("The grammar's names are not the table's: %s.", listing(pairs, 16))
             self._kept["columns"] = grammar, columns
         return columns
 
@@ -168,9 +166,7 @@ def _pack(x: Truths, y: Truths, width: int) -> NDArray[np.uint64]:
     """Return the bits of `TruthTable` in api.h, by tile, column and word."""
     columns = [*x.T, np.zeros_like(y), np.ones_like(y), y, np.ones_like(y)]
     tiles = -(-len(y) // (64 * width))
-    size = tiles * len(columns) * width * 8
-    block = np.empty(size + _ALIGNMENT, np.uint8)
-    bits = block[-block.ctypes.data % _ALIGNMENT :][:size].view(np.uint64).reshape(tiles, len(columns), width)
+    bits = aligned_array((tiles, len(columns), width), np.uint64)
     padded = np.zeros(tiles * width * 64, bool)
     for number, column in enumerate(columns):
         padded[: len(y)] = column

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NoReturn
 
 from sgec.domains.expression import primitives
-from sgec.domains.expression.vocabulary import bind, identifiers, vocabulary_of
+from sgec.domains.expression.vocabulary import bind, check_columns, identifiers, vocabulary_of
 from sgec.errors import GrammarError, suggestion
+from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar, Rule
-from sgec.grammar.words import Examples, Word, words
+from sgec.grammar.words import Word, words
 
 # Each function's constant in templates/domains/boolean/api.h, its arity and its spellings.
 _FUNCTIONS = (
@@ -51,15 +51,15 @@ def variables_of(grammar: Grammar) -> Variables:
             called[text] = FUNCTIONS[text][1]
         elif not (word.text in _SYNTAX or text in _SYNTAX or word.text.isidentifier() or _is_column(text)):
             hint = suggestion(text, FUNCTIONS, "{!r}")
-            _refuse(word.rule, f"can print {text!r}, which the boolean domain does not know.{hint} {_OFFER}")
+            raise word.rule.error(f"can print {text!r}, which the boolean domain does not know.{hint} {_OFFER}")
     vocabulary = vocabulary_of(grammar, tuple(called.items()))
     if has_numbers:
         _check_numbers(grammar)
     names = {name: rule for name, rule in vocabulary.names.items() if name not in _SYNTAX}
     if not names and not vocabulary.indices:
-        _refuse(grammar.rules[0], f"leads to no variable, such as x[0]. {_OFFER}")
+        raise grammar.rules[0].error(f"leads to no variable, such as x[0]. {_OFFER}")
     if not called and set(vocabulary.primitives) <= set(primitives.ARITHMETIC):
-        _refuse(grammar.rules[0], f"leads to no boolean operator, such as `and`. {_OFFER}")
+        raise grammar.rules[0].error(f"leads to no boolean operator, such as `and`. {_OFFER}")
     return Variables(names, vocabulary.indices)
 
 
@@ -77,35 +77,19 @@ def _is_column(text: str) -> bool:
 
 def _check_numbers(grammar: Grammar) -> None:
     """`words` does not tell one number from another, so look at a sentence with each production."""
-    examples, budget = Examples(grammar), 100_000
-    for rule in examples.reachable():
-        for production in dict.fromkeys(rule.productions):
-            text = examples.using(rule, production)
-            for number in set(_NUMBER.findall(text)) - {"", "0", "1"}:
-                _refuse(rule, f"can print {number}, and the boolean domain's only numbers are 0 and 1. {_OFFER}")
-            if (budget := budget - len(text) - 100) < 0:
-                return
-
-
-def _refuse(rule: Rule, what: str) -> NoReturn:
-    raise GrammarError(rule.position.point(f"<{rule.name}> {what}"))
+    for rule, text in Examples(grammar).sentences():
+        for number in set(_NUMBER.findall(text)) - {"", "0", "1"}:
+            raise rule.error(f"can print {number}, and the boolean domain's only numbers are 0 and 1. {_OFFER}")
 
 
 def columns_of(variables: Variables, names: Sequence[str], aliases: Mapping[str, int]) -> tuple[dict[str, int], bool]:
     """Return the column of each variable's name, and whether that was decided by their order alone."""
-    has = f"The table has {len(names):,} input{'s' * (len(names) != 1)}"
-    for index, word in variables.indices.items():
-        if not -len(names) <= index < len(names):
-            _refuse(word.rule, f"uses {word.text}. {has}, numbered from 0.")
-    written, known = list(variables.names), identifiers(names)
-    columns = {name: aliases[name] for name in written if name in aliases} | bind(written, names)
-    if len(columns) == len(written):
-        return columns, False
-    if {*names, *known, *aliases}.isdisjoint(written) and (placed := _by_position(written, names)):
-        return placed, True
-    name = next(name for name in written if name not in columns)
-    listed = ", ".join(known[:12]) + ", ..." * (len(known) > 12)
-    _refuse(variables.names[name], f"uses the unknown name {name!r}.{suggestion(name, known, '{!r}')} {has}: {listed}.")
+    written = list(variables.names)
+    columns, by_position = {name: aliases[name] for name in written if name in aliases} | bind(written, names), False
+    if len(columns) < len(written) and {*names, *identifiers(names), *aliases}.isdisjoint(written):
+        columns, by_position = _by_position(written, names) or columns, True
+    check_columns(variables.indices, {name: variables.names[name] for name in written if name not in columns}, names)
+    return columns, by_position
 
 
 def _by_position(written: list[str], names: Sequence[str]) -> dict[str, int] | None:

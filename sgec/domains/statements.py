@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from sgec.errors import GrammarError, suggestion
+from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar, Mark, Production, Rule
-from sgec.grammar.words import Examples, words
+from sgec.grammar.words import words
 
 _KEYWORDS = frozenset(
     ["if", "elif", "else", "not", "and", "or", "pass", "True", "False", "true", "false", "progn", "prog2", "prog3"]
@@ -40,12 +41,11 @@ class Vocabulary:
                 found[text] = number
             elif text not in _KEYWORDS and text not in _SIGNS and not (self.numbers and text in ("+", "-")):
                 known = [*self.actions, *self.sensors]
-                message = (
-                    f"<{word.rule.name}> can print {text!r}, which the {self.domain} domain does not know."
+                raise word.rule.error(
+                    f"can print {text!r}, which the {self.domain} domain does not know."
                     f"{suggestion(text, known, '{!r}')} It has {', '.join(known)}. "
                     "For another language, score the text with --fitness FILE.py:FUNCTION."
                 )
-                raise GrammarError(word.rule.position.point(message))
         if not any(number < len(self.actions) for number in found.values()):
             message = f"the grammar prints none of the {self.domain} domain's actions: {', '.join(self.actions)}."
             raise GrammarError(grammar.rules[0].position.point(message))
@@ -61,18 +61,10 @@ def never_valid(grammar: Grammar, is_program: Callable[[str], bool]) -> tuple[Ru
         return tuple(_AS_TEXT[symbol] if isinstance(symbol, Mark) else symbol for symbol in production)
 
     rules = (replace(rule, productions=tuple(map(as_text, rule.productions))) for rule in grammar.rules)
-    examples, budget = Examples(Grammar(tuple(rules))), 100_000
-    for rule in reversed(examples.reachable()):  # the innermost first, since its fault spoils those around it
-        for production in dict.fromkeys(rule.productions):
-            for _ in range(40):
-                text = _indented(examples.using(rule, production))
-                if (budget := budget - len(text) - 100) < 0:
-                    return None
-                if is_program(text):
-                    break
-            else:
-                return rule, text
-    return None
+    examples = Examples(Grammar(tuple(rules)))
+    innermost_first = examples.productions()[::-1]  # since an inner fault spoils those around it
+    found = examples.never_valid(innermost_first, lambda text: is_program(_indented(text)))
+    return found and (found[0], _indented(found[1]))
 
 
 def _indented(text: str) -> str:

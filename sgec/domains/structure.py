@@ -9,7 +9,7 @@ from sgec.codegen.build import Source, load
 from sgec.codegen.engine import Evaluator
 from sgec.codegen.render import read_template
 from sgec.domains.base import Problem, digest
-from sgec.errors import GrammarError, SettingsError
+from sgec.errors import SettingsError
 from sgec.grammar.model import Grammar
 from sgec.options import Option
 
@@ -86,6 +86,5 @@ def _source(grammar: Grammar, puzzle: str) -> Source:
     for rule in grammar.rules:
         for symbol in (symbol for production in rule.productions for symbol in production):
             if isinstance(symbol, str) and re.search(f"[^{allowed} (),]", symbol):
-                message = f"<{rule.name}> can print {symbol!r}, but {puzzle} takes J before two trees, and {leaves}."
-                raise GrammarError(rule.position.point(message))
+                raise rule.error(f"can print {symbol!r}, but {puzzle} takes J before two trees, and {leaves}.")
     return Source("evaluator", read_template("domains/structure.c"), _DECLARATIONS)

@@ -49,7 +49,7 @@ class Result:
         bulky = {"details", "front", "genotype", "history", "settings", "module", "problem"}
         values = {name: value for name, value in vars(self).items() if name not in bulky}
         front = [{name: value for name, value in vars(one).items() if value not in (None, ())} for one in self.front]
-        return _plain({**values, **self.details, "front": front})
+        return as_plain({**values, **self.details, "front": front})
 
     def plot(self, path: FilePath) -> None:
         """Draw the fitness curve, and what the best program does."""
@@ -69,10 +69,11 @@ class Interrupted(KeyboardInterrupt):
         return f"the best so far has fitness {self.result.fitness}: {self.result.phenotype}" if self.result else ""
 
 
-def _plain(value: Any) -> Any:
+def as_plain(value: Any) -> Any:
+    """Return JSON values. A number that is not finite is None."""
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: as_plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [as_plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -158,7 +158,6 @@ class Search:
         return self.module.representation.unflatten(self.module.layout, words)
 
     def _first_phenotypes(self) -> list[str]:
-        own = {option.name: self.settings[option.name] for option in self.module.representation.options}
-        if found := self.module.sample(1000, seed=self.settings["seed"], **own):
+        if found := self.module.sample(1000, seed=self.settings["seed"], **self.module.own_settings(self.settings)):
             return found
         raise SettingsError("No random individual has a phenotype: the representation's limits are too tight.")

@@ -60,6 +60,11 @@ def representation_options() -> dict[str, dict[str, Option]]:
     return found
 
 
+def unchecked_representation_options() -> list[Option]:
+    """Return options that let those settings through, to be checked once the representation is known."""
+    return [Option(name, object, None, "") for name in representation_options()]
+
+
 def resolve(
     module: Module, problem: Problem, given: Mapping[str, Any], paper: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:

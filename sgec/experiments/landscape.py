@@ -12,7 +12,7 @@ from sgec import runs
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.errors import SettingsError
 from sgec.evolution.search import Search
-from sgec.evolution.settings import SEARCH_OPTIONS, representation_options
+from sgec.evolution.settings import SEARCH_OPTIONS, unchecked_representation_options
 from sgec.experiments.standalone import measure_and_draw
 from sgec.experiments.tables import Row
 from sgec.files import FilePath
@@ -56,7 +56,7 @@ def landscape(problem: FilePath | None = None, *, plot: FilePath | None = None, 
 
 
 def prepare(problem: FilePath | None = None, **options: Any) -> Callable[[], list[Row]]:
-    given = check_all([*OPTIONS, *(Option(name, object, None, "") for name in representation_options())], options)
+    given = check_all([*OPTIONS, *unchecked_representation_options()], options)
     walks, length, epsilon, height = (given.pop(option.name, option.default) for option in _OWN)
     if walks * length > MOST_POINTS:
         raise SettingsError(f"That is {walks * length:,} moves, and the limit is {MOST_POINTS:,}.")

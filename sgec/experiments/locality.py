@@ -12,8 +12,9 @@ import numpy as np
 
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.errors import DataError, SettingsError
-from sgec.evolution.settings import SEARCH_OPTIONS, representation_options
+from sgec.evolution.settings import SEARCH_OPTIONS, representation_options, unchecked_representation_options
 from sgec.experiments.standalone import measure_and_draw
+from sgec.experiments.tables import Row
 from sgec.experiments.tree_distance import Derivation, TreeDistance
 from sgec.files import FilePath
 from sgec.module import SEED, Module, Population, generate_module
@@ -22,7 +23,6 @@ from sgec.options import Option, check_all
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Row = dict[str, Any]
 
 OPTIONS = (
     Option(
@@ -49,8 +49,7 @@ def prepare(grammar: FilePath | None = None, **options: Any) -> Callable[[], lis
     """Check the options, and return the work."""
     if grammar is None:
         raise SettingsError("The locality analysis needs a grammar.")
-    own = [Option(name, object, None, "") for name in representation_options()]
-    given = check_all([*OPTIONS, *own], options)
+    given = check_all([*OPTIONS, *unchecked_representation_options()], options)
     samples, walk, seed = (given.pop(option.name, option.default) for option in OPTIONS[-3:])
     reading = {name: given.pop(name, None) for name in ("dialect", "variables")}
     names, recursion = given.pop("representation", [None, "ge"]), given.pop("recursion", None)

@@ -1,13 +1,11 @@
 """The picture of a locality analysis."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-Row = dict[str, Any]
+from sgec.experiments.tables import Row
 
 # The least distance of each band, its name and its colour.
 _BANDS = (

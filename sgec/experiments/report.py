@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sgec.evolution.checkpoint import replacing
+from sgec.evolution.result import as_plain
 from sgec.experiments.definition import Cell, Definition
 from sgec.experiments.parts import Part, Runs
 from sgec.experiments.statistics import ALPHA, compare, effect_sign, holm, mean_and_sd
@@ -82,7 +83,7 @@ class Report:
     def as_json(self) -> dict[str, Any]:
         """Return the summary tables as JSON values. A number that is not finite is None."""
         tables = {"summary": self.summary, "comparisons": self.comparisons, "analyses": self.analyses}
-        return _finite({"folder": self.folder and str(self.folder), **tables})
+        return as_plain({"folder": self.folder and str(self.folder), **tables})
 
     def write(self, folder: Path) -> None:
         """Write the tables and the summary."""
@@ -227,11 +228,3 @@ def _held_out_line(cell: Cell, row: Row) -> Row:
 
 def _spread(mean: float | None, sd: float | None) -> str:
     return " ± ".join(filter(None, [shown(mean), shown(sd)]))
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _finite(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -109,7 +109,7 @@ def survival_chances(sizes: NDArray[Any], order: int, crossover: float, mutation
 
 def _follow(job: runs.Job, program: str | None, order: int) -> list[Row]:
     settings, module, sign = job.settings, job.module, -1 if job.problem.maximise else 1
-    own = {option.name: settings[option.name] for option in module.representation.options}
+    own = module.own_settings(settings)
     rows: list[Row] = []
     followed, bound = None, None
     if program is not None:

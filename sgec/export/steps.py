@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgec.domains.expression.formula import ROWS, Formula
+from sgec.domains.expression.formula import ROWS, Formula, is_plain, operands_of
 from sgec.errors import DataError
 
 USER = "user_"  # before the name of a user's own function
@@ -73,21 +73,15 @@ class _Value(NamedTuple):
 def lower(formula: Formula, names: Sequence[str]) -> Program:
     order = [formula.tree()]
     for node in order:
-        order += _operands(node)
+        order += operands_of(node)
     builder, values = _Builder(len(names)), dict[ast.expr, _Value]()
     for node in reversed(order):
-        arguments = [values[operand] for operand in _operands(node)]
+        arguments = [values[operand] for operand in operands_of(node)]
         values[node] = builder.node(node, arguments)
         if arguments and all(builder.steps[argument.step].value is not None for argument in arguments):
             # Python's own arithmetic applies here, not numpy's.
             values[node] = builder.known(values[node], formula.values(node, np.empty((1, 0)))[0].item())
     return Program(builder.steps, values[order[0]].step, names)
-
-
-def _operands(node: ast.expr) -> list[ast.expr]:
-    if isinstance(node, ast.Call):
-        return node.args
-    return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
 
 
 class _Builder:
@@ -130,8 +124,8 @@ class _Builder:
                 return reduce(lambda a, b: self.apply("logical_and", a, b), tests)
         assert isinstance(node, ast.BinOp | ast.UnaryOp)
         operation = _OPERATORS[type(node.op)]
-        plain = (isinstance(getattr(each, "op", each), ast.Constant | ast.Not) for each in _operands(node))
-        if all(plain) and not operation.startswith("bitwise"):  # Python's own truth values count as 0 and 1
+        # Python's own truth values count as 0 and 1.
+        if all(map(is_plain, operands_of(node))) and not operation.startswith("bitwise"):
             arguments = [self.number(argument) for argument in arguments]
         return self.apply(operation, *arguments)
 
@@ -146,7 +140,7 @@ class _Builder:
         """Add a part of a primitive's numpy meaning."""
         if not any(isinstance(each, ast.Name) and each.id in bound for each in ast.walk(node)):
             return self.constant(eval(ast.unparse(node), {"np": np}))
-        arguments = [self.meaning(operand, bound) for operand in _operands(node)]
+        arguments = [self.meaning(operand, bound) for operand in operands_of(node)]
         match node:
             case ast.Name(name):
                 return bound[name]

@@ -15,7 +15,6 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from sgec.errors import GrammarError
 from sgec.grammar.analysis import children, cycles, endless, reachable
 from sgec.grammar.model import Grammar, Mark, Ref, references
 
@@ -106,8 +105,10 @@ def lexicalise(grammar: Grammar) -> TreeGrammar:
     lexicons = {name: builder.build(_Key(name, kind="lexicon")) for name in names}
     for name, state in auxiliary.items():
         if state is not None and builder.states[state].wordless:
-            message = f"<{name}> can derive itself with no text added, so the grammar cannot be lexicalised for tag3p."
-            raise GrammarError(grammar.by_name[name].position.point(f"{message} Remove that cycle, or use cfggp."))
+            raise grammar.by_name[name].error(
+                "can derive itself with no text added, so the grammar cannot be lexicalised for tag3p. "
+                "Remove that cycle, or use cfggp."
+            )
     assert initial is not None  # every rule can finish, and its shallowest tree is flat
     return TreeGrammar(
         grammar,
@@ -206,8 +207,9 @@ class _Builder:
         if self.entries > MOST_ENTRIES:
             others = len(self.components.get(name, [name])) - 1
             cause = f"is mutually recursive with {others:,} other rules" if others else "has very long productions"
-            message = f"<{name}> {cause}: tag3p's elementary trees would need over {MOST_ENTRIES:,} table entries."
-            raise GrammarError(self.grammar.by_name[name].position.point(f"{message} Use cfggp or dsge."))
+            raise self.grammar.by_name[name].error(
+                f"{cause}: tag3p's elementary trees would need over {MOST_ENTRIES:,} table entries. Use cfggp or dsge."
+            )
 
     def _settle(self, key: _Key, expansions: list[tuple[range, list[_Key], bool]]) -> int | None:
         choices, most_steps, wordless = [], 0, False

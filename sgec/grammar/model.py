@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+from sgec.errors import GrammarError
+
 
 @dataclass(frozen=True)
 class Position:
@@ -13,6 +15,11 @@ class Position:
     line: int
     column: int
     text: str  # the whole line, for the caret
+
+    @classmethod
+    def in_text(cls, file: str, text: str, offset: int) -> "Position":
+        start = text.rfind("\n", 0, offset) + 1
+        return cls(file, text.count("\n", 0, start) + 1, offset - start + 1, text[start:].partition("\n")[0])
 
     def point(self, message: str) -> str:
         """Return the message with this place, the line and a caret."""
@@ -56,6 +63,10 @@ class Rule:
     name: str  # without angle brackets
     productions: tuple[Production, ...]
     position: Position = field(default=NOWHERE, compare=False, repr=False)
+
+    def error(self, what: str) -> GrammarError:
+        """Return an error that points at the rule, and says "<name> what"."""
+        return GrammarError(self.position.point(f"<{self.name}> {what}"))
 
 
 @dataclass(frozen=True)

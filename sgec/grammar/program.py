@@ -30,9 +30,7 @@ class Program:
     free_newlines: set[int] = field(default_factory=set)
 
     def error(self, offset: int, message: str) -> DataError:
-        line = self.text.count("\n", 0, offset)
-        column = offset - self.text.rfind("\n", 0, offset)
-        return DataError(Position(self.file, line + 1, column, self.text.split("\n")[line]).point(message))
+        return DataError(Position.in_text(self.file, self.text, offset).point(message))
 
     def add(self, unit: Unit, offset: int) -> None:
         self.units.append(unit)

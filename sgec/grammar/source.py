@@ -77,9 +77,7 @@ class Source:
         return _parser(dialect).parse(self.text)
 
     def position_at(self, offset: int) -> Position:
-        line = self.text.count("\n", 0, offset)
-        column = offset - self.text.rfind("\n", 0, offset)
-        return Position(self.file, line + 1, column, _NOT_TEXT.sub("?", self.lines[line]))
+        return Position.in_text(self.file, _NOT_TEXT.sub("?", self.text), offset)
 
     def _error_at(self, offset: int, message: str) -> GrammarError:
         return GrammarError(self.position_at(offset).point(message))

@@ -4,15 +4,12 @@ A word is a name (`x1`), a name that is called (`np.sin(`), a name with a whole 
 operator. All numbers are reported as "0".
 """
 
-import random
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sgec.errors import GrammarError
-from sgec.grammar.analysis import heights
-from sgec.grammar.model import Grammar, Mark, Production, Ref, Rule, references
+from sgec.grammar.model import Grammar, Ref, Rule
 
 _MOST_STEPS = 100_000
 _LONGEST_WORD = 120
@@ -73,9 +70,7 @@ class _Chart:
             visited.add(item)
             if len(visited) > most or len(state[0]) > _LONGEST_WORD:
                 rule = self.grammar.by_name[state[1] or name or self.grammar.start]
-                raise GrammarError(
-                    rule.position.point(f"<{rule.name}> builds too many words, such as {state[0][:40]!r}.")
-                )
+                raise rule.error(f"builds too many words, such as {state[0][:40]!r}.")
             production, after = self.choices[name][choice], (name, choice, at + 1)
             if at == len(production):
                 frame.exits[state] = None
@@ -128,49 +123,3 @@ def _scan(text: str) -> tuple[tuple[str, ...], str]:
         if not rest:
             finished.append("".join(word.split()))
     return tuple(finished), rest
-
-
-class Examples:
-    """Small random sentences of a grammar, for asking what a production can be part of."""
-
-    def __init__(self, grammar: Grammar) -> None:
-        self._random = random.Random(0)
-        least = heights(grammar)
-        self._shortest = {
-            rule.name: [p for p in rule.productions if all(least[n] < least[rule.name] for n in references(p))]
-            for rule in grammar.rules
-        }
-        self._rules = grammar.by_name
-        self._uses: dict[str, list[tuple[str, Production, int]]] = {grammar.start: []}  # those that lead to the start
-        depths = {grammar.start: 0}
-        for name in (order := [grammar.start]):
-            for production in dict.fromkeys(grammar.by_name[name].productions):
-                for place, symbol in enumerate(production):
-                    if isinstance(symbol, Ref):
-                        if symbol.name not in depths:
-                            depths[symbol.name], self._uses[symbol.name] = depths[name] + 1, []
-                            order.append(symbol.name)
-                        if depths[symbol.name] > depths[name]:
-                            self._uses[symbol.name].append((name, production, place))
-
-    def reachable(self) -> list[Rule]:
-        return [self._rules[name] for name in self._uses]
-
-    def using(self, rule: Rule, production: Production) -> str:
-        """Return a sentence in whose derivation the production occurs."""
-        text, name = self._expand(production), rule.name
-        while self._uses[name]:
-            name, around, place = self._random.choice(self._uses[name])
-            text = self._expand(around[:place]) + text + self._expand(around[place + 1 :])
-        return text
-
-    def _expand(self, symbols: Production) -> str:
-        pieces: list[str] = []
-        pending = list(reversed(symbols))
-        while pending and len(pieces) < 100_000:
-            symbol = pending.pop()
-            if isinstance(symbol, Ref):
-                pending += reversed(self._random.choice(self._shortest[symbol.name]))
-            else:
-                pieces.append("\n" if isinstance(symbol, Mark) else symbol)
-        return "".join(pieces)

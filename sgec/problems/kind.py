@@ -1,17 +1,18 @@
 """Whether a table and a grammar ask for regression, classification or a boolean function."""
 
 import ast
-import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sgec.domains.boolean import holds_truths
+from sgec.domains.expression.formula import parse_python
 from sgec.domains.expression.primitives import called
 from sgec.domains.logic import is_boolean
+from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar
-from sgec.grammar.words import Examples
 
 _MOST_CLASSES = 32  # a target with more whole values is a count
 _FEWEST_ROWS = 4  # in which two values suggest two classes
@@ -45,21 +46,14 @@ def _count_classes(y: NDArray[Any], is_text: bool) -> int:
 
 def _decides(grammar: Grammar) -> bool:
     """Whether a sentence with each production is a condition, or a tree of choices between whole numbers."""
-    examples, budget, found = Examples(grammar), 100_000, False
-    for rule, production in ((r, p) for r in examples.reachable() for p in dict.fromkeys(r.productions)):
-        text = examples.using(rule, production)
-        if (budget := budget - len(text) - 100) < 0:
-            break
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                root = ast.parse(text.strip(), mode="eval").body
-            if isinstance(root, ast.Name | ast.Subscript):  # a column may be a condition
-                continue
-            if not _is_class(root):
-                return False
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-        found |= not isinstance(root, ast.Constant)
+    trees = (parse_python(text) for _, text in Examples(grammar).sentences())
+    found = False
+    for root in (tree.body for tree in trees if tree):
+        if not isinstance(root, ast.Name | ast.Subscript):  # a column may be a condition
+            with suppress(RecursionError):
+                if not _is_class(root):
+                    return False
+                found |= not isinstance(root, ast.Constant)
     return found
 
 

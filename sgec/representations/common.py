@@ -5,7 +5,7 @@ from operator import index
 from typing import Any
 
 from sgec.codegen.tables import tabulate
-from sgec.errors import DataError, SettingsError
+from sgec.errors import DataError, SettingsError, listing
 from sgec.grammar.analysis import height_within
 from sgec.grammar.model import Grammar
 from sgec.options import Option
@@ -47,7 +47,7 @@ def fit_tree_limits(grammar: Grammar, values: dict[str, Any], given: set[str]) -
 def check_lists(genes: Sequence[Gene], genotype: Sequence[Any]) -> list[list[int]]:
     """Check a genotype that is written as a list for each gene."""
     if len(genotype) != len(genes):
-        names = ", ".join(gene.name for gene in genes[:12]) + ", ..." * (len(genes) > 12)
+        names = listing([gene.name for gene in genes])
         raise DataError(f"The genotype has {len(genotype)} lists, but there are {len(genes)} genes: {names}.")
     lists = []
     for gene, values in zip(genes, genotype, strict=True):

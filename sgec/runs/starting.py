@@ -12,7 +12,7 @@ from sgec.domains.base import Problem
 from sgec.errors import SettingsError, suggestion
 from sgec.evolution.loop import Callback
 from sgec.evolution.result import Result
-from sgec.evolution.settings import SEARCH_OPTIONS, representation_options, resolve
+from sgec.evolution.settings import SEARCH_OPTIONS, resolve, unchecked_representation_options
 from sgec.files import FilePath, read_text
 from sgec.module import Module, module_for
 from sgec.options import Option, check_all, take
@@ -56,9 +56,8 @@ def evolve(
 
 
 def all_options() -> list[Option]:
-    """Return the options of `prepare`. A representation's own are checked once it is known."""
-    own = [Option(name, object, None, "") for name in representation_options()]
-    return [GRAMMAR, *COMPILE_OPTIONS, *PROBLEM_OPTIONS, *SEARCH_OPTIONS, SEEDS, *own]
+    """Return the options of `prepare`."""
+    return [GRAMMAR, *COMPILE_OPTIONS, *PROBLEM_OPTIONS, *SEARCH_OPTIONS, SEEDS, *unchecked_representation_options()]
 
 
 def prepare(name: FilePath | None = None, **options: Any) -> Job:

@@ -5,6 +5,9 @@
 #include "engine/memory.h"
 #include "engine/random.h"
 
+/* The children that a walk pushes whether they exist or not, which spares a branch on the arity. */
+enum { WIDE_PUSH = 4 };
+
 /* A rule that waits to be expanded, and the height that its subtree may have. */
 typedef struct {
     uint32_t rule, height;

@@ -1,7 +1,7 @@
 /* CFG-GP. The genome is the leftmost derivation, so a subtree is a stretch of it. */
 #pragma once
 
-enum { CROSSOVER_TRIES = 8, POINT_TRIES = 16, ANY_RULE = RULE_COUNT, WIDE_PUSH = 4 };
+enum { CROSSOVER_TRIES = 8, POINT_TRIES = 16, ANY_RULE = RULE_COUNT };
 
 static void prepare(Workspace *w, Bounds *bounds) {
     w->max_depth = (uint32_t)w->parameters.max_depth;
@@ -21,7 +21,7 @@ static bool within_limits(Workspace *w, const Derivation *tree) {
     for (const uint32_t *step = tree->steps, *end = step + tree->length; step < end; step++) {
         uint32_t depth = *top, arity = PRODUCTIONS[*step].arity;
         deepest = depth > deepest ? depth : deepest;
-        for (uint32_t child = 0; child < WIDE_PUSH; child++) top[child] = depth + 1; /* spares a branch on the arity */
+        for (uint32_t child = 0; child < WIDE_PUSH; child++) top[child] = depth + 1;
         for (uint32_t child = WIDE_PUSH; child < arity; child++) top[child] = depth + 1;
         top += (ptrdiff_t)arity - 1;
     }

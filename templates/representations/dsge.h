@@ -102,14 +102,7 @@ static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Geno
     return transcribe(workspace, rng, derivation, genome);
 }
 
-#include "representations/subtree_variation.h"
-
-static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
-    Workspace *w = workspace;
-    if (works_on_subtrees(w, rng)) {
-        cross_by_subtrees(w, rng, mother, father, child);
-        return;
-    }
+static void cross_by_lists(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
     const Word *parents[2] = {mother->words, father->words};
     Word *words = child->words;
     uint32_t starts[2] = {RULE_COUNT, RULE_COUNT}, end = RULE_COUNT;
@@ -123,6 +116,8 @@ static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome 
     }
     child->length = end;
 }
+
+#include "representations/subtree_variation.h"
 
 /* Walks the integers that the last mapping used and that have a choice. Flips the one after `skip` others, and then
  * more at the mutation rate if `onward`. */

@@ -93,14 +93,8 @@ static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Geno
     return transcribe(workspace, rng, derivation, genome);
 }
 
-#include "representations/subtree_variation.h"
-
-static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
-    Workspace *w = workspace;
-    if (works_on_subtrees(w, rng)) {
-        cross_by_subtrees(w, rng, mother, father, child);
-        return;
-    }
+static void cross_by_lists(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
+    (void)w;
     const Word *parents[2] = {mother->words, father->words};
     Word *words = child->words;
     uint64_t mask = 0;
@@ -111,6 +105,8 @@ static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome 
     }
     child->length = GENOME_LENGTH;
 }
+
+#include "representations/subtree_variation.h"
 
 static void flip(Rng *rng, Genome *genome, uint32_t gene, uint32_t position) {
     Word *word = (Word *)genome->words + GENES[gene].offset + position;

@@ -21,6 +21,11 @@ static void cross_by_subtrees(Workspace *w, Rng *rng, const Genome *mother, cons
     if (graft(surgery, rng, &surgery->patient, &surgery->donor)) transcribe(w, rng, &surgery->result, child);
 }
 
+static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
+    if (works_on_subtrees(workspace, rng)) cross_by_subtrees(workspace, rng, mother, father, child);
+    else cross_by_lists(workspace, rng, mother, father, child);
+}
+
 /* The genome is the one that was mapped last. */
 static void mutate_by_subtrees(Workspace *w, Rng *rng, Genome *genome) {
     if (operate_on(&w->surgery, rng, w->surgery.mapped)) transcribe(w, rng, &w->surgery.result, genome);

@@ -14,7 +14,7 @@ from sgec.codegen.render import c_string, render
 from sgec.codegen.toolchain import toolchain
 from sgec.domains.base import digest
 from sgec.domains.c.outline import Outline, outline_of
-from sgec.errors import BuildError, SettingsError
+from sgec.errors import BuildError, SettingsError, listing
 from sgec.files import FilePath, read_text
 
 Files = tuple[tuple[str, str], ...]  # names and texts
@@ -53,9 +53,8 @@ class CFile:
         """Say why calls cannot overlap, or return ""."""
         if not (shared := list(dict.fromkeys(self.outline.shared))):
             return ""
-        listed = ", ".join(shared[:4] + ["..."] * (len(shared) > 4))
         return (
-            f"{self.name} keeps state between calls ({listed}), so one thread at a time will run it. "
+            f"{self.name} keeps state between calls ({listing(shared, 4)}), so one thread at a time will run it. "
             "To use every core, keep what changes in the state and make the rest const."
         )
 

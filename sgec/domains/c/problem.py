@@ -13,7 +13,6 @@ from sgec.domains.base import Problem, digest
 from sgec.domains.c.file import UNIT, CFile, Files, read_c_file
 from sgec.domains.c.roles import Plan, expression_functions, plan_for, scorer_of
 from sgec.domains.statements import Vocabulary, never_valid
-from sgec.errors import GrammarError
 from sgec.files import FilePath
 from sgec.grammar.model import Grammar
 from sgec.options import Option
@@ -164,8 +163,7 @@ def _check_sentences(native: Extension, grammar: Grammar, file: CFile) -> None:
             f"{'sensor' if each.senses else 'action'} {each.name}({', '.join(['number'] * each.numbers)})"
             for each in plan_for(file).primitives
         ]
-        message = (
-            f"<{rule.name}> gives text such as {text[:80]!r}, which is not a program for {file.name}. "
+        raise rule.error(
+            f"gives text such as {text[:80]!r}, which is not a program for {file.name}. "
             f"It has: {', '.join(calls)}. An action returns void."
         )
-        raise GrammarError(rule.position.point(message))

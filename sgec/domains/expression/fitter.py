@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sgec.codegen.arrays import Batch
 from sgec.codegen.build import Extension
 from sgec.domains.expression.constants import Constants
-from sgec.domains.expression.native import Batch
 
 
 @dataclass(frozen=True)

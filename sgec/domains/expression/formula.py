@@ -48,11 +48,8 @@ class Formula:
         Column i is the name `x{i}`. A call is to the `name` of a row of the primitives' table, or to `user_NAME`.
         `|_div_|` is a call to pdiv. Named and tuned numbers are plain ones.
         """
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                root = ast.parse(self.text.strip(), mode="eval")
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            raise DataError(f"{self.text[:80]!r} is not a Python expression.") from None
+        if not (root := parse_python(self.text)):
+            raise DataError(f"{self.text[:80]!r} is not a Python expression.")
         columns = {unicodedata.normalize("NFKC", name): column for name, column in self.columns.items()}
         pending: list[ast.AST] = [root]
         while pending:
@@ -62,7 +59,7 @@ class Formula:
                     setattr(parent, name, self._respelled(child, columns))
                 elif name in ("args", "values", "comparators"):
                     setattr(parent, name, [self._respelled(each, columns) for each in child])
-            pending += _arguments(parent)
+            pending += operands_of(parent)
         return root.body
 
     def _respelled(self, node: ast.expr, columns: Mapping[str, int]) -> ast.expr:
@@ -101,14 +98,14 @@ class Formula:
             raise DataError(f"The inputs must be rows by columns, not an array of shape {rows.shape}.")
         order = [part]
         for node in order:
-            order += _arguments(node)
+            order += operands_of(node)
         blocks = []
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             for start in range(0, max(len(rows), 1), _BLOCK):
                 block = rows[start : start + _BLOCK].astype(np.float64, copy=False)
                 values: dict[ast.expr, Any] = {}
                 for node in reversed(order):
-                    values[node] = self._value(node, [values.pop(each) for each in _arguments(node)], block)
+                    values[node] = self._value(node, [values.pop(each) for each in operands_of(node)], block)
                 blocks.append(np.broadcast_to(values[order[0]], len(block)))
         result = np.concatenate(blocks)
         return result if result.dtype == bool else result.astype(np.float64, copy=False)
@@ -145,7 +142,7 @@ class Formula:
         assert isinstance(node, ast.BinOp | ast.UnaryOp)
         if isinstance(node.op, ast.Pow) and type(arguments[1]) is int and not 0 <= arguments[1] <= 64:
             arguments[1] = float(arguments[1])  # Python would work out 9**9**9 in full
-        if not isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor) and all(map(_is_plain, _arguments(node))):
+        if not isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor) and all(map(is_plain, operands_of(node))):
             arguments = [argument * 1 for argument in arguments]  # Python's own truth values count as 0 and 1
         return _OPERATORS[type(node.op)](*arguments)
 
@@ -153,13 +150,22 @@ class Formula:
 ROWS = {row.name: row for row in table.OPERATORS + table.FUNCTIONS}
 
 
-def _arguments(node: ast.AST) -> list[ast.expr]:
+def parse_python(text: str) -> ast.Expression | None:
+    """Return the syntax of an expression, or None if Python cannot read it as one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def operands_of(node: ast.AST) -> list[ast.expr]:
     if isinstance(node, ast.Call):
         return node.args
     return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
 
 
-def _is_plain(node: ast.expr) -> bool:
+def is_plain(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not))
 
 

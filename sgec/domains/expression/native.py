@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.codegen.build import Extension, Source, declarations_in
+from sgec.codegen.arrays import aligned_array
+from sgec.codegen.build import Source, declarations_in
 from sgec.codegen.render import render
 from sgec.domains.expression.primitives import OPERATORS, Primitive
 from sgec.domains.expression.vocabulary import Functions
 
-_PADDING = 64  # rows, and bytes of alignment
+_PADDING = 64  # rows
 _MOST_LEVELS = 64
 _BLOCK = 4096  # rows copied at a time
 
@@ -60,9 +61,7 @@ def pack(x: NDArray[Any], targets: Sequence[NDArray[Any]], dtype: str) -> Packed
     rows, inputs = x.shape
     shuffle = next(step for step in range(round(rows * 0.618), 2 * rows + 1) if math.gcd(step, rows) == 1) % rows
     stride = (-(-rows // _PADDING) | 1) * _PADDING  # an odd multiple, or columns would crowd the same cache lines
-    size = (inputs + len(targets)) * stride * np.dtype(dtype).itemsize
-    block = np.empty(size + _PADDING, np.uint8)
-    columns = block[-block.ctypes.data % _PADDING :][:size].view(dtype).reshape(-1, stride)
+    columns = aligned_array((inputs + len(targets), stride), dtype)
     with np.errstate(over="ignore"):
         for start in range(0, stride, _BLOCK):
             chosen = np.minimum(np.arange(start, min(start + _BLOCK, stride)), rows - 1) * shuffle % rows
@@ -80,18 +79,3 @@ def _levels(columns: NDArray[Any], most: int) -> dict[int, tuple[NDArray[Any], N
         if len(values := np.unique(bits[column])) <= most:
             found[column] = values.view(columns.dtype), values.searchsorted(bits[column]).astype(np.uint8)
     return found
-
-
-class Batch:
-    """Texts laid out for an evaluator, outside a run."""
-
-    def __init__(self, extension: Extension, texts: Sequence[str], extras: int = 0, cutoff: float = math.inf) -> None:
-        ffi, lib = extension.ffi, extension.lib
-        self.scores = np.full((len(texts), lib.EXTRAS + extras), np.inf)
-        self.outcomes = np.zeros(len(texts), np.uint8)
-        encoded = [text.encode(errors="replace") for text in texts]
-        self._bytes = ffi.new("char[]", b"\0".join(encoded) + bytes(lib.TEXT_PADDING + 1))
-        starts = np.cumsum([0] + [len(text) + 1 for text in encoded]).tolist()
-        self.texts = ffi.new("Text[]", [(self._bytes + at, len(text)) for at, text in zip(starts, encoded)])  # noqa: B905
-        arrays = ffi.from_buffer("double[]", self.scores), ffi.from_buffer("uint8_t[]", self.outcomes)
-        self.pointer = ffi.new("Batch *", (len(texts), self.texts, *arrays, cutoff))

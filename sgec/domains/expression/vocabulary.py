@@ -5,18 +5,19 @@ import keyword
 import logging
 import re
 import unicodedata
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any
 
 from sgec.domains.expression import primitives as table
 from sgec.domains.expression.forms import FORMS
+from sgec.domains.expression.formula import parse_python
 from sgec.domains.expression.primitives import Primitive
-from sgec.errors import GrammarError, suggestion
+from sgec.errors import GrammarError, listing, suggestion
+from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar, Rule
-from sgec.grammar.words import Examples, Word, words
+from sgec.grammar.words import Word, words
 
 _OFFER = " To score these sentences with Python code of your own, use --fitness FILE.py:FUNCTION."
 _ALWAYS = {"0", "(", ")", ",", "+", "-", "*", "/", "else"}
@@ -82,7 +83,7 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
             else:
                 what, known = ("function", [*table.BY_SPELLING, *own]) if text.endswith("(") else ("word", [])
                 text = text.removesuffix("(")
-                _refuse(word.rule, f"uses the unknown {what} {text!r}.{suggestion(text, known, '{!r}')}")
+                raise word.rule.error(f"uses the unknown {what} {text!r}.{suggestion(text, known, '{!r}')}")
         if any(primitive.name in ("lt", "le", "gt", "ge", "eq", "ne") for primitive in used):
             used.add(table.BY_SPELLING["and"])  # for a < b < c
         _check_syntax(grammar, calls)
@@ -94,34 +95,16 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
     return Vocabulary(primitives, calls, names, indices, frozenset(forms), xor, has_arithmetic, has_constants)
 
 
-def _refuse(rule: Rule, what: str) -> NoReturn:
-    raise GrammarError(rule.position.point(f"<{rule.name}> {what}"))
-
-
 def _check_syntax(grammar: Grammar, calls: Mapping[str, Primitive]) -> None:
     """Refuse a production that is never part of an expression. One that is only sometimes wrong scores worst."""
     examples = Examples(grammar)
-    budget = 100_000  # characters
-    for rule in examples.reachable():
-        for production in dict.fromkeys(rule.productions):
-            if len(production) == 1 and rule.name != grammar.start:
-                continue
-            for _ in range(40):
-                text = examples.using(rule, production)
-                budget -= len(text) + 100
-                if budget < 0:
-                    return
-                if not (fault := _fault(text, calls)):
-                    break
-            else:
-                _refuse(rule, f"gives text such as {text[:60]!r}, {fault}.")
+    tried = [(rule, each) for rule, each in examples.productions() if len(each) != 1 or rule.name == grammar.start]
+    if found := examples.never_valid(tried, lambda text: not _fault(text, calls)):
+        raise found[0].error(f"gives text such as {found[1][:60]!r}, {_fault(found[1], calls)}.")
 
 
 def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.strip(), mode="eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if not (tree := parse_python(text)):
         return "which is not a Python expression"
     if isinstance(tree.body, ast.Tuple):
         return "which is several values"
@@ -134,10 +117,10 @@ def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
 def check_without_table(grammar: Grammar, vocabulary: Vocabulary) -> None:
     """Refuse names that no table is likely to explain. Beside arithmetic, any name may be a column's."""
     if not vocabulary.indices and vocabulary.names.keys() <= {*table.NUMBERS, *table.PLACEHOLDERS}:
-        _refuse(grammar.rules[0], f"leads to no variable, such as x[0].{_OFFER}")
+        raise grammar.rules[0].error(f"leads to no variable, such as x[0].{_OFFER}")
     for name, rule in () if vocabulary.has_arithmetic else vocabulary.names.items():
         if not (name in table.NUMBERS or name in table.PLACEHOLDERS or name in _LETTERS or _NUMBERED.fullmatch(name)):
-            _refuse(rule, f"uses the unknown word {name!r}.{_OFFER}")
+            raise rule.error(f"uses the unknown word {name!r}.{_OFFER}")
 
 
 def identifiers(names: Sequence[str]) -> list[str]:
@@ -177,19 +160,27 @@ def bind(written: Iterable[str], names: Sequence[str]) -> dict[str, int]:
 def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
     """Return `bind` for a grammar, or raise GrammarError if it asks for a column that the table lacks."""
     if vocabulary.xor and not any(row.typing == "TO_TRUTH" for row in vocabulary.primitives):
-        _refuse(vocabulary.xor, "uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
+        raise vocabulary.xor.error("uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
     columns = bind(vocabulary.names, names)
-    has = f"The table has {len(names):,} input{'s' * (len(names) != 1)}"
-    for index, word in vocabulary.indices.items():
-        if not -len(names) <= index < len(names):
-            _refuse(word.rule, f"uses {word.text}. {has}, numbered from 0.")
-    for name, rule in vocabulary.names.items():
-        if name not in columns and name not in table.NUMBERS and name not in table.PLACEHOLDERS:
-            known = identifiers(names)
-            listed = ", ".join(known[:12]) + ", ..." * (len(known) > 12)
-            _refuse(rule, f"uses the unknown word {name!r}.{suggestion(name, known, '{!r}')} {has}: {listed}.{_OFFER}")
+    unknown = {n: rule for n, rule in vocabulary.names.items() if n not in (*table.NUMBERS, *table.PLACEHOLDERS)}
+    check_columns(vocabulary.indices, {n: rule for n, rule in unknown.items() if n not in columns}, names, _OFFER)
     _announce(columns, names)
     return columns
+
+
+def check_columns(
+    indices: Mapping[int, Word], unknown: Mapping[str, Rule], names: Sequence[str], offer: str = ""
+) -> None:
+    """Refuse an index that is past the table, and any of the `unknown` names."""
+    has = f"The table has {len(names):,} input{'s' * (len(names) != 1)}"
+    for index, word in indices.items():
+        if not -len(names) <= index < len(names):
+            raise word.rule.error(f"uses {word.text}. {has}, numbered from 0.")
+    for name, rule in unknown.items():
+        known = identifiers(names)
+        raise rule.error(
+            f"uses the unknown word {name!r}.{suggestion(name, known, '{!r}')} {has}: {listing(known)}.{offer}"
+        )
 
 
 def _announce(columns: Mapping[str, int], names: Sequence[str]) -> None:
@@ -199,8 +190,7 @@ def _announce(columns: Mapping[str, int], names: Sequence[str]) -> None:
     if other and any(name != f"x{index}" for index, name in enumerate(names)):
         pairs = [f"{name} is {names[column]!r}" for name, column in sorted(other.items(), key=lambda pair: pair[1])]
         level = logging.WARNING if other.keys() & set(names) else logging.INFO
-        listed = ", ".join(pairs[:12]) + ", ..." * (len(pairs) > 12)
-        logging.getLogger("sgec").log(level, "The grammar's names stand for columns by position: %s.", listed)
+        logging.getLogger("sgec").log(level, "The grammar's names stand for columns by position: %s.", listing(pairs))
 
 
 def lexicon(

@@ -3,7 +3,7 @@
 #include "representations/tag3p/nursery.h"
 #include "representations/tag3p/replacement.h"
 
-enum { CROSSOVER_TRIES = 8, LEAF_TRIES = 4, WIDE_PUSH = 4 };
+enum { CROSSOVER_TRIES = 8, LEAF_TRIES = 4 };
 
 static inline bool random_branch(const Genome *genome, Rng *rng, uint32_t rule, Branch *branch) {
     uint32_t at;
