@@ -12,6 +12,7 @@ import sgec
 from sgec.codegen.engine import score_texts
 from sgec.domains.base import Solution
 from sgec.domains.expression.constants import Constants, terms_of
+from sgec.domains.expression.forms import forms_of
 from sgec.domains.expression.safety import has_pole
 from sgec.domains.regression import Classification, Regression
 from sgec.grammar.reader import read_grammar
@@ -235,6 +236,24 @@ def test_the_default_search_does_not_fit_noise():
     y += x[:, 0]
     result = sgec.run(data=(x[:100], y[:100]), test=(x[100:], y[100:]), seed=1, threads=1, generations=200)
     assert result.test_fitness < 1.15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_useless_columns_stay_out_when_there_are_more_than_rows(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random((1060, 100))
+    y = 2 * x[:, 0] + x[:, 1] + 0.25 * rng.standard_normal(1060)
+    result = sgec.run(data=(x[:60], y[:60]), test=(x[60:], y[60:]), seed=1, generations=200)
+    assert result.test_fitness < 0.25 * 1.4
+
+
+def test_a_column_that_reaches_down_to_0_is_seldom_divided_by():
+    def share_divided_by(low, rows):
+        columns = np.random.default_rng(0).uniform(low, 5, (400, rows))
+        return np.mean([forms_of("x", column)["positive"] == "x" for column in columns])
+
+    assert share_divided_by(0, 40) < 0.03 and share_divided_by(0, 100) < 0.03
+    assert share_divided_by(1, 40) > 0.95 and share_divided_by(2, 10) > 0.95
 
 
 def test_no_default_sentence_has_a_pole_or_leaves_a_domain():

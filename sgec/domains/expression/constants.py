@@ -9,6 +9,7 @@ from functools import lru_cache
 from sgec.domains.expression.primitives import PLACEHOLDERS, TUNED
 
 _FORM = re.compile(r"(?<![\w.])[^\W\d]\w*\.[a-z]+")
+_COLUMN = re.compile(r"\b(?:[xX](?:\.iloc)?\[[^\]]*\]|\w+)")
 _SEPARATOR = re.compile(r"[(\[]|[)\]]|[<>=&|^,]|\b(?:if|and|or|not)\b|(?<![0-9.][eE])[+-]")
 
 
@@ -16,7 +17,7 @@ class Constants:
     """Finds the constants that parser.h finds, in the same order. A column's name is not a placeholder."""
 
     def __init__(self, columns: Collection[str], expansions: Mapping[str, str]) -> None:
-        self._expansions = expansions
+        self._columns, self._expansions = frozenset(columns), expansions
         plain = "|".join(name for name in PLACEHOLDERS if name not in columns) or "(?!)"
         self._pattern = re.compile(rf"(?<![\w.])(c\s*\[[^\]]*\]|{TUNED}\s*\([^)]*\)|(?:{plain})(?![\w.]))")
         self._term = re.compile(rf"\s*[+-]?\s*(?:{plain})\s*(?:\*(?!\*)|/(?!/)|$)")
@@ -28,6 +29,10 @@ class Constants:
     def plain_terms(self, sentence: str) -> int:
         """Count the terms that are a weight times a name."""
         return len(self._plain_term.findall(sentence))
+
+    def columns_in(self, sentence: str) -> int:
+        """Count the different columns that a sentence reads."""
+        return len({word for word in _COLUMN.findall(sentence) if word in self._columns or word[-1] == "]"})
 
     def is_weighted(self, term: str) -> bool:
         """Whether a term has a weight of its own in front, so that leaving it out is giving it the weight 0."""

@@ -28,14 +28,21 @@ def forms_of(name: str, column: NDArray[Any]) -> dict[str, str]:
     shifted = f"({name} {'-+'[middle < 0]} {_number(abs(middle))})" if middle else name
     over = "" if 0.2 <= typical <= 5 else f"/{_number(float(f'{typical:.1g}'))}"
     scaled = f"({name}{over})" if over else name
-    # Where the values thin out on their way down to 0, another row may well reach it.
-    low = min(max(3, len(values) // 20), len(values) - 1)
-    clear_of_zero = 2 * float(column.min()) > np.partition(values, low)[low] > 0
     return {
         "scaled": scaled,
         "centred": shifted if 0.5 <= spread <= 2 else f"({shifted}/{_number(float(f'{spread:.1g}'))})",
-        "positive": scaled if clear_of_zero else f"(1 + abs({name}){over})",
+        "positive": scaled if _is_clear_of_zero(float(column.min()), np.sort(values)) else f"(1 + abs({name}){over})",
     }
+
+
+def _is_clear_of_zero(least: float, rising: NDArray[np.float64]) -> bool:
+    """Whether another row is unlikely to come near 0."""
+    last = len(rising) - 1
+    if not 2 * least > rising[min(max(3, len(rising) // 20), last)] > 0:  # the values thin out on their way down
+        return False
+    # Values that are spread evenly down to 0 leave such a gap with this chance. A handful of rows can prove little.
+    chance = min((1 - least / rising[rank]) ** rank for rank in (min(7, last), last))
+    return chance < max(0.01, 0.4 / len(rising))
 
 
 def _number(value: float) -> str:
