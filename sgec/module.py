@@ -22,6 +22,7 @@ from sgec.representations import representation_named
 MOST_INDIVIDUALS = 10_000_000
 SEED = Option("seed", int, None, "Fixes the result. Default: a random one, which is reported.", high=2**64 - 1)
 THREADS = Option("threads", int, None, "Most threads to use. Default: every CPU.", 1, 1024)
+_SAMPLE_BLOCK = 8192  # genotypes held at a time
 _COUNT = Option("count", int, None, "", high=MOST_INDIVIDUALS)
 
 Population = NDArray[np.signedinteger[Any]]
@@ -148,10 +149,13 @@ class Module:
 
     def sample(self, count: int, **settings: Any) -> list[str]:
         """Return the phenotypes of a random population, leaving out invalid ones."""
-        count = _COUNT.check(count)
-        with self._open(count, settings) as engine:
-            engine.operate("create", count)
-            return [text for text in engine.phenotypes("members") if text is not None]
+        count, texts = _COUNT.check(count), list[str]()
+        with self._open(min(count, _SAMPLE_BLOCK), settings) as engine:
+            for done in range(0, count, _SAMPLE_BLOCK):
+                engine.operate("create", min(count - done, _SAMPLE_BLOCK))
+                texts += [text for text in engine.phenotypes("members") if text is not None]
+                engine.tally.rounds += 1  # which names the next block's random streams
+        return texts
 
     def own_settings(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Return those of a run's settings that are the representation's."""

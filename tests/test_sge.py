@@ -163,3 +163,9 @@ def test_damaged_genotypes_are_mapped_or_refused(representation):
         assert text == (None if derivation is None else text_of(module.grammar, derivation))
         accepted += 1
     assert accepted
+
+
+def test_a_large_sample_does_not_repeat_itself():
+    module = sgec.compile("<n> ::= <d><d><d><d><d><d><d><d><d><d><d><d>\n<d> ::= GE_RANGE:10", domain="none")
+    texts = module.sample(20_000, seed=1)
+    assert len(set(texts)) == 20_000 and texts[:100] == module.sample(100, seed=1)
