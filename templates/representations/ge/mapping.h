@@ -18,21 +18,23 @@ static void tabulate_moves(Workspace *w) {
     }
 }
 
+/* NULL when the codons have run out. With `periodic`, the division need not wait for the rule. */
+static inline __attribute__((always_inline)) const Move *next_move(Workspace *w, Tape *tape, uint32_t rule, bool periodic) {
+    uint32_t production;
+    Word codon = 0;
+    if (!periodic) return choose(w, tape, rule, &production) ? w->moves + production : NULL;
+    if (reads_codon(w, rule) && !tape_read(tape, &codon)) return NULL;
+    return w->moves + PRODUCTION_COUNT + codon % (PERIOD + !PERIOD) * RULE_COUNT + (size_t)rule;
+}
+
 /* The usual order, and the hot loop. Its time is the wait from one rule to the next: so the first child stays in a
- * register, no branch depends on a codon, and with `periodic` the division need not wait for the rule. */
+ * register, and no branch depends on a codon. */
 static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, Tape tape, Derivation *derivation, bool periodic) {
     Pending *bottom = w->stack, *top = bottom + 1; /* the last leaf pops an entry that is never used */
-    uint32_t *step = derivation->steps, rule = 0, height = w->limits.height, production;
+    uint32_t *step = derivation->steps, rule = 0, height = w->limits.height;
     for (int64_t room = (int64_t)w->limits.steps - 1; top != bottom;) {
-        const Move *move;
-        if (periodic) {
-            Word codon = 0;
-            if (reads_codon(w, rule) && !tape_read(&tape, &codon)) return reading_of(w, tape, UNFINISHED);
-            move = w->moves + PRODUCTION_COUNT + codon % (PERIOD + !PERIOD) * RULE_COUNT + (size_t)rule;
-        } else {
-            if (!choose(w, &tape, rule, &production)) return reading_of(w, tape, UNFINISHED);
-            move = w->moves + production;
-        }
+        const Move *move = next_move(w, &tape, rule, periodic);
+        if (!move) return reading_of(w, tape, UNFINISHED);
         uint32_t arity = move->arity, leaf = -(uint32_t)!arity;
         if (!height--) return reading_of(w, tape, TOO_DEEP);
         if ((room -= arity) < 0) return reading_of(w, tape, UNFINISHED);
@@ -95,9 +97,8 @@ static inline __attribute__((always_inline)) void frontier_add(Frontier *frontie
 static inline bool frontier_empty(const Frontier *frontier) { return frontier->begin == frontier->end; }
 
 /* Gives a node its production and its children. False if the tree would pass the limit on steps. */
-static inline bool expand_node(Workspace *w, Node *node, uint32_t production, uint32_t *count) {
-    const Move *move = &w->moves[production];
-    uint32_t arity = move->arity, height = node->symbol.height - 1;
+static inline bool expand_node(Workspace *w, Node *node, const Move *move, uint32_t *count) {
+    uint32_t production = move->production, arity = move->arity, height = node->symbol.height - 1;
     Node *children = w->nodes + *count;
     if (arity > w->limits.steps - *count) return false;
     node->production = production, node->arity = arity, node->children = *count;
@@ -107,16 +108,17 @@ static inline bool expand_node(Workspace *w, Node *node, uint32_t production, ui
     return true;
 }
 
-static Reading map_in_order(Workspace *w, const Word *words, Tape tape, Derivation *derivation) {
-    uint32_t count = 1, production;
+static Reading map_in_order(Workspace *w, const Word *words, Tape tape, Derivation *derivation, bool periodic) {
+    uint32_t count = 1;
     w->nodes[0].symbol = (Pending){0, w->limits.height};
     for (Frontier frontier = frontier_begin(w, w->variant.order, words); !frontier_empty(&frontier);) {
         Word position = 0;
         if (frontier.order == BY_CODON && !tape_read(&tape, &position)) return reading_of(w, tape, UNFINISHED);
         Node *node = &w->nodes[frontier_take(&frontier, position)];
-        if (!choose(w, &tape, node->symbol.rule, &production)) return reading_of(w, tape, UNFINISHED);
+        const Move *move = next_move(w, &tape, node->symbol.rule, periodic);
+        if (!move) return reading_of(w, tape, UNFINISHED);
         if (!node->symbol.height) return reading_of(w, tape, TOO_DEEP);
-        if (!expand_node(w, node, production, &count)) return reading_of(w, tape, UNFINISHED);
+        if (!expand_node(w, node, move, &count)) return reading_of(w, tape, UNFINISHED);
         frontier_add(&frontier, node);
     }
     derivation->length = 0;
@@ -132,9 +134,9 @@ static Reading read_genome(Workspace *w, const Genome *genome, Derivation *deriv
     if (genome->length < header_words(w)) return (Reading){UNFINISHED, 0};
     if (BY_VOTES) memset(w->votes, 0, sizeof w->votes), memset(w->votes_by_rule, 0, sizeof w->votes_by_rule);
     Tape tape = tape_of(w, genome);
-    if (w->variant.order != DEPTH_FIRST) return map_in_order(w, genome->words, tape, derivation);
-    if (PERIOD != 0 && w->variant.digits == DIGITS[0]) return map_leftmost(w, tape, derivation, true);
-    return map_leftmost(w, tape, derivation, false);
+    bool periodic = PERIOD != 0 && w->variant.digits == DIGITS[0];
+    if (w->variant.order != DEPTH_FIRST) return map_in_order(w, genome->words, tape, derivation, periodic);
+    return periodic ? map_leftmost(w, tape, derivation, true) : map_leftmost(w, tape, derivation, false);
 }
 
 /* Writes the codons that map to a derivation, and no more. False if it passes a limit. */
@@ -146,7 +148,7 @@ static bool write_genome(Workspace *w, Rng *rng, const Derivation *derivation, G
     for (Frontier frontier = frontier_begin(w, DEPTH_FIRST, words); !frontier_empty(&frontier);) {
         Node *node = &w->nodes[frontier_take(&frontier, 0)];
         codons += reads_codon(w, node->symbol.rule);
-        if (!node->symbol.height || codons > w->limits.codons || !expand_node(w, node, *step++, &count)) return false;
+        if (!node->symbol.height || codons > w->limits.codons || !expand_node(w, node, w->moves + *step++, &count)) return false;
         frontier_add(&frontier, node);
     }
     if (header_words(w)) words[0] = (Word)(random_bits(rng) >> 33);
