@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,6 +33,7 @@ def parsimony(rows: int) -> float:
     return NODE_COST_IN_SEARCH / 2 / min(rows, MOST_EVIDENCE)
 
 
+@lru_cache(maxsize=1024)
 def _price_of_columns(used: int, columns: int) -> float:
     """Of many useless columns, the k-th best adds about 2 log(columns / k) to twice the log-likelihood by chance."""
     return sum(max(0, 2 * math.log(columns / rank) - PLAIN_TERM_COST) for rank in range(1, used + 1))
@@ -55,13 +57,13 @@ class _Closing:
             lack = error - share - share * math.log(share) - (1 - share) * math.log1p(-share)
         else:
             lack = math.log(error) / (2 if self.problem.metric == "mse" else 1)
-        rows, constants = len(self.problem.y), self.fitter.constants
+        rows = len(self.problem.y)
         sentence = self.sentences.get(solution.phenotype, solution.phenotype)
-        plain = constants.plain_terms(sentence)
+        constants, plain, columns = self.fitter.constants.census(sentence)
         price = NODE_COST * (solution.size - 4 * plain) + PLAIN_TERM_COST * plain
-        price += _price_of_columns(constants.columns_in(sentence), len(self.problem.names))
+        price += _price_of_columns(len(columns), len(self.problem.names))
         # Each constant uses up a row, and the fewer are left, the more of the rest a useless term explains.
-        return lack + price / 2 / min(max(rows - constants.count(sentence), rows / 4), 2 * MOST_EVIDENCE)
+        return lack + price / 2 / min(max(rows - constants, rows / 4), 2 * MOST_EVIDENCE)
 
     def scored(self, texts: list[str], source: str | None) -> list[Solution]:
         rows = zip(texts, self.fitter.score(texts), strict=True)

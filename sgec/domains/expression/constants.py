@@ -4,7 +4,8 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from sgec.domains.expression.primitives import PLACEHOLDERS, TUNED
 
@@ -13,26 +14,34 @@ _COLUMN = re.compile(r"\b(?:[xX](?:\.iloc)?\[[^\]]*\]|\w+)")
 _SEPARATOR = re.compile(r"[(\[]|[)\]]|[<>=&|^,]|\b(?:if|and|or|not)\b|(?<![0-9.][eE])[+-]")
 
 
+class Census(NamedTuple):
+    constants: int
+    plain_terms: int  # those that are a weight times a name
+    columns: frozenset[str]
+
+
 class Constants:
     """Finds the constants that parser.h finds, in the same order. A column's name is not a placeholder."""
 
     def __init__(self, columns: Collection[str], expansions: Mapping[str, str]) -> None:
         self._columns, self._expansions = frozenset(columns), expansions
+        self._surveyed = cache(self._survey)
         plain = "|".join(name for name in PLACEHOLDERS if name not in columns) or "(?!)"
         self._pattern = re.compile(rf"(?<![\w.])(c\s*\[[^\]]*\]|{TUNED}\s*\([^)]*\)|(?:{plain})(?![\w.]))")
         self._term = re.compile(rf"\s*[+-]?\s*(?:{plain})\s*(?:\*(?!\*)|/(?!/)|$)")
         self._plain_term = re.compile(rf"(?<![\w.])(?:{plain})\*\w+(?= [+-]|\s*$)")
 
+    def census(self, sentence: str) -> Census:
+        """The end of a run asks this of thousands of sentences, which are sums of the same few pieces."""
+        constants, plain, columns = zip(*map(self._surveyed, sentence.split(" + ")), strict=True)
+        return Census(sum(constants), sum(plain), frozenset().union(*columns))
+
+    def _survey(self, piece: str) -> Census:
+        columns = frozenset(word for word in _COLUMN.findall(piece) if word in self._columns or word[-1] == "]")
+        return Census(len(self._pattern.findall(piece)), len(self._plain_term.findall(piece)), columns)
+
     def count(self, sentence: str) -> int:
-        return len(self._pattern.findall(sentence))
-
-    def plain_terms(self, sentence: str) -> int:
-        """Count the terms that are a weight times a name."""
-        return len(self._plain_term.findall(sentence))
-
-    def columns_in(self, sentence: str) -> int:
-        """Count the different columns that a sentence reads."""
-        return len({word for word in _COLUMN.findall(sentence) if word in self._columns or word[-1] == "]"})
+        return sum(self._surveyed(piece).constants for piece in sentence.split(" + "))
 
     def is_weighted(self, term: str) -> bool:
         """Whether a term has a weight of its own in front, so that leaving it out is giving it the weight 0."""
