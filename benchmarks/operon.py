@@ -2,7 +2,7 @@
 
     python -m benchmarks.operon [evaluation] [scale] [accuracy] [others] [--seeds N] [--local-seeds N] [--record FILE]
 
-Operon's local search takes over a minute a run on Friedman-1, so it gets fewer seeds by default. With --record, its
+Operon's local search takes minutes a seed on Friedman-1, so it gets fewer seeds by default. With --record, its
 searches are kept in a file and not run again: quicker, but no longer interleaved.
 """
 
