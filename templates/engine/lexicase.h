@@ -28,7 +28,7 @@ static inline size_t set_words(const Run *run) { return ((size_t)run->member_cou
 static void mark_within(const double *errors, size_t count, double limit, uint64_t *set) {
     for (size_t first = 0; first < count; first += 64) {
         uint64_t bits = 0;
-        for (uint64_t at = 0; at < (count - first < 64 ? count - first : 64); at++) bits |= (uint64_t)(errors[first + at] <= limit) << at;
+        for (uint64_t at = 0; at < (count - first < 64 ? count - first : 64); at++) bits |= (uint64_t)!(errors[first + at] > limit) << at;
         *set++ = bits;
     }
 }
