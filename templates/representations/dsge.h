@@ -141,8 +141,12 @@ static void mutate(void *workspace, Rng *rng, Genome *genome, enum Mutation how)
         mutate_by_subtrees(w, rng, genome);
         return;
     }
-    uint32_t total = 0;
     count_used(w, w->surgery.mapped);
+    if (how == MUTATE_AT_RATE) {
+        flip_used(w, rng, genome, random_skip(rng, w->mutation), true);
+        return;
+    }
+    uint32_t total = 0;
     for (uint32_t rule = 0; rule < RULE_COUNT; rule++) total += RULES[rule].choices > 1 ? w->used[rule] : 0;
-    flip_used(w, rng, genome, how == MUTATE_AT_RATE ? random_skip(rng, w->mutation) : random_below(rng, total), how == MUTATE_AT_RATE);
+    flip_used(w, rng, genome, random_below(rng, total), false);
 }

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from sgec.domains.expression.formula import parse_python
 from sgec.domains.expression.primitives import PLACEHOLDERS, TUNED
 
 _FORM = re.compile(r"(?<![\w.])[^\W\d]\w*\.[a-z]+")
@@ -102,11 +103,9 @@ class Constants:
 @lru_cache(maxsize=1024)
 def _without_numbers(factors: str) -> str:
     """Return text such as `*a/(b/2)` with the numbers among its factors left out, and the divisors last."""
-    text = f"1{factors}".encode()
-    try:
-        pending = [(ast.parse(text, mode="eval").body, 1)]
-    except (SyntaxError, RecursionError, MemoryError):
+    if not (tree := parse_python(f"1{factors}")):
         return factors
+    text, pending = f"1{factors}".encode(), [(tree.body, 1)]
     powers: Counter[str] = Counter()
     while pending:
         node, sign = pending.pop()

@@ -162,8 +162,9 @@ def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
     if vocabulary.xor and not any(row.typing == "TO_TRUTH" for row in vocabulary.primitives):
         raise vocabulary.xor.error("uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
     columns = bind(vocabulary.names, names)
-    unknown = {n: rule for n, rule in vocabulary.names.items() if n not in (*table.NUMBERS, *table.PLACEHOLDERS)}
-    check_columns(vocabulary.indices, {n: rule for n, rule in unknown.items() if n not in columns}, names, _OFFER)
+    known = {*columns, *table.NUMBERS, *table.PLACEHOLDERS}
+    unknown = {name: rule for name, rule in vocabulary.names.items() if name not in known}
+    check_columns(vocabulary.indices, unknown, names, _OFFER)
     _announce(columns, names)
     return columns
 
