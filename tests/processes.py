@@ -25,3 +25,9 @@ def command(*arguments, status=0, **options):
 
 def command_json(*arguments, **options):
     return json.loads(command(*arguments, "--json", **options)[0])
+
+
+def lasting(result):
+    """All of a result but the clock."""
+    history = [result.history[name].tobytes() for name in result.history.dtype.names if name != "seconds"]
+    return result.as_json() | {"seconds": None}, result.genotype, history

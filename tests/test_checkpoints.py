@@ -9,19 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from processes import command, finish, start
+from processes import command, finish, lasting, start
 
 import sgec
 from sgec.evolution import checkpoint
 from sgec.representations import REPRESENTATIONS
 
 SMALL = {"seed": 3, "population": 60, "generations": 12, "stop_when_solved": False}
-
-
-def lasting(result):
-    """Everything but the clock."""
-    history = [result.history[name].tobytes() for name in result.history.dtype.names if name != "seconds"]
-    return result.as_json() | {"seconds": None}, result.genotype, history
 
 
 def interrupt_at(generation):

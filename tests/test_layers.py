@@ -16,7 +16,7 @@ LAYERS = [
     ["representations"],
     ["codegen", "data"],
     ["grammar"],
-    ["options", "files"],
+    ["options", "files", "signals"],
     ["errors"],
 ]
 

@@ -11,6 +11,7 @@ import click
 import sgec
 from sgec.cli.group import LazyGroup
 from sgec.errors import FitnessError, SgecError
+from sgec.signals import STOP_SIGNALS
 
 # name: its module, which has a click command of that name.
 _COMMANDS = {
@@ -66,6 +67,9 @@ def main() -> NoReturn:
         _fail(str(error) or "There is not enough memory.")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    finally:
+        for number in STOP_SIGNALS:  # from here on nothing would catch a KeyboardInterrupt
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _fail(message: str) -> NoReturn:

@@ -16,10 +16,10 @@ from sgec.domains.base import Problem, digest
 from sgec.domains.callback import Scorer, callback_source, open_callback
 from sgec.errors import FitnessError, SettingsError
 from sgec.grammar.model import Grammar
+from sgec.signals import SignalWatch
 from sgec.workers.calls import Fault, call_batch, failure, numbers
 from sgec.workers.place import Place
 from sgec.workers.script import Script
-from sgec.workers.signals import SignalWatch
 
 
 @dataclass

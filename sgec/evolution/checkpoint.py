@@ -7,7 +7,7 @@ import os
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +20,7 @@ from sgec.errors import DataError
 from sgec.evolution.result import Result
 from sgec.evolution.search import Search
 from sgec.files import FilePath
+from sgec.signals import signals_held
 
 FORMAT_VERSION = 1
 CHECKPOINT, RESULT, HISTORY = "checkpoint.npz", "result.json", "history.csv"
@@ -48,34 +49,39 @@ log = logging.getLogger("sgec")
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other processes out of a folder. The system releases the lock even after kill -9."""
-    lock = FileLock(folder / "lock", timeout=0)
+    stack = ExitStack()
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise DataError(f"Another sgec process is using {folder}. Wait for it, or choose another folder.") from None
-    except OSError as error:
-        raise DataError(f"Cannot use the folder {folder}: {error.strerror}.") from None
-    try:
+        with signals_held():  # or Ctrl-C could leave a notebook holding the lock
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(folder / "lock", timeout=0))
+            except Timeout:
+                raise DataError(
+                    f"Another sgec process is using {folder}. Wait for it, or choose another folder."
+                ) from None
+            except OSError as error:
+                raise DataError(f"Cannot use the folder {folder}: {error.strerror}.") from None
         yield
     finally:
-        lock.release()
+        with signals_held():
+            stack.close()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file whole or not at all."""
+    """Write a file whole or not at all. Ctrl-C waits, since writers such as zipfile do not survive it."""
     partial = path.with_name(path.name + ".partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise DataError(f"Cannot write {path}: {error.strerror}. What was saved before is unharmed.") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with signals_held():
+        try:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        except OSError as error:
+            raise DataError(f"Cannot write {path}: {error.strerror}. What was saved before is unharmed.") from None
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def find_checkpoint(folder: FilePath) -> Path:
@@ -117,6 +123,15 @@ def reading(path: Path) -> Iterator[None]:
         raise DataError(f"{path} is damaged, or is not a checkpoint: {type(error).__name__}: {error}") from None
 
 
+@contextmanager
+def _only_warning() -> Iterator[None]:
+    """A save that fails at the end of a run must not cost the user the result itself."""
+    try:
+        yield
+    except DataError as failure:
+        log.warning("%s", failure)
+
+
 class Checkpoints:
     """Saves one run in a folder that the caller has locked. `arrays` is the state of a run that is resumed."""
 
@@ -150,6 +165,7 @@ class Checkpoints:
         arrays.clear()
         return stopped
 
+    @signals_held()
     def begin(self, search: Search) -> None:
         if self.arrays is None:
             self.save(search)
@@ -182,27 +198,28 @@ class Checkpoints:
             np.savez(file, **arrays)
         self._schedule(search, time.perf_counter() - started)
 
+    @signals_held()
     def save_after(self, error: BaseException, search: Search) -> None:
         """Keep the work of a run that was interrupted or failed, if it stands between two generations."""
         if self.due < math.inf and not search.engine.tally.torn and not isinstance(error, DataError | MemoryError):
-            try:
+            with _only_warning():
                 self.save(search)
-            except DataError as failure:
-                log.warning("%s", failure)
 
-    def finish(self, search: Search, stopped: str, result: Result | None) -> None:
-        """Save the end of a run. A failure here must not cost the user the result itself."""
-        try:
+    @signals_held()
+    def save_end(self, search: Search, stopped: str) -> None:
+        with _only_warning():
             self.save(search, stopped)
-            if result:
-                with replacing(self.folder / RESULT) as file:
-                    file.write(json.dumps(result.as_json(), indent=2).encode() + b"\n")
-                with replacing(self.folder / HISTORY) as file:
-                    np.savetxt(
-                        file, result.history, "%s", ",", header=",".join(result.history.dtype.names or ()), comments=""
-                    )
-        except DataError as failure:
-            log.warning("%s", failure)
+        self.due = math.inf
+
+    @signals_held()
+    def write_result(self, result: Result) -> None:
+        with _only_warning():
+            with replacing(self.folder / RESULT) as file:
+                file.write(json.dumps(result.as_json(), indent=2).encode() + b"\n")
+            with replacing(self.folder / HISTORY) as file:
+                np.savetxt(
+                    file, result.history, "%s", ",", header=",".join(result.history.dtype.names or ()), comments=""
+                )
 
     def _schedule(self, search: Search, cost: float) -> None:
         chosen = self.run["checkpoint_every"]

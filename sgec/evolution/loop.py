@@ -37,15 +37,17 @@ def run_search(
             search.plant(seeds)
         try:
             stopped = stopped or _loop(search, callback, checkpoints)
+            if checkpoints:
+                checkpoints.save_end(search, stopped)
+            result = search.result(stopped)
+            if checkpoints and result:
+                checkpoints.write_result(result)
         except BaseException as error:
             if checkpoints:
                 checkpoints.save_after(error, search)
             if isinstance(error, KeyboardInterrupt):
                 raise Interrupted(search.result("interrupted")) from None
             raise
-        result = search.result(stopped)
-        if checkpoints:
-            checkpoints.finish(search, stopped, result)
     if result is None:
         raise SettingsError(
             "No individual had a phenotype: the representation's limits are too tight for this grammar."
