@@ -55,6 +55,7 @@ def test_a_process_killed_at_random_moments_ends_as_an_unbroken_one(tmp_path, re
     [
         {"preset": "paper", "cache": 100},
         {"restart": 1},
+        {"detour": 2, "grammar": "<f> ::= <e> | sin(<e>)\n<e> ::= <e>+<e> | <e>*<e> | (<e>) | x[0] | x[1] | 1.0"},
         {"search": "spea2"},
         {"search": "hill"},
         {"selection": "lexicase"},

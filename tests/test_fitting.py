@@ -11,9 +11,10 @@ from expression_oracle import native
 import sgec
 from sgec.codegen.engine import score_texts
 from sgec.domains.base import Solution
-from sgec.domains.expression.constants import Constants, terms_of
+from sgec.domains.expression.constants import Constants, terms_of, without_fit
 from sgec.domains.expression.forms import forms_of
 from sgec.domains.expression.safety import has_pole
+from sgec.domains.expression.tidying import tidy_factors
 from sgec.domains.regression import Classification, Regression
 from sgec.grammar.reader import read_grammar
 
@@ -190,6 +191,71 @@ def test_a_grammar_with_plain_placeholders_alone_gets_the_longer_fit():
     assert result.best.phenotype == "10.0/(1 + exp(-0.1*(x - 340.0)))"
 
 
+@pytest.mark.native
+def test_the_search_moves_tune_values_inside_fit_and_no_others():
+    problem = Regression(X, 3 + 2 * np.sin(1.7 * A) + np.exp(0.4 * B))
+    inside, outside = "c + fit(c*sin(tune(1.5)*x0) + c*exp(tune(0.5)*x1))", "c + c*sin(tune(1.5)*x0) + c*exp(0.5*x1)"
+    half, bare = "c + c*fit(sin(tune(1.5)*x0)) + c*exp(tune(0.5)*x1)", "3 + 2*sin(1.7*x0) + exp(fit(tune(0.5))*x1)"
+    scores = problem.score(GRAMMAR, [inside, bare, half, outside, "fit(x0, x1)", "fit()"])
+    assert max(scores[:2]) < 1e-9 and 1e-3 < scores[2] < scores[3] and scores[4:] == [math.inf] * 2
+    assert scores[3] == pytest.approx(least_squares([ONE, np.sin(1.5 * A), np.exp(0.5 * B)], problem.y))
+    assert printed_error(problem, half) == pytest.approx(scores[2]) and printed_error(problem, inside) < 1e-9
+    assert "0.5*x1" in problem.fitted(GRAMMAR, [half])[0]
+
+
+def test_fit_is_not_printed():
+    result = concluded(Regression(X, 3 + 2 * np.sin(1.7 * A)), "fit(c + c*sin(tune(1.5)*x0) + c*x1)")
+    assert (result.best.phenotype, result.best.source) == (
+        "3.0 + 2.0*sin(1.7*x0)",
+        "fit(c + c*sin(tune(1.5)*x0) + c*x1)",
+    )
+    assert without_fit("fit(a + b)*fit (profit(x) + fit)") == "(a + b)*(profit(x) + fit)"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_search_finds_a_smooth_law_in_a_few_rows(seed):
+    x = np.random.default_rng(seed).uniform(-3, 3, (1030, 2))
+    y = 8 / (2 + 3 * (x[:, 0] - 0.7) ** 2 + x[:, 1] ** 2)
+    result = sgec.run(data=(x[:30], y[:30]), test=(x[30:], y[30:]), seed=seed)
+    assert result.test_fitness < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("factors", "expected"),
+    [
+        ("*(a/5)/(b/9)*a", "*a**2/b"),
+        ("*cos(tune(1.3)*a - 1 + tune(0.35)*b - tune(2.3)*a + a*b - b*a)", "*cos(-a - 1 + 0.35*b)"),
+        ("*exp(-tune(-0.5)*(a + a))*exp(2*(1 + b))", "*exp(a)*exp(2*b)"),
+        ("*1/(1 + (tune(0.5)*(a - 4) + tune(2))**2)", "/(4 + a**2)"),
+        ("*((a - 40)/10)*(a > b)", "*(a > b)*(a - 40)"),
+        ("*exp(a - 2000)", "*exp(a - 2000)"),
+        ("*a/(b - b)", "*a/(b - b)"),
+    ],
+)
+def test_terms_are_tidied(factors, expected):
+    assert tidy_factors(factors, True) == expected
+
+
+@pytest.mark.parametrize("has_powers", [False, True])
+def test_a_tidied_term_is_a_multiple_of_the_original(has_powers):
+    grammar = read_grammar(
+        """
+        <e> ::= <e>*<e> | <e>/(<e>) | (<e> + <e>) | (<e> - <e>) | -<e> | <f>(<e>) | <square> | x0 | x1 | x0 | <n> | <n>
+        <f> ::= sin | cos | exp | tanh
+        <n> ::= tune(0.37) | tune(-1.234567) | 1 | 7
+    """.replace("<square>", "(<e>)**2" if has_powers else "x2")
+    )
+    compared = 0
+    for text in oracle.sentences(grammar, 600, depth=6):
+        tidy = tidy_factors(f"*({text})", has_powers)
+        before, after = (oracle.values(each, X[:20], NAMES) for each in (text, f"1.0{tidy}"))
+        assert has_powers or "**" not in tidy
+        if 1e-6 < abs(before).max() < 1e6:
+            compared += 1
+            assert after * (before @ after / (after @ after)) == pytest.approx(before, rel=1e-6, abs=1e-7), text
+    assert compared > 400
+
+
 def test_terms_with_the_weight_0_are_not_printed():
     assert Constants((), {}).without_idle("c + c*sin(tune(1)*x) - c*x", [1, 0, 2, 3]) == ("c - c*x", [1, 3])
 
@@ -227,7 +293,7 @@ def test_the_default_search_finds_a_law_and_a_seed_fixes_it():
 def test_a_law_is_printed_in_the_tables_own_units():
     x = X * [1e24, 1e22, 1e8]
     result = sgec.run(data=(x, 6.674e-11 * x[:, 0] * x[:, 1] / x[:, 2] ** 2), seed=1, threads=1)
-    assert result.phenotype in ("6.674e-11*x0*x1/x2/x2", "6.674e-11*x1*x0/x2/x2")
+    assert result.phenotype == "6.674e-11*x0*x1/x2**2"
 
 
 def test_the_default_search_does_not_fit_noise():

@@ -21,7 +21,7 @@ MOST_CACHE_BYTES = 64 * 2**20
 MOST_CASE_ERRORS = 2**27  # population x cases
 # The settings that the engine's Plan takes as they are.
 _PLANNED: tuple[str, ...] = ("seed", "threads", "population", "search", "selection", "tournament")
-_PLANNED += ("crossover", "parsimony", "retries", "local_steps")
+_PLANNED += ("crossover", "parsimony", "retries", "local_steps", "detour")
 
 
 class Search:
@@ -46,6 +46,7 @@ class Search:
         whole = settings["search"] in ("hill", *MULTI_OBJECTIVE)
         plan = {name: settings[name] for name in _PLANNED} | {
             "offspring": settings["population"] - (0 if whole else settings["elites"]),
+            "last_choice": len(module.grammar.rules[0].productions) - 1,
             "memory": MOST_SEEN,
             "cache": min(settings["cache"], MOST_CACHE_BYTES // (8 * extras)) if extras else settings["cache"],
             "cuts_off": problem.cuts_off,

@@ -43,6 +43,7 @@ SEARCH_OPTIONS = (
     Option("retries", int, 20, "Most mutations of a child whose phenotype has been seen before.", high=10_000),
     Option("local_steps", int, 0, "Moves of local search for each child.", high=1_000_000),
     Option("restart", int, 5, "Start a new population after this many generations without progress; 0 for never."),
+    Option("detour", int, 0, "Search the start rule's last choice apart, every so many generations.", high=2**31),
     Option("cache", int, 1_000_000, "Most phenotypes whose scores are remembered.", high=2**31),
 )
 
@@ -99,6 +100,8 @@ def resolve(
         values["seed"] = secrets.randbits(32)
     values["threads"] = values["threads"] or usable_cpus()
     _refuse_conflicts(values)
+    if values["detour"] and len(module.grammar.rules[0].productions) < 2:
+        raise SettingsError(f"A detour searches the last choice of <{module.grammar.start}>, which has only one.")
     return representation.fit(module.grammar, values, set(given))
 
 

@@ -17,6 +17,8 @@ typedef struct {
     double parsimony;     /* a positive fitness is ranked as if it were exp(parsimony * size) times as large */
     uint32_t retries;     /* mutations to spend on a child whose phenotype has been seen */
     uint32_t local_steps; /* moves of local search for each child */
+    uint32_t detour;      /* generations between detours, or 0 */
+    uint32_t last_choice; /* the start rule's, which only detours search */
     uint32_t memory;      /* phenotypes remembered as seen */
     uint32_t cache;       /* rows of scores remembered */
     uint32_t objectives;  /* how many extras are objectives; with none, they are fitness and size */

@@ -25,6 +25,11 @@ static bool map_genome(Run *run, Worker *worker, Rng *rng) {
     return run->mapper->map(worker->workspace, rng, &worker->genome, &worker->derivation);
 }
 
+/* Whether the genome that was just mapped has a choice of the start rule that is not being searched now. */
+static inline bool strays(const Run *run, const Worker *worker) {
+    return run->plan.detour && (worker->derivation.steps[0] == run->plan.last_choice) != run->on_detour;
+}
+
 /* Maps the worker's genome, and returns the key of its phenotype or 0. */
 static uint64_t identify(Run *run, Worker *worker, Rng *rng) {
     if (!map_genome(run, worker, rng)) return 0;
@@ -56,21 +61,31 @@ static void request_scores(Run *run, Worker *worker, Individual *child, Request 
 }
 
 static inline bool is_repeat(const Run *run, uint64_t key) {
-    return !key || table_find(&run->seen, key) || table_find(&run->siblings, key);
+    return table_find(&run->seen, key) || table_find(&run->siblings, key);
 }
 
-/* Finishes the worker's genome as a child, after mutating it up to `retries` times while it is a repeat. A genome
- * that has no phenotype seldom mutates into one that has, so the next try starts from the parent, or else the first that had. */
+/* Finishes the worker's genome as a child, after mutating it up to `retries` times while it is a repeat or strays. A genome that
+ * strays or has no phenotype seldom mutates into one that is fit for use, so the next try starts from the parent, or else the first that was. */
 static void deliver(Run *run, Worker *worker, Rng *rng, Individual *brood, size_t slot, const Individual *parent, uint32_t retries) {
     Individual *child = &brood[slot];
-    for (child->key = identify(run, worker, rng); retries && is_repeat(run, child->key); retries--) {
-        if (child->key && !parent && store_genome(run, child, worker->genome)) parent = child;
-        bool starts_again = !child->key && parent;
+    for (child->key = identify(run, worker, rng); retries; retries--) {
+        bool usable = child->key && !strays(run, worker);
+        if (usable && !is_repeat(run, child->key)) break;
+        if (usable && !parent && store_genome(run, child, worker->genome)) parent = child;
+        bool starts_again = !usable && parent;
         if (starts_again) copy_genome(run, worker, parent);
         run->mapper->mutate(worker->workspace, rng, &worker->genome, starts_again ? MUTATE_STEP : MUTATE_SURELY);
         child->key = identify(run, worker, rng);
     }
     if (store_genome(run, child, worker->genome)) request_scores(run, worker, child, &run->requests[slot]);
+}
+
+static void create_genome(Run *run, Worker *worker, Rng *rng, size_t slot) {
+    enum { TRIES = 100 };
+    for (uint32_t tries = 0;; tries++) {
+        run->mapper->create(worker->workspace, rng, (uint32_t)slot, &worker->genome);
+        if (!run->plan.detour || tries == TRIES || !map_genome(run, worker, rng) || !strays(run, worker)) return;
+    }
 }
 
 static void create_children(void *context, uint32_t index, size_t begin, size_t end) {
@@ -80,7 +95,7 @@ static void create_children(void *context, uint32_t index, size_t begin, size_t 
         Rng rng = stream_for(run, slot, BREEDING);
         begin_genome(run, worker, &run->children[slot]);
         if (slot < run->seeded) copy_genome(run, worker, &run->children[slot]);
-        else run->mapper->create(worker->workspace, &rng, (uint32_t)slot, &worker->genome);
+        else create_genome(run, worker, &rng, slot);
         deliver(run, worker, &rng, run->children, slot, NULL, slot < run->seeded ? 0 : run->plan.retries);
     }
 }

@@ -26,7 +26,8 @@ static bool open_worker(Run *run, uint32_t index, const double *parameters) {
 static bool open_population(Run *run) {
     Arena *arena = &run->arena;
     size_t size = run->plan.population, children = run->evaluator ? size : 0, trials = run->plan.local_steps ? size : 0;
-    size_t headcount = size + children + trials + (run->evaluator ? FRONT_LIMIT + 2 : 0);
+    size_t parked = run->plan.detour ? size : 0;
+    size_t headcount = size + children + trials + parked + (run->evaluator ? FRONT_LIMIT + 2 : 0);
     double *rows = arena_take(arena, headcount, run->width * sizeof(double));
     ARENA_ARRAY(arena, run->everyone, headcount);
     ARENA_ARRAY(arena, run->requests, children);
@@ -47,7 +48,8 @@ static bool open_population(Run *run) {
     run->members = run->everyone;
     run->children = run->members + size;
     run->trials = run->children + children;
-    run->unfinished = run->trials + trials;
+    run->parked = run->trials + trials;
+    run->unfinished = run->parked + parked;
     run->front = run->unfinished + 1;
     return true;
 }

@@ -37,12 +37,46 @@ static void breed_generation(Run *run) {
     }
 }
 
+static inline bool goes_on(Run *run) { return running(run) && !(run->tally.best <= run->plan.goal); }
+
+static double best_member(const Run *run) {
+    double best = INFINITY;
+    for (uint32_t at = 0; at < run->member_count; at++) best = run->members[at].scores[FITNESS] < best ? run->members[at].scores[FITNESS] : best;
+    return best;
+}
+
+/* The cache may hold scores that another population's cutoff cut short. */
+static void forget_cut_scores(Run *run) {
+    if (run->plan.cuts_off) table_clear(&run->cache);
+}
+
+static void swap_parked(Run *run) {
+    for (uint32_t at = 0; at < run->plan.population; at++) swap_individuals(&run->members[at], &run->parked[at]);
+    run->on_detour = !run->on_detour;
+    forget_cut_scores(run);
+}
+
+/* A new population searches the start rule's last choice for as long as it gains fast. Only the front keeps what it finds. */
+static void take_detour(Run *run) {
+    enum { PATIENCE = 8, MOST_GENERATIONS = 100 };
+    const double least_gain = 0.05;
+    uint32_t member_count = run->member_count;
+    swap_parked(run);
+    found_population(run);
+    double mark = best_member(run);
+    for (uint32_t done = 0, marked = 0; done < MOST_GENERATIONS && done - marked < PATIENCE && goes_on(run);) {
+        breed_generation(run), done++;
+        if (best_member(run) + least_gain * fabs(best_member(run)) < mark) mark = best_member(run), marked = done;
+    }
+    swap_parked(run);
+    run->member_count = member_count;
+}
+
 static void record_generation(Run *run) {
     Tally *tally = &run->tally;
-    double fitness = 0, size = 0, finite = 0, best = INFINITY;
+    double fitness = 0, size = 0, finite = 0, best = best_member(run);
     for (uint32_t at = 0; at < run->member_count; at++) {
         const double *scores = run->members[at].scores;
-        best = scores[FITNESS] < best ? scores[FITNESS] : best;
         if (isfinite(scores[FITNESS])) fitness += scores[FITNESS], size += scores[SIZE], finite++;
     }
     if (best < tally->population_best) tally->population_best = best, tally->last_improved = tally->generations;
@@ -55,6 +89,8 @@ static void record_generation(Run *run) {
 enum Stop run_generation(Run *run) {
     if (run->member_count) breed_generation(run);
     else found_population(run);
+    bool due = run->plan.detour && run->tally.generations && run->tally.generations % run->plan.detour == 0;
+    if (due && goes_on(run)) take_detour(run);
     run->tally.seconds = now() - run->started;
     if (running(run)) record_generation(run);
     return crew_state(&run->crew);
@@ -65,7 +101,7 @@ void run_restart(Run *run) {
     run->member_count = 0;
     run->tally.population_best = INFINITY;
     run->tally.last_improved = run->tally.last_restart = run->tally.generations;
-    if (run->plan.cuts_off) table_clear(&run->cache); /* it may hold scores that the old cutoff cut short */
+    forget_cut_scores(run);
 }
 
 void run_limit(Run *run, double seconds, uint64_t evaluations) {

@@ -61,10 +61,12 @@ struct Run {
     uint64_t most_evaluations;
     double started; /* on the clock, as if the run had never paused */
 
-    Individual *everyone; /* the members, the children, the trials, the front and the unfinished best */
+    Individual *everyone; /* the members, the children, the trials, the parked, the front and the unfinished best */
     size_t headcount;
     Individual *members, *children, *trials, *front, *unfinished;
+    Individual *parked; /* the members, while `on_detour` */
     uint32_t member_count, seeded, front_count, unfinished_count;
+    bool on_detour;
 
     Table seen, cache, siblings;
     Request *requests;

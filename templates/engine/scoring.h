@@ -72,6 +72,7 @@ static void note_unfinished(Run *run, Individual *brood, uint32_t count, uint32_
             copy_individual(run, run->unfinished, &brood[slot]);
         run->unfinished_count = 1;
     }
+    if (run->unfinished_count && run->tally.torn) offer_to_front(run, run->unfinished); /* that round may not come again */
 }
 
 /* A table that would pass its limit starts again, empty. */

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgec.domains.base import Conclusion, Solution
-from sgec.domains.expression.constants import joined, terms_of
+from sgec.domains.expression.constants import joined, terms_of, without_fit
 from sgec.domains.expression.fitter import Fitter
 from sgec.domains.expression.primitives import TUNED
 from sgec.domains.expression.safety import has_pole, nearby_rows
@@ -47,6 +47,7 @@ class _Closing:
     grammar: Grammar
     fitter: Fitter
     floor: float  # an error below this is rounding
+    has_powers: bool  # whether the grammar has **, so that the evaluator knows it
     sentences: dict[str, str] = field(default_factory=dict)  # of the printed formulas
 
     def cost(self, solution: Solution) -> float:
@@ -73,6 +74,12 @@ class _Closing:
         """Return the solution with its nonlinear constants fitted and frozen, or nothing if the fit fails."""
         fit = self.fitter.fit(solution.phenotype, how)
         return self.scored([self.fitter.constants.frozen(solution.phenotype, *fit)], solution.source) if fit else []
+
+    def as_searched(self, member: Solution) -> list[Solution]:
+        """Score a member of the search's front again. What it has in fit() is frozen, to tell its terms apart."""
+        if without_fit(member.phenotype) == member.phenotype:
+            return self.scored([member.phenotype], member.phenotype)
+        return self.settled(replace(member, source=member.phenotype), "AS_SEARCHED")
 
     def thinned(self, solution: Solution, how: str) -> list[Solution]:
         """Settle a solution, then drop one weighted term after another, the least useful first."""
@@ -102,7 +109,7 @@ class _Closing:
 
     def refined(self, front: list[Solution]) -> list[Solution]:
         """Return the sentences worth printing. Some are as the search left them, in case a longer fit goes too far."""
-        members = [each for one in front for each in self.scored([one.phenotype], one.phenotype)]
+        members = [each for one in front for each in self.as_searched(one)]
         if not members:
             return []
         plain = self.undominated(members + self.thinned(min(members, key=self.cost), "AS_SEARCHED"))
@@ -122,7 +129,7 @@ class _Closing:
 
     def tidied(self, solution: Solution) -> list[Solution]:
         """Score a sentence, in its tidier form unless that has lost accuracy."""
-        texts = dict.fromkeys([self.fitter.constants.tidied(solution.phenotype), solution.phenotype])
+        texts = dict.fromkeys([self.fitter.constants.tidied(solution.phenotype, self.has_powers), solution.phenotype])
         found = self.scored(list(texts), solution.source)
         return [each for each in found if each.fitness <= max(found[-1].fitness * 1.001, self.floor)][:1]
 
@@ -131,7 +138,7 @@ class _Closing:
         solutions = [each for one in solutions for each in self.tidied(one)]
         pending = [(solution, fit[0]) for solution in solutions if (fit := self.fitter.fit(solution.phenotype))]
         constants, done = self.fitter.constants, []
-        for digits in (5, 9, 13, 17):
+        for digits in (5, 9, 13, 15, 17):
             texts = [
                 constants.filled(*constants.without_idle(each.phenotype, values), digits) for each, values in pending
             ]
@@ -176,7 +183,7 @@ def _some(solutions: list[Solution], count: int) -> list[Solution]:
 def conclude(problem: "ExpressionProblem", grammar: Grammar, front: list[Solution]) -> Conclusion:
     """Refine the search's best sentences, print them with their numbers, and choose the one to report."""
     with problem.fitter(grammar) as whole, problem.fitter(grammar, problem.open_sample(grammar, _SAMPLE)) as sample:
-        closing = _Closing(problem, grammar, whole, max(problem.rounding(), 1e-300))
+        closing = _Closing(problem, grammar, whole, max(problem.rounding(), 1e-300), problem.has_powers(grammar))
         refining = closing if len(problem.y) <= _SAMPLE else replace(closing, fitter=sample)
         formulas = closing.printed(refining.refined(_some(front, 24)))
     if not formulas:

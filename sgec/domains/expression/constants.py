@@ -2,16 +2,17 @@
 
 import ast
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sgec.domains.expression.formula import parse_python
-from sgec.domains.expression.primitives import PLACEHOLDERS, TUNED
+from sgec.domains.expression.primitives import FIT, PLACEHOLDERS, TUNED
+from sgec.domains.expression.tidying import tidy_factors
 
 _FORM = re.compile(r"(?<![\w.])[^\W\d]\w*\.[a-z]+")
 _COLUMN = re.compile(r"\b(?:[xX](?:\.iloc)?\[[^\]]*\]|\w+)")
+_FIT = re.compile(rf"(?<![\w.]){FIT}\s*(?=\()")
 _SEPARATOR = re.compile(r"[(\[]|[)\]]|[<>=&|^,]|\b(?:if|and|or|not)\b|(?<![0-9.][eE])[+-]")
 
 
@@ -50,7 +51,7 @@ class Constants:
 
     def frozen(self, sentence: str, values: Sequence[float], linear: Sequence[bool]) -> str:
         """Return the sentence with its nonlinear constants in tune(); or as plain numbers, if they must stay equal."""
-        pieces = self._pattern.split(sentence)
+        pieces = self._pattern.split(without_fit(sentence))
         written = pieces[1::2]
         for at, value, is_linear in zip(range(1, len(pieces), 2), values, linear, strict=True):
             if not is_linear and pieces[at].endswith("]") and written.count(pieces[at]) > 1:
@@ -70,13 +71,14 @@ class Constants:
                 kept += own
         return (joined(terms), kept) if terms else (sentence, list(values))
 
-    def tidied(self, sentence: str) -> str:
-        """Return the sentence with the scales of its forms left to the weights: `c*x/y` for `c*(x/5)/(y/9)`."""
+    def tidied(self, sentence: str, has_powers: bool) -> str:
+        """Tidy the weighted terms that hold forms or tune() values: `c*x/y` for `c*(x/5)/(y/9)`."""
         terms = []
         for term in terms_of(sentence):
             parts = re.fullmatch(r"(\s*[+-]?\s*\w+)(\*.*?)(\s*)", term)
-            if parts and self.is_weighted(term) and (spelled := _FORM.sub(self._expanded, parts[2])) != parts[2]:
-                term = parts[1] + _without_numbers(spelled) + parts[3]
+            tuned = term.count(f"{TUNED}(")
+            if parts and self.is_weighted(term) and self.count(term) == 1 + tuned and (tuned or _FORM.search(term)):
+                term = parts[1] + tidy_factors(_FORM.sub(self._expanded, parts[2]), has_powers) + parts[3]
             terms.append(term)
         return "".join(terms)
 
@@ -87,7 +89,7 @@ class Constants:
 
     def filled(self, sentence: str, values: Sequence[float], digits: int = 17) -> str:
         """Return the formula: the sentence with its numbers."""
-        sentence = _FORM.sub(self._expanded, sentence)
+        sentence = _FORM.sub(self._expanded, without_fit(sentence))
         pieces, whole_division = self._pattern.split(sentence), "//" in sentence or "%" in sentence
         for at, value in zip(range(1, len(pieces), 2), values, strict=True):
             number, before = repr(float(f"{value:.{digits}g}") + 0.0), pieces[at - 1]
@@ -100,24 +102,13 @@ class Constants:
         return re.sub(r"(?<!\*)\*1/(?!/)", "/", "".join(pieces))
 
 
-@lru_cache(maxsize=1024)
-def _without_numbers(factors: str) -> str:
-    """Return text such as `*a/(b/2)` with the numbers among its factors left out, and the divisors last."""
-    if not (tree := parse_python(f"1{factors}")):
-        return factors
-    text, pending = f"1{factors}".encode(), [(tree.body, 1)]
-    powers: Counter[str] = Counter()
-    while pending:
-        node, sign = pending.pop()
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
-            pending += [(node.right, sign if isinstance(node.op, ast.Mult) else -sign), (node.left, sign)]
-        elif not isinstance(node, ast.Constant):
-            piece = text[node.col_offset : node.end_col_offset].decode()
-            is_tight = isinstance(node, ast.Name | ast.Call) or isinstance(getattr(node, "op", None), ast.Pow)
-            powers[piece if is_tight else f"({piece})"] += sign
-    return "".join(f"*{piece}" * n for piece, n in powers.items()) + "".join(
-        f"/{piece}" * -n for piece, n in powers.items()
-    )
+def without_fit(sentence: str) -> str:
+    """Return the sentence with plain brackets for each fit(), and none for one around the whole."""
+    if not _FIT.search(sentence):
+        return sentence
+    bare, tree = _FIT.sub("", sentence).strip(), parse_python(sentence)
+    is_whole = tree and isinstance(tree.body, ast.Call) and _FIT.match(sentence.lstrip())
+    return bare[1:-1].strip() if is_whole and "\n" not in bare else bare
 
 
 @lru_cache(maxsize=64)

@@ -121,6 +121,7 @@ NUMBERS = {"True": True, "False": False, "pi": np.pi, "np.pi": np.pi, "math.pi":
 TABLES = ("x", "X", "x.iloc", "X.iloc")  # what an index picks a column from
 PLACEHOLDERS = ("c", "const")  # each use is a constant to be fitted, as c[i] is for all its uses
 TUNED = "tune"  # tune(2.5) is 2.5 during the search, and is fitted at the end
+FIT = "fit"  # inside fit(...), the search fits those too
 
 
 def called(name: str) -> Primitive | None:

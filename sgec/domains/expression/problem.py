@@ -19,6 +19,7 @@ from sgec.domains.expression.constants import Constants
 from sgec.domains.expression.fitter import Fitter
 from sgec.domains.expression.forms import forms_of
 from sgec.domains.expression.formula import Formula
+from sgec.domains.expression.primitives import BY_SPELLING, FIT, TUNED
 from sgec.domains.expression.vocabulary import (
     Vocabulary,
     bind,
@@ -97,6 +98,8 @@ class ExpressionProblem(Problem):
         for name, arity in self.functions:
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or arity not in range(5):
                 raise SettingsError(f"{name!r} of {arity} arguments: a function needs a C name and at most four.")
+            if name in (FIT, TUNED):
+                raise SettingsError(f"{name}() has a meaning of its own in a grammar. Give your function another name.")
         self._kept: dict[Any, Any] = {}
 
     def inputs(self, x: Any, what: str = "x") -> NDArray[Any]:
@@ -222,6 +225,9 @@ class ExpressionProblem(Problem):
         vocabulary, columns = self._words(grammar)
         return vocabulary.fits(columns)
 
+    def has_powers(self, grammar: Grammar) -> bool:
+        return BY_SPELLING["**"] in self._words(grammar)[0].primitives
+
     def fitted(self, grammar: Grammar, sentences: Sequence[str]) -> list[str | None]:
         """Return sentences with their constants fitted to the training data, or None where no fit is finite."""
         if not self._fits(grammar):
@@ -257,6 +263,11 @@ class ExpressionProblem(Problem):
         settings: dict[str, Any] = {"parsimony": conclusion.parsimony(len(self.y))}
         if grammar.start == "formula":  # the default grammar, or an edited copy
             settings |= _FOR_SUMS | {"generations": min(max(5_000_000 // len(self.y), 100), 1000)}
+        *others, last = grammar.rules[0].productions
+        if (
+            others and last and str(last[0]).startswith(f"{FIT}(")
+        ):  # it is slow to score, and would crowd the others out
+            settings["detour"] = 150
         return settings
 
     def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:

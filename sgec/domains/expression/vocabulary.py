@@ -66,7 +66,7 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
             xor = word.rule if text == "^" else xor
             if text in _ALWAYS:
                 continue
-            if text == f"{table.TUNED}(" or (indexed and indexed[1] == "c"):
+            if text in (f"{table.TUNED}(", f"{table.FIT}(") or (indexed and indexed[1] == "c"):
                 has_constants = True
             elif indexed and indexed[1] in table.TABLES:
                 indices[int(indexed[2])] = word
@@ -223,6 +223,7 @@ def lexicon(
     }
     if vocabulary.fits(columns):  # the end of a run writes tune() into any such sentence
         meanings |= {("c", lib.INDEXED): (lib.OP_FITTED, 0, 0), (table.TUNED, lib.CALLED): (lib.OP_TUNED, 1, 0)}
+        meanings[table.FIT, lib.CALLED] = lib.ROLE_FIT, 1, 0
     expansions = expansions or {}
     meanings |= {(name, lib.BARE): (lib.OP_VARIABLE, 0, 0) for name in expansions}
     texts = [ffi.new("char[]", f"{name}\0{expansions.get(name, '')}".encode() + bytes(32)) for name, _ in meanings]

@@ -17,6 +17,9 @@ static const Effort EFFORTS[] = {
     [THOROUGHLY] = {16384, 20, 1e-4, 400},
 };
 
+/* In the search, for constants that all have starts of their own: the search itself tries other starts. */
+static const Effort FROM_GIVEN_STARTS = {500, 4, 0.01, 0};
+
 /* The linear problem that is left when the other constants have their present values. */
 typedef struct {
     uint32_t nodes[MOST_COLUMNS], count; /* the terms, then what they should add up to */
@@ -140,6 +143,7 @@ static double descend(Fitter fitter, Effort effort) {
             if (!each->linear) each->value += *nudges++ * nudge_for(each->value);
         double tried = fit_linear(&fitter, &trial);
         if (tried < squares) {
+            effort.trials += tried < squares / 2; /* so fast a fall may end in an exact fit */
             squares = tried, terms = trial, damping /= 10;
             add_slopes(&fitter, &terms);
         } else {
@@ -193,5 +197,6 @@ static void fit_nonlinear(Sweep *sweep, Equations *equations, Model *model, enum
         }
         if (how == AS_SEARCHED) return;
     }
+    if (how == AS_SEARCHED) effort = FROM_GIVEN_STARTS;
     descend(on_rows(sweep, equations, model, effort.rows), effort);
 }

@@ -15,7 +15,7 @@ enum { MOST_BRACKETS = 200, MOST_DEPTH = 1500, FRESH = -1 };
 typedef struct {
     uint16_t op;
     uint8_t arity;
-    bool called;   /* written as a function, such as add(a, b) */
+    bool called;   /* written as a function, such as add(a, b); or a tune() inside fit() */
     int32_t index; /* a variable's column; the i of c[i], or FRESH */
     uint32_t args[MOST_ARGUMENTS];
     double number;
@@ -25,7 +25,7 @@ typedef struct {
     Buffer memory;
     Syntax *nodes;
     uint32_t count;
-    uint32_t fitted; /* how many nodes are OP_FITTED */
+    uint32_t fitted; /* how many nodes are constants that the search fits */
 } Tree;
 
 enum Parsed { PARSED, NOT_PARSED, NO_MEMORY };
@@ -105,6 +105,15 @@ static const char *parse_tuned(Parser *parser, const char *at) {
     return expect(parser, at, ')');
 }
 
+/* What follows "fit(": the same as brackets, but for the tune() values inside. */
+static const char *parse_fit(Parser *parser, const char *at) {
+    Tree *tree = parser->tree;
+    Syntax *node = tree->nodes + tree->count;
+    for (at = parse_bracketed(parser, at, 1, &(uint32_t){0}); node < tree->nodes + tree->count; node++)
+        if (node->op == OP_TUNED) node->called = true, tree->fitted++;
+    return at;
+}
+
 static inline const char *parse_prefixed(Parser *parser, const char *at, enum Op op, enum Precedence precedence) {
     if ((at = parse_expression(parser, at, precedence))) add_node(parser, op, 1, last_node(parser), 0);
     return at;
@@ -123,6 +132,7 @@ static inline const char *parse_word(Parser *parser, const char *start, enum Pre
         return word->op <= OP_FITTED ? at : NULL;
     }
     if (word->op == OP_TUNED) return parse_tuned(parser, at + 1);
+    if (word->op == ROLE_FIT) return parse_fit(parser, at + 1);
     uint32_t args[MOST_ARGUMENTS] = {0};
     if (!(at = parse_bracketed(parser, at + 1, word->index, args))) return NULL;
     Syntax *call = add_node(parser, word->op, word->index, args[0], 0);

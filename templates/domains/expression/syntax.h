@@ -44,11 +44,11 @@ enum Op {
 /* What follows a word: nothing special, "(" or "[". */
 enum Form { BARE, CALLED, INDEXED };
 
-enum { ROLE_ELSE = 65535 };
+enum { ROLE_FIT = 65534, ROLE_ELSE };
 
 /* A name with its meaning. The same text may come once in each form.
  *   BARE     op is a leaf with its `index` or `number`; or OP_AND, OP_OR, OP_NOT, OP_IF, ROLE_ELSE or OP_PDIV
- *   CALLED   op is a function of `index` arguments, OP_TUNED, or OP_NOT
+ *   CALLED   op is a function of `index` arguments, OP_TUNED, OP_NOT or ROLE_FIT
  *   INDEXED  op is OP_VARIABLE with `index` columns, or OP_FITTED */
 typedef struct {
     const char *text;

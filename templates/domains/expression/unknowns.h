@@ -21,6 +21,7 @@ typedef struct {
     uint32_t linear; /* how many constants below it enter it linearly */
     uint32_t factor; /* the program is linear in it, with this factor; 0 stands for 1 */
     bool reached, negative;
+    bool moved; /* its value is not the one of the split before */
     uint16_t above; /* see starts.h */
     int32_t input;
 } Part;
@@ -31,6 +32,7 @@ typedef struct {
     Value *values;
     Unknown unknowns[MOST_UNKNOWNS];
     uint32_t count, nonlinear;
+    bool has_values; /* from an earlier split */
 } Model;
 
 /* To fit `a > b` to two classes is to fit a - b. */
@@ -68,15 +70,16 @@ static void count_linear(Model *model) {
     }
 }
 
-/* Lists the constants, and finds those that are linear wherever they occur. With `tuning`, tune() is one too. */
+/* Lists the constants, and finds those that are linear wherever they occur. With `tuning`, every tune() is one too. */
 static void find_unknowns(Model *model, bool tuning) {
     Tree *tree = model->tree;
     Part *parts = model->parts;
-    model->count = 0;
+    model->count = 0, model->has_values = false;
     for (uint32_t i = 0; i < tree->count; i++) {
         Syntax *node = &tree->nodes[i];
         if (node->op == OP_FITTED) node->number = 1;
-        parts[i] = (Part){.unknown = node->op == OP_FITTED || (tuning && node->op == OP_TUNED) ? unknown_for(model, node) : -1};
+        bool is_unknown = node->op == OP_FITTED || (node->op == OP_TUNED && (tuning || node->called));
+        parts[i] = (Part){.unknown = is_unknown ? unknown_for(model, node) : -1};
     }
     for (bool changed = true; changed;) {
         changed = false;
@@ -110,11 +113,20 @@ static Value split(Graph *graph, Model *model) {
     Tree *tree = model->tree;
     Part *parts = model->parts;
     Value fixed = {.kind = REAL}, *values = model->values;
-    values[0] = fixed;
+    if (!model->has_values) values[0] = fixed;
     for (uint32_t i = 0; i < tree->count; i++) {
-        if (parts[i].unknown >= 0) tree->nodes[i].number = model->unknowns[parts[i].unknown].value;
-        if (!parts[i].linear) values[i] = value_of(graph, &tree->nodes[i], values), fixed.refused |= values[i].refused;
+        Syntax *node = &tree->nodes[i];
+        if (parts[i].linear) continue;
+        bool moved = !model->has_values;
+        if (parts[i].unknown >= 0) {
+            double value = model->unknowns[parts[i].unknown].value;
+            moved |= memcmp(&value, &node->number, sizeof value) != 0, node->number = value;
+        }
+        for (int k = 0; k < node->arity; k++) moved |= parts[node->args[k]].moved;
+        if ((parts[i].moved = moved)) values[i] = value_of(graph, node, values);
+        fixed.refused |= values[i].refused;
     }
+    model->has_values = true;
     for (uint32_t k = 0; k < model->count; k++) model->unknowns[k].term = 0;
     uint32_t root = tree->count - 1, one = constant(graph, 1);
     parts[root].negative = fitted_op(model, root) == OP_SUB && (tree->nodes[root].op == OP_LT || tree->nodes[root].op == OP_LE)
