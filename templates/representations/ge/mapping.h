@@ -110,6 +110,9 @@ static inline bool expand_node(Workspace *w, Node *node, const Move *move, uint3
 
 static Reading map_in_order(Workspace *w, const Word *words, Tape tape, Derivation *derivation, bool periodic) {
     uint32_t count = 1;
+    /* Where each node takes a codon, too many nodes show early that the codons will run out. A redraw must know which comes first. */
+    bool foresees = w->variant.eager && w->parameters.too_deep != REDRAW;
+    uint64_t most = foresees ? (uint64_t)(tape.end - tape.first) / CODON_WORDS * (tape.wraps + 1ull) : UINT64_MAX;
     w->nodes[0].symbol = (Pending){0, w->limits.height};
     for (Frontier frontier = frontier_begin(w, w->variant.order, words); !frontier_empty(&frontier);) {
         Word position = 0;
@@ -118,7 +121,7 @@ static Reading map_in_order(Workspace *w, const Word *words, Tape tape, Derivati
         const Move *move = next_move(w, &tape, node->symbol.rule, periodic);
         if (!move) return reading_of(w, tape, UNFINISHED);
         if (!node->symbol.height) return reading_of(w, tape, TOO_DEEP);
-        if (!expand_node(w, node, move, &count)) return reading_of(w, tape, UNFINISHED);
+        if (!expand_node(w, node, move, &count) || count > most) return reading_of(w, tape, UNFINISHED);
         frontier_add(&frontier, node);
     }
     derivation->length = 0;
