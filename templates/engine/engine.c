@@ -39,6 +39,9 @@ static bool open_population(Run *run) {
     if (run->plan.selection >= LEXICASE) {
         size_t cases = run->width - EXTRAS;
         ARENA_ARRAY(arena, run->epsilons, cases);
+        ARENA_ARRAY(arena, run->kinds, size);
+        ARENA_ARRAY(arena, run->kind_of, size);
+        ARENA_ARRAY(arena, run->by_kind, size);
         ARENA_ARRAY(arena, run->case_errors, cases * size);
         ARENA_ARRAY(arena, run->case_sets, 2 * cases * (size / 64 + 1));
     }

@@ -26,7 +26,7 @@ static void breed_generation(Run *run) {
     uint32_t count = plan->search == STEADY || plan->search == HILL ? 1 : plan->offspring;
     /* In these searches a child that is worse than the first member is thrown away, whatever its scores. */
     bool discards = plan->search == PLUS || plan->search == STEADY || plan->search == HILL;
-    if (run->epsilons) crew_share(&run->crew.team, run->width - EXTRAS, CASES_TOGETHER, survey_cases, run);
+    if (run->epsilons && sort_into_kinds(run)) crew_share(&run->crew.team, run->width - EXTRAS, CASES_TOGETHER, survey_cases, run);
     if (plan->selection == PROPORTIONATE) prepare_wheel(run);
     for (uint32_t bred = 0; bred < plan->offspring; bred += count) {
         if (bred && (run->tally.best <= plan->goal || run->tally.evaluations >= run->most_evaluations)) return;

@@ -1,5 +1,5 @@
 /* Lexicase selection: the members are filtered by the cases in a random order, each keeping those within its
- * epsilon of the best that is left. */
+ * epsilon of the best that is left. Members with the same errors are one kind, and are filtered as one. */
 #pragma once
 #include "engine/run.h"
 
@@ -13,17 +13,35 @@ static double median(const double *values, uint32_t count, double *scratch) {
     return 2 * below == count ? lower / 2 + upper / 2 : upper;
 }
 
-/* The median absolute deviation of the finite errors. `scratch` has room for twice as many. */
-static double measure_epsilon(const double *errors, uint32_t total, double *scratch) {
+/* The median absolute deviation of the members' finite errors, given each kind's. `scratch` has room for twice the members. */
+static double measure_epsilon(const Run *run, const double *errors, double *scratch) {
     uint32_t count = 0;
-    for (uint32_t at = 0; at < total; at++) count += isfinite(scratch[count] = errors[at]) != 0;
+    for (uint32_t at = 0; at < run->member_count; at++) count += isfinite(scratch[count] = errors[run->kind_of[at]]) != 0;
     if (!count) return 0;
     double middle = median(scratch, count, scratch + count);
     for (uint32_t at = 0; at < count; at++) scratch[at] = fabs(scratch[at] - middle);
     return median(scratch, count, scratch + count);
 }
 
-static inline size_t set_words(const Run *run) { return ((size_t)run->member_count + 63) / 64; }
+/* In a steady state the members change between selections, so there each is a kind of its own. */
+static bool sort_into_kinds(Run *run) {
+    Table known = table_of(1);
+    if (!allocated(run, table_reserve(&known, run->member_count))) return false;
+    run->kind_count = 0;
+    for (uint32_t at = 0; at < run->member_count; at++) {
+        uint64_t *number = table_insert(&known, run->plan.search == STEADY ? at + 1 : run->members[at].behaviour);
+        if (!*number) run->kinds[run->kind_count] = (Kind){&run->members[at], 0, 0}, *number = ++run->kind_count;
+        run->kinds[run->kind_of[at] = (uint32_t)*number - 1].size++;
+    }
+    free(known.entries);
+    for (uint32_t kind = 0, end = 0; kind < run->kind_count; kind++) run->kinds[kind].first = end += run->kinds[kind].size;
+    for (uint32_t at = 0; at < run->member_count; at++) run->by_kind[--run->kinds[run->kind_of[at]].first] = at;
+    return true;
+}
+
+static inline const double *errors_of(const Run *run, uint32_t kind) { return run->kinds[kind].example->scores + EXTRAS; }
+
+static inline size_t set_words(const Run *run) { return ((size_t)run->kind_count + 63) / 64; }
 
 static void mark_within(const double *errors, size_t count, double limit, uint64_t *set) {
     for (size_t first = 0; first < count; first += 64) {
@@ -35,21 +53,21 @@ static void mark_within(const double *errors, size_t count, double limit, uint64
 
 enum { CASES_TOGETHER = CACHE_LINE / sizeof(double) };
 
-/* Once a generation: each case's errors side by side, its epsilon, and as bits the members that are best on it
+/* Once a generation: each case's errors side by side, its epsilon, and as bits the kinds that are best on it
  * and then those within epsilon of them. */
 static void survey_cases(void *context, uint32_t worker, size_t begin, size_t end) {
     Run *run = context;
-    uint32_t count = run->member_count;
+    uint32_t count = run->kind_count;
     size_t words = set_words(run);
     for (size_t first = begin; first < end; first += CASES_TOGETHER)
         for (uint32_t at = 0; at < count; at++)
             for (size_t which = first; which < first + CASES_TOGETHER && which < end; which++)
-                run->case_errors[which * count + at] = run->members[at].scores[EXTRAS + which];
+                run->case_errors[which * count + at] = errors_of(run, at)[which];
     for (size_t which = begin; which < end; which++) {
         const double *errors = run->case_errors + which * count;
         double best = INFINITY;
         for (uint32_t at = 0; at < count; at++) best = errors[at] < best ? errors[at] : best;
-        if (run->plan.selection == EPSILON_LEXICASE) run->epsilons[which] = measure_epsilon(errors, count, run->workers[worker].errors);
+        if (run->plan.selection == EPSILON_LEXICASE) run->epsilons[which] = measure_epsilon(run, errors, run->workers[worker].errors);
         mark_within(errors, count, best, run->case_sets + 2 * which * words);
         mark_within(errors, count, best + run->epsilons[which], run->case_sets + (2 * which + 1) * words);
     }
@@ -57,11 +75,11 @@ static void survey_cases(void *context, uint32_t worker, size_t begin, size_t en
 
 static bool all_alike(const Run *run, const uint32_t *candidates, uint32_t count) {
     for (uint32_t at = 1; at < count; at++)
-        if (run->members[candidates[at]].behaviour != run->members[candidates[0]].behaviour) return false;
+        if (run->kinds[candidates[at]].example->behaviour != run->kinds[candidates[0]].example->behaviour) return false;
     return true;
 }
 
-/* While the pool holds one of a case's best members, its filter is known already, and takes 64 at a time. */
+/* While the pool holds one of a case's best kinds, its filter is known already, and takes 64 at a time. */
 static bool filter_pool(const Run *run, uint64_t *pool, uint32_t which, uint32_t *count) {
     size_t words = set_words(run);
     const uint64_t *best = run->case_sets + 2 * which * words, *near = best + words;
@@ -76,11 +94,11 @@ static bool filter_pool(const Run *run, uint64_t *pool, uint32_t which, uint32_t
 
 /* Returns how many candidates are left. In a steady state the members have changed since the survey. */
 static uint32_t filter_candidates(const Run *run, Worker *worker, uint32_t count, uint32_t which) {
-    const double *surveyed = run->plan.search == STEADY ? NULL : run->case_errors + (size_t)which * run->member_count;
+    const double *surveyed = run->plan.search == STEADY ? NULL : run->case_errors + (size_t)which * run->kind_count;
     uint32_t *restrict candidates = worker->candidates, kept = 0;
     double *restrict errors = worker->errors, best = INFINITY;
     for (uint32_t at = 0; at < count; at++) {
-        errors[at] = surveyed ? surveyed[candidates[at]] : run->members[candidates[at]].scores[EXTRAS + which];
+        errors[at] = surveyed ? surveyed[candidates[at]] : errors_of(run, candidates[at])[which];
         if (errors[at] < best) best = errors[at];
     }
     double limit = best + run->epsilons[which];
@@ -97,7 +115,7 @@ static uint32_t list_deciding_cases(const Run *run, Worker *worker, uint32_t cou
     double *restrict least = worker->spans, *restrict most = least + cases;
     for (uint32_t which = 0; which < cases; which++) least[which] = INFINITY, most[which] = -INFINITY;
     for (uint32_t at = 0; at < count; at++) {
-        const double *restrict errors = run->members[worker->candidates[at]].scores + EXTRAS;
+        const double *restrict errors = errors_of(run, worker->candidates[at]);
         for (uint32_t which = 0; which < cases; which++) {
             least[which] = errors[which] < least[which] ? errors[which] : least[which];
             most[which] = errors[which] > most[which] ? errors[which] : most[which];
@@ -110,10 +128,18 @@ static uint32_t list_deciding_cases(const Run *run, Worker *worker, uint32_t cou
     return listed;
 }
 
+static uint32_t any_member_of(const Run *run, const uint32_t *kinds, uint32_t count, Rng *rng) {
+    uint32_t members = 0;
+    for (uint32_t at = 0; at < count; at++) members += run->kinds[kinds[at]].size;
+    uint32_t chosen = random_below(rng, members);
+    while (chosen >= run->kinds[*kinds].size) chosen -= run->kinds[*kinds++].size;
+    return run->by_kind[run->kinds[*kinds].first + chosen];
+}
+
 /* A case that is drawn again removes nobody, so drawing with replacement gives the odds of a shuffle. Once many cases
  * in a row have removed nobody, it is quicker to look at all of them together. */
 static uint32_t select_by_lexicase(const Run *run, Worker *worker, Rng *rng) {
-    uint32_t count = run->member_count, cases = run->width - EXTRAS, patience = 4 + cases / 64, idle = 0;
+    uint32_t count = run->kind_count, cases = run->width - EXTRAS, patience = 4 + cases / 64, idle = 0;
     uint32_t which = random_below(rng, cases);
     size_t words = set_words(run);
     uint64_t *pool = memset(worker->pool, 255, words * sizeof *pool);
@@ -135,5 +161,5 @@ static uint32_t select_by_lexicase(const Run *run, Worker *worker, Rng *rng) {
         idle = count < before ? 0 : idle + 1;
         if (idle == patience) cases = list_deciding_cases(run, worker, count), listed = true, idle = 0;
     }
-    return worker->candidates[random_below(rng, count)];
+    return any_member_of(run, worker->candidates, count, rng);
 }

@@ -22,6 +22,12 @@ typedef struct {
     uint32_t mother; /* a child's, among the members */
 } Individual;
 
+/* Members with the same errors per case. */
+typedef struct {
+    const Individual *example;
+    uint32_t first, size; /* in `by_kind` */
+} Kind;
+
 /* Where a child's scores will come from. */
 typedef struct {
     bool wanted; /* false when they are known already */
@@ -75,8 +81,12 @@ struct Run {
     uint8_t *outcomes;
 
     double lowest, highest; /* for proportionate selection */
-    double *merits, *wheel, *epsilons, *case_errors;
+    double *merits, *wheel;
+    double *epsilons, *case_errors; /* from here on, for lexicase selection */
     uint64_t *case_sets;
+    Kind *kinds;
+    uint32_t kind_count, *kind_of, *by_kind;
+
     Buffer history, output;
 };
 
