@@ -81,7 +81,7 @@ void run_close(Run *run) {
         free(worker->text), free(worker->texts.bytes);
     }
     for (size_t at = 0; at < run->headcount; at++) free(run->everyone[at].words.bytes);
-    free(run->seen.entries), free(run->cache.entries), free(run->siblings.entries);
+    table_free(run->seen), table_free(run->cache), table_free(run->siblings);
     free(run->history.bytes), free(run->output.bytes);
     arena_free(run->arena);
 }

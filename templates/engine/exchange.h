@@ -130,16 +130,18 @@ size_t memory_count(Run *run, enum Memory memory) { return table_named(run, memo
 void memory_read(Run *run, enum Memory memory, uint64_t *entries) {
     const Table *table = table_named(run, memory);
     for (size_t slot = 0; slot < table->slots; slot++) {
-        const uint64_t *entry = table->entries + slot * table->stride;
-        for (size_t word = 0; *entry && word < table->stride; word++) *entries++ = entry[word];
+        uint64_t *entry = table->entries + slot * table->stride;
+        if (!*entry) continue;
+        *entries++ = *entry;
+        for (size_t word = 0; word < table->words; word++) *entries++ = words_at(table, entry)[word];
     }
 }
 
 bool memory_write(Run *run, enum Memory memory, const uint64_t *entries, size_t count) {
     Table *table = table_named(run, memory);
     if (!table_reserve(table, count)) return false;
-    for (; count--; entries += table->stride)
-        if (*entries) memcpy(table_insert(table, *entries), entries + 1, (table->stride - 1) * sizeof *entries);
+    for (; count--; entries += 1 + table->words)
+        if (*entries) memcpy(table_insert(table, *entries), entries + 1, table->words * sizeof *entries);
     return true;
 }
 

@@ -33,7 +33,7 @@ static bool sort_into_kinds(Run *run) {
         if (!*number) run->kinds[run->kind_count] = (Kind){&run->members[at], 0, 0}, *number = ++run->kind_count;
         run->kinds[run->kind_of[at] = (uint32_t)*number - 1].size++;
     }
-    free(known.entries);
+    table_free(known);
     for (uint32_t kind = 0, end = 0; kind < run->kind_count; kind++) run->kinds[kind].first = end += run->kinds[kind].size;
     for (uint32_t at = 0; at < run->member_count; at++) run->by_kind[--run->kinds[run->kind_of[at]].first] = at;
     return true;

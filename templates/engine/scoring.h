@@ -7,7 +7,7 @@ static const uint64_t NO_ROW = UINT64_MAX;
 
 static void begin_brood(Run *run, uint32_t count) {
     /* The first population's table would be slow to clear for each single child. */
-    if (run->siblings.slots > 16 * (size_t)count) free(run->siblings.entries), run->siblings = table_of(1);
+    if (run->siblings.slots > 16 * (size_t)count) table_free(run->siblings), run->siblings = table_of(1);
     table_clear(&run->siblings);
     for (uint32_t worker = 0; worker < run->plan.threads; worker++) run->workers[worker].texts_used = 0;
 }

@@ -2,12 +2,22 @@
 #pragma once
 #include "engine/memory.h"
 
+/* Most slots are empty, so longer rows of words than this stand apart from them, in the order of their arrival. */
+enum { MOST_IN_SLOT = 7 };
+
 typedef struct {
-    uint64_t *entries; /* a key, which is never 0, then its words */
-    size_t stride, slots, count;
+    uint64_t *entries; /* a key, which is never 0, then its words or the number of their row */
+    size_t words, stride, slots, count;
+    Buffer rows;
 } Table;
 
-static inline Table table_of(size_t words) { return (Table){.stride = 1 + words}; }
+static inline Table table_of(size_t words) { return (Table){.words = words, .stride = 1 + (words > MOST_IN_SLOT ? 1 : words)}; }
+
+static inline void table_free(Table table) { free(table.entries), free(table.rows.bytes); }
+
+static inline uint64_t *words_at(const Table *table, uint64_t *entry) {
+    return table->words > MOST_IN_SLOT ? (uint64_t *)table->rows.bytes + entry[1] * table->words : entry + 1;
+}
 
 /* The key's entry, or the empty one where it belongs. */
 static inline uint64_t *table_slot(const Table *table, uint64_t key) {
@@ -21,7 +31,7 @@ static inline uint64_t *table_slot(const Table *table, uint64_t key) {
 static inline uint64_t *table_find(const Table *table, uint64_t key) {
     if (!table->count) return NULL;
     uint64_t *entry = table_slot(table, key);
-    return *entry ? entry + 1 : NULL;
+    return *entry ? words_at(table, entry) : NULL;
 }
 
 static inline void table_prefetch(const Table *table, uint64_t key) {
@@ -30,6 +40,7 @@ static inline void table_prefetch(const Table *table, uint64_t key) {
 
 /* Makes room for `more` new keys. False when out of memory. */
 static inline bool table_reserve(Table *table, size_t more) {
+    if (table->words > MOST_IN_SLOT && !buffer_reserve(&table->rows, (table->count + more) * table->words * sizeof(uint64_t))) return false;
     if (2 * (table->count + more) <= table->slots) return true;
     Table grown = *table;
     for (grown.slots = 16; grown.slots < 2 * (table->count + more);) grown.slots *= 2;
@@ -43,12 +54,13 @@ static inline bool table_reserve(Table *table, size_t more) {
     return true;
 }
 
-/* The key's words, in a table that has room. */
+/* The key's words, in a table that has room. Those of a new key are 0 if they stand in its slot. */
 static inline uint64_t *table_insert(Table *table, uint64_t key) {
     uint64_t *entry = table_slot(table, key);
+    if (table->words > MOST_IN_SLOT && !*entry) entry[1] = table->count;
     table->count += !*entry;
     *entry = key;
-    return entry + 1;
+    return words_at(table, entry);
 }
 
 static inline void table_clear(Table *table) {

@@ -190,7 +190,7 @@ static void close_world(Evaluator *self) {
     World *world = (World *)self;
     for (Colony *colony = world->colonies; colony && colony < world->colonies + world->threads; colony++)
         free(colony->flow.memory.bytes), free(colony->scratch.bytes), free(colony->tables.bytes);
-    free(world->walks.entries), free(world->programs.bytes), free(world->walkers.bytes);
+    table_free(world->walks), free(world->programs.bytes), free(world->walkers.bytes);
     arena_free(world->arena);
 }
 
