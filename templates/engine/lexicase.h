@@ -51,7 +51,7 @@ static void mark_within(const double *errors, size_t count, double limit, uint64
     }
 }
 
-enum { CASES_TOGETHER = CACHE_LINE / sizeof(double) };
+enum { CASES_TOGETHER = 4 * CACHE_LINE / sizeof(double) };
 
 /* Once a generation: each case's errors side by side, its epsilon, and as bits the kinds that are best on it
  * and then those within epsilon of them. */
