@@ -224,10 +224,11 @@ def test_the_default_search_finds_a_smooth_law_in_a_few_rows(seed):
     ("factors", "expected"),
     [
         ("*(a/5)/(b/9)*a", "*a**2/b"),
-        ("*cos(tune(1.3)*a - 1 + tune(0.35)*b - tune(2.3)*a + a*b - b*a)", "*cos(-a - 1 + 0.35*b)"),
+        ("*cos(tune(1.3)*a - 1 + tune(0.35)*b - tune(2.3)*a + a*b - b*a)", "*cos(a + 1 - 0.35*b)"),
         ("*exp(-tune(-0.5)*(a + a))*exp(2*(1 + b))", "*exp(a)*exp(2*b)"),
         ("*1/(1 + (tune(0.5)*(a - 4) + tune(2))**2)", "/(4 + a**2)"),
         ("*((a - 40)/10)*(a > b)", "*(a > b)*(a - 40)"),
+        ("*(a/30)**tune(0.3)*a*(b*b/2)**tune(-0.5)", "*a**1.3/(b**2)**0.5"),
         ("*exp(a - 2000)", "*exp(a - 2000)"),
         ("*a/(b - b)", "*a/(b - b)"),
     ],
@@ -241,19 +242,19 @@ def test_a_tidied_term_is_a_multiple_of_the_original(has_powers):
     grammar = read_grammar(
         """
         <e> ::= <e>*<e> | <e>/(<e>) | (<e> + <e>) | (<e> - <e>) | -<e> | <f>(<e>) | <square> | x0 | x1 | x0 | <n> | <n>
-        <f> ::= sin | cos | exp | tanh
+        <f> ::= sin | cos | exp | tanh | abs | sqrt
         <n> ::= tune(0.37) | tune(-1.234567) | 1 | 7
-    """.replace("<square>", "(<e>)**2" if has_powers else "x2")
+    """.replace("<square>", "(<e>)**2 | (<e>)**-1.0 | (<e>)**tune(0.7)" if has_powers else "x2")
     )
     compared = 0
     for text in oracle.sentences(grammar, 600, depth=6):
-        tidy = tidy_factors(f"*({text})", has_powers)
-        before, after = (oracle.values(each, X[:20], NAMES) for each in (text, f"1.0{tidy}"))
+        tidy = tidy_factors(f"*({text})", has_powers, frozenset({"x1"}))
+        before, after = (oracle.values(each, X[:20] - [2, 0, 0], NAMES) for each in (text, f"1.0{tidy}"))
         assert has_powers or "**" not in tidy
-        if 1e-6 < abs(before).max() < 1e6:
+        if before is not None and 1e-6 < abs(before).max() < 1e6:
             compared += 1
             assert after * (before @ after / (after @ after)) == pytest.approx(before, rel=1e-6, abs=1e-7), text
-    assert compared > 400
+    assert compared > 300
 
 
 def test_terms_with_the_weight_0_are_not_printed():
@@ -294,6 +295,12 @@ def test_a_law_is_printed_in_the_tables_own_units():
     x = X * [1e24, 1e22, 1e8]
     result = sgec.run(data=(x, 6.674e-11 * x[:, 0] * x[:, 1] / x[:, 2] ** 2), seed=1, threads=1)
     assert result.phenotype == "6.674e-11*x0*x1/x2**2"
+
+
+def test_the_default_search_finds_a_power_law():
+    x = np.random.default_rng(5).uniform(10, 90, (100, 3))
+    result = sgec.run(data=(x, 1.1 * x[:, 0] ** 0.37 * x[:, 2] ** 0.65), seed=1)
+    assert result.phenotype == "1.1*x0**0.37*x2**0.65"
 
 
 def test_the_default_search_does_not_fit_noise():

@@ -138,7 +138,7 @@ class _Closing:
         solutions = [each for one in solutions for each in self.tidied(one)]
         pending = [(solution, fit[0]) for solution in solutions if (fit := self.fitter.fit(solution.phenotype))]
         constants, done = self.fitter.constants, []
-        for digits in (5, 9, 13, 15, 17):
+        for digits in (5, 7, 9, 12, 15, 17):
             texts = [
                 constants.filled(*constants.without_idle(each.phenotype, values), digits) for each, values in pending
             ]

@@ -27,6 +27,9 @@ class Constants:
 
     def __init__(self, columns: Collection[str], expansions: Mapping[str, str]) -> None:
         self._columns, self._expansions = frozenset(columns), expansions
+        self._positive = frozenset(
+            name for name in columns if expansions.get(f"{name}.positive", "") == expansions.get(f"{name}.scaled")
+        )
         self._surveyed = cache(self._survey)
         plain = "|".join(name for name in PLACEHOLDERS if name not in columns) or "(?!)"
         self._pattern = re.compile(rf"(?<![\w.])(c\s*\[[^\]]*\]|{TUNED}\s*\([^)]*\)|(?:{plain})(?![\w.]))")
@@ -72,13 +75,14 @@ class Constants:
         return (joined(terms), kept) if terms else (sentence, list(values))
 
     def tidied(self, sentence: str, has_powers: bool) -> str:
-        """Tidy the weighted terms that hold forms or tune() values: `c*x/y` for `c*(x/5)/(y/9)`."""
+        """Tidy the weighted terms that hold tune() values, or all of them if the grammar has forms."""
         terms = []
         for term in terms_of(sentence):
             parts = re.fullmatch(r"(\s*[+-]?\s*\w+)(\*.*?)(\s*)", term)
             tuned = term.count(f"{TUNED}(")
-            if parts and self.is_weighted(term) and self.count(term) == 1 + tuned and (tuned or _FORM.search(term)):
-                term = parts[1] + tidy_factors(_FORM.sub(self._expanded, parts[2]), has_powers) + parts[3]
+            if parts and self.is_weighted(term) and self.count(term) == 1 + tuned and (tuned or self._expansions):
+                factors = _FORM.sub(self._expanded, parts[2])
+                term = parts[1] + tidy_factors(factors, has_powers, self._positive) + parts[3]
             terms.append(term)
         return "".join(terms)
 

@@ -53,6 +53,8 @@ def _divisor(node: ast.AST) -> ast.expr | None:
     match node:
         case ast.BinOp(_, ast.Div(), divisor):
             return divisor
+        case ast.BinOp(_, ast.Pow(), ast.Call(ast.Name("abs"))):
+            return None
         case ast.BinOp(base, ast.Pow(), power) | ast.Call(ast.Name("pow" | "ppow" | "ppow2"), [base, power]):
             return None if isinstance(power, ast.Constant) else base
         case ast.Call(ast.Name("tan"), arguments):

@@ -2,25 +2,25 @@
 
 import ast
 import math
-from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
 from sgec.domains.expression.formula import parse_python
 from sgec.domains.expression.primitives import TUNED
 
-Product = tuple[tuple[str, int], ...]  # factors as text that binds tightly, each with its power; () is 1
+Product = tuple[tuple[str, float], ...]  # factors as text that binds tightly, each with its power; () is 1
 Sum = dict[Product, float]  # each product's coefficient
 
+_MIRRORED = {"sin": -1, "cos": 1, "tanh": -1}  # f(-x) / f(x)
 _ROUNDING = 1e-11  # what a fit leaves of the difference between numbers that should be equal
 
 
 @lru_cache(maxsize=1024)
-def tidy_factors(factors: str, has_powers: bool) -> str:
+def tidy_factors(factors: str, has_powers: bool, positive: frozenset[str] = frozenset()) -> str:
     """Return text such as `*a/(b/2)` as `*a/b`: a weight in front takes up the scale. The caller checks the result."""
     if not (tree := parse_python(f"1{factors}")):
         return factors
-    tidier = _Tidier(f"1{factors}".encode(), has_powers)
+    tidier = _Tidier(f"1{factors}".encode(), has_powers, positive)
     try:
         product, _ = tidier.as_product(tidier.sum_of(tree.body))
     except (ArithmeticError, RecursionError, ValueError):
@@ -32,6 +32,7 @@ def tidy_factors(factors: str, has_powers: bool) -> str:
 class _Tidier:
     source: bytes
     has_powers: bool  # whether the evaluator knows **
+    positive: frozenset[str]  # the columns that stay well above 0
 
     def sum_of(self, node: ast.expr) -> Sum:
         match node:
@@ -45,25 +46,41 @@ class _Tidier:
                 return _added(self.sum_of(left), _scaled(self.sum_of(right), -1 if isinstance(op, ast.Sub) else 1))
             case ast.BinOp(left, ast.Mult() | ast.Div() as op, right):
                 return self.multiplied(self.sum_of(left), self.sum_of(right), -1 if isinstance(op, ast.Div) else 1)
-            case ast.BinOp(left, ast.Pow(), ast.Constant(int() as power)):
-                base = self.sum_of(left)
-                if len(base) == 1 and power <= 8:
-                    ((product, scale),) = base.items()
-                    return {tuple((factor, n * power) for factor, n in product if power): scale**power}
-                return {((f"({self.text(base)})", power),): 1}
+            case ast.BinOp(left, ast.Pow(), right) if (exponent := self.sum_of(right)).keys() == {()}:
+                return self.raised(self.sum_of(left), exponent[()])
             case ast.Call(function, arguments, []):
                 return self.called(self.written(function), [self.sum_of(each) for each in arguments])
         is_tight = isinstance(node, ast.Name | ast.Subscript)
         return {((self.written(node) if is_tight else f"({self.written(node)})", 1),): 1}
 
+    def raised(self, base: Sum, power: float) -> Sum:
+        if len(base) == 1:
+            ((product, scale),) = base.items()
+            splits = self.is_positive(product) or [n for _, n in product] == [1]
+            if power.is_integer() or (scale > 0 and splits):
+                return {tuple((factor, n * power) for factor, n in product if power): scale**power}
+            if scale > 0:  # the factors may be negative where their product is not
+                return {((f"({self.text({product: 1})})", power),): scale**power}
+        return {((f"({self.text(base)})", power),): 1}
+
     def called(self, name: str, arguments: list[Sum]) -> Sum:
-        scale, first = 1.0, arguments[0] if arguments else {}
-        if () in first and len(first) > 1:
-            if name == "exp" and abs(first[()]) < 10:  # a larger one may be what keeps it from overflowing
-                scale = math.exp(first.pop(()))
+        scale, inner = 1.0, arguments[0] if len(arguments) == 1 else {}
+        if name == "abs" and len(inner) == 1:
+            product, scale = self.as_product(inner)
+            return {product if self.is_positive(product) else ((f"abs({self.text({product: 1})})", 1),): abs(scale)}
+        if name == "sqrt" and len(inner) == 1 and self.has_powers and self.is_positive(*inner):
+            return self.raised(inner, 0.5)
+        if () in inner and len(inner) > 1:
+            if name == "exp" and abs(inner[()]) < 10:  # a larger one may be what keeps it from overflowing
+                scale = math.exp(inner.pop(()))
             elif name in ("sin", "cos"):
-                first[()] = math.remainder(first[()], math.tau)
-        return {((f"{name}({', '.join(map(self.text, arguments))})", 1),): scale}
+                inner = _added(inner, {(): -math.tau * round(inner[()] / math.tau)})
+        if name in _MIRRORED and inner and next(iter(inner.values())) < 0:
+            scale, inner = _MIRRORED[name], _scaled(inner, -1)
+        return {((f"{name}({', '.join(map(self.text, [inner] if inner else arguments))})", 1),): scale}
+
+    def is_positive(self, product: Product) -> bool:
+        return all(factor in self.positive for factor, _ in product)
 
     def written(self, node: ast.expr) -> str:
         return self.source[node.col_offset : node.end_col_offset].decode()
@@ -81,17 +98,21 @@ class _Tidier:
         if left.keys() == {()} and _is_line(right) and power == 1:
             return _scaled(right, left[()])
         (first, first_scale), (second, second_scale) = self.as_product(left), self.as_product(right)
-        powers = Counter(dict(first))
-        powers.update({factor: n * power for factor, n in second})
-        product = sorted((pair for pair in powers.items() if pair[1]), key=lambda pair: (len(pair[0]), pair))
+        powers = dict(first)
+        for factor, n in second:
+            powers[factor] = powers.get(factor, 0) + n * power
+        product = sorted(
+            (pair for pair in powers.items() if abs(pair[1]) > _ROUNDING), key=lambda pair: (len(pair[0]), pair)
+        )
         return {tuple(product): first_scale * second_scale**power}
 
     def factors(self, product: Product) -> str:
         """Return each factor after its * or /, with the divisors last."""
         text = ""
         for factor, power in sorted(product, key=lambda pair: pair[1] < 0):
-            sign, count = "*/"[power < 0], abs(power)
-            text += f"{sign}{factor}**{count}" if self.has_powers and count > 1 else (sign + factor) * count
+            sign, count = "*/"[power < 0], _number(abs(power))
+            is_repeated = count == "1" or not self.has_powers
+            text += (sign + factor) * int(count) if is_repeated else f"{sign}{factor}**{count}"
         return text
 
     def text(self, total: Sum) -> str:
