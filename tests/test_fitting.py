@@ -268,6 +268,21 @@ def test_a_pole_that_fits_an_outlier_is_not_chosen():
     assert "x0" in concluded(Regression(X, B + 1 / (A - 1.5)), "c + c*x1 + c*1/(x0 - 1.5)").best.phenotype
 
 
+@pytest.mark.parametrize("error", [1.5, 25])
+def test_a_term_that_serves_one_outlier_is_not_chosen(error):
+    x, y = X[:60].copy(), B[:60] + 0.1 * np.cos(99 * C[:60])
+    x[7, 0], y[7] = 3.3, y[7] + error
+    spike = "c + c*x1 + c*exp(tune(20)*x0)"
+    result = concluded(Regression(x, y), spike, "c + c*x1")
+    assert "x0" not in result.best.phenotype
+    assert (
+        "x0"
+        in concluded(
+            Regression(x, B[:60] + np.exp(2 * x[:, 0]) + 0.1 * y), spike.replace("20", "2"), "c + c*x1"
+        ).best.phenotype
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -149,11 +149,12 @@ def test_mistakes(table):
         SGERegressor("<e> ::= x[:, 0]/0 | x[:, 1]/0\n", generations=1).fit(*table)
 
 
-def test_a_rare_class_still_gets_a_useful_score():
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_still_gets_a_useful_score(seed):
     from sklearn.metrics import roc_auc_score
 
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2400, 3))
     y = x[:, 0] + 0.9 * rng.normal(size=2400) > 2.4
-    model = SGEClassifier(random_state=0, generations=100).fit(x[:400], y[:400])
+    model = SGEClassifier(random_state=seed, generations=100).fit(x[:400], y[:400])
     assert roc_auc_score(y[400:], model.predict_proba(x[400:])[:, 1]) > 0.8

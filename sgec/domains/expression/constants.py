@@ -12,6 +12,7 @@ from sgec.domains.expression.tidying import tidy_factors
 
 _FORM = re.compile(r"(?<![\w.])[^\W\d]\w*\.[a-z]+")
 _COLUMN = re.compile(r"\b(?:[xX](?:\.iloc)?\[[^\]]*\]|\w+)")
+_PLAIN = re.compile(r"[\s+-]*\w+(?:\*[\w.]+)?\s*")
 _FIT = re.compile(rf"(?<![\w.]){FIT}\s*(?=\()")
 _SEPARATOR = re.compile(r"[(\[]|[)\]]|[<>=&|^,]|\b(?:if|and|or|not)\b|(?<![0-9.][eE])[+-]")
 
@@ -51,6 +52,11 @@ class Constants:
     def is_weighted(self, term: str) -> bool:
         """Whether a term has a weight of its own in front, so that leaving it out is giving it the weight 0."""
         return bool(self._term.match(term))
+
+    def plain_part(self, sentence: str) -> str:
+        """Return a sum without its weighted terms that are more than a weight, or a weight times a name."""
+        terms = terms_of(sentence)
+        return joined([term for term in terms if not self.is_weighted(term) or _PLAIN.fullmatch(term)])
 
     def frozen(self, sentence: str, values: Sequence[float], linear: Sequence[bool]) -> str:
         """Return the sentence with its nonlinear constants in tune(); or as plain numbers, if they must stay equal."""

@@ -148,12 +148,12 @@ class ExpressionProblem(Problem):
         """Without `share`, equal subexpressions are computed each time: for tests and benchmarks."""
         return self._open(grammar, self._table("training", self.x, self.y), self.metric, threads, cases, share)
 
-    def open_sample(self, grammar: Grammar, rows: int) -> Evaluator:
+    def open_sample(self, grammar: Grammar, rows: int, cases: bool = False) -> Evaluator:
         """Open an evaluator on at most so many of the training rows, evenly spread."""
         table = self._table("training", self.x, self.y)
         rows = min(rows, table.rows)
-        sample = replace(table, rows=rows, spread=table.spread * rows / table.rows)
-        return self._open(grammar, sample, self.metric, 1, False, True)
+        sample = replace(table, rows=rows, spread=table.spread * rows / table.rows, shuffle=1)
+        return self._open(grammar, sample, self.metric, 1, cases, True)
 
     def _table(self, name: str, x: NDArray[Any], y: Array) -> native.Packed:
         if name not in self._kept:
@@ -220,6 +220,11 @@ class ExpressionProblem(Problem):
     def errors_on(self, grammar: Grammar, formulas: Sequence[str], x: Array, y: Array) -> list[float]:
         """Return the RMSE of printed formulas on other rows."""
         return self._score_on(grammar, formulas, native.pack(x, self.targets(y), self.dtype), "rmse")
+
+    def row_errors(self, grammar: Grammar, formulas: Sequence[str], rows: int) -> Array:
+        """Return each printed formula's absolute errors on at most so many training rows."""
+        with self.fitter(grammar, self.open_sample(grammar, rows, cases=True)) as fitter:
+            return fitter.rows_of_scores(formulas)[:, 2:]
 
     def _fits(self, grammar: Grammar) -> bool:
         vocabulary, columns = self._words(grammar)

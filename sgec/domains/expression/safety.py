@@ -39,6 +39,11 @@ def nearby_rows(x: NDArray[Any], y: NDArray[Any]) -> tuple[Rows, Rows, Rows]:
     return (x[anchors], y[anchors]), (x[anchors] + step, y[anchors] / 2 + y[nearest] / 2), (beyond, y[anchors])
 
 
+def rows_behind(gains: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the squared t statistic of each list of gains by row. If k rows gain, however much, it is about k."""
+    return np.maximum(gains.mean(1), 0) ** 2 / gains.var(1) * gains.shape[1]
+
+
 def has_pole(formula: Formula, x: NDArray[Any]) -> bool:
     """Whether something that it divides by, or takes the logarithm of, passes through 0 between two rows."""
     for node in ast.walk(formula.tree()):
