@@ -283,6 +283,14 @@ def test_a_term_that_serves_one_outlier_is_not_chosen(error):
     )
 
 
+@pytest.mark.parametrize("rows", [100, 10_000, 100_000])
+def test_a_rare_group_keeps_its_term(rows):
+    x = np.random.default_rng(6).random((rows, 3))
+    x[:, 0] = np.arange(rows) % (rows // 5) == 3
+    y = 30 * x[:, 0] + x[:, 1] + 0.1 * np.cos(99 * x[:, 2])
+    assert "x0" in concluded(Regression(x, y), "c + c*x1 + c*x0*x1 + c*x0", "c + c*x1").best.phenotype
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from sgec.codegen.arrays import Batch
 from sgec.codegen.build import Extension
 from sgec.domains.expression.constants import Constants
@@ -21,14 +18,10 @@ class Fitter:
 
     def score(self, texts: Sequence[str]) -> list[list[float]]:
         """Return the fitness and size of each text."""
-        return self.rows_of_scores(texts).tolist()
-
-    def rows_of_scores(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """Those are followed by the errors per case, if the evaluator was opened for them."""
-        batch = Batch(self.extension, texts, self.evaluator.extras)
+        batch = Batch(self.extension, texts)
         if not self.extension.lib.expression_score(self.evaluator, batch.pointer):
             raise MemoryError
-        return batch.scores
+        return batch.scores.tolist()
 
     def fit(self, sentence: str, how: str = "AS_SEARCHED") -> tuple[list[float], list[bool]] | None:
         """Return the values of the constants and whether each is linear, or None if there is no finite fit.

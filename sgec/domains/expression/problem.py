@@ -14,7 +14,7 @@ from sgec.codegen.build import Source, load
 from sgec.codegen.render import render
 from sgec.domains.base import Conclusion, Evaluator, Problem, Solution, digest
 from sgec.domains.columns import by_name, column_names
-from sgec.domains.expression import conclusion, native
+from sgec.domains.expression import conclusion, native, pricing
 from sgec.domains.expression.constants import Constants
 from sgec.domains.expression.fitter import Fitter
 from sgec.domains.expression.forms import forms_of
@@ -148,12 +148,12 @@ class ExpressionProblem(Problem):
         """Without `share`, equal subexpressions are computed each time: for tests and benchmarks."""
         return self._open(grammar, self._table("training", self.x, self.y), self.metric, threads, cases, share)
 
-    def open_sample(self, grammar: Grammar, rows: int, cases: bool = False) -> Evaluator:
+    def open_sample(self, grammar: Grammar, rows: int) -> Evaluator:
         """Open an evaluator on at most so many of the training rows, evenly spread."""
         table = self._table("training", self.x, self.y)
         rows = min(rows, table.rows)
-        sample = replace(table, rows=rows, spread=table.spread * rows / table.rows, shuffle=1)
-        return self._open(grammar, sample, self.metric, 1, cases, True)
+        sample = replace(table, rows=rows, spread=table.spread * rows / table.rows)
+        return self._open(grammar, sample, self.metric, 1, False, True)
 
     def _table(self, name: str, x: NDArray[Any], y: Array) -> native.Packed:
         if name not in self._kept:
@@ -221,11 +221,6 @@ class ExpressionProblem(Problem):
         """Return the RMSE of printed formulas on other rows."""
         return self._score_on(grammar, formulas, native.pack(x, self.targets(y), self.dtype), "rmse")
 
-    def row_errors(self, grammar: Grammar, formulas: Sequence[str], rows: int) -> Array:
-        """Return each printed formula's absolute errors on at most so many training rows."""
-        with self.fitter(grammar, self.open_sample(grammar, rows, cases=True)) as fitter:
-            return fitter.rows_of_scores(formulas)[:, 2:]
-
     def _fits(self, grammar: Grammar) -> bool:
         vocabulary, columns = self._words(grammar)
         return vocabulary.fits(columns)
@@ -265,7 +260,7 @@ class ExpressionProblem(Problem):
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
         if not self._fits(grammar):
             return {}
-        settings: dict[str, Any] = {"parsimony": conclusion.parsimony(len(self.y))}
+        settings: dict[str, Any] = {"parsimony": pricing.parsimony(len(self.y))}
         if grammar.start == "formula":  # the default grammar, or an edited copy
             settings |= _FOR_SUMS | {"generations": min(max(5_000_000 // len(self.y), 100), 1000)}
         *others, last = grammar.rules[0].productions
