@@ -141,6 +141,7 @@ def test_words_are_those_of_the_sentences():
         ),
         ("<e> ::= (+ <e> <e>) | age*2", "<e> gives text such as '(+ age*2 age*2)', which is not a Python expression."),
         ("<e> ::= pdiv(<e>) | x", "but pdiv takes 2 arguments"),
+        ("<e> ::= c + fit(x, x)", "but fit takes 1 argument"),
         ("<e> ::= y = x", "unknown word '='"),
         ("<e> ::= a<e> | b<e> | (", "<e> "),
     ],

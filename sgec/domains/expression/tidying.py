@@ -61,6 +61,8 @@ class _Tidier:
                 return {tuple((factor, n * power) for factor, n in product if power): scale**power}
             if scale > 0:  # the factors may be negative where their product is not
                 return {((f"({self.text({product: 1})})", power),): scale**power}
+        if power % 2 == 0 and next(iter(base.values())) < 0:
+            base = _scaled(base, -1)
         return {((f"({self.text(base)})", power),): 1}
 
     def called(self, name: str, arguments: list[Sum]) -> Sum:

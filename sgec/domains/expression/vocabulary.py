@@ -108,9 +108,12 @@ def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
         return "which is not a Python expression"
     if isinstance(tree.body, ast.Tuple):
         return "which is several values"
-    for node in ast.walk(tree) if calls else ():
-        if isinstance(node, ast.Call) and (row := calls.get(ast.unparse(node.func))) and len(node.args) != row.arity:
-            return f"but {ast.unparse(node.func)} takes {row.arity} argument{'s' * (row.arity != 1)}"
+    arities = {table.TUNED: 1, table.FIT: 1} | {name: row.arity for name, row in calls.items()}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and (arity := arities.get(ast.unparse(node.func), len(node.args))) != len(
+            node.args
+        ):
+            return f"but {ast.unparse(node.func)} takes {arity} argument{'s' * (arity != 1)}"
     return None
 
 
