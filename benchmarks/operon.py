@@ -24,7 +24,7 @@ import numpy as np
 
 import sgec
 from benchmarks.peers import peer_python
-from benchmarks.regression_data import FROM_CORPUS, OTHERS, TUNED, friedman1
+from benchmarks.regression_data import FROM_CORPUS, OTHERS, TARGETED, friedman1
 from benchmarks.report import verdict
 from sgec.codegen.arrays import Batch
 from sgec.codegen.engine import score_texts
@@ -155,7 +155,7 @@ def linear_error(x, y, test_x, test_y):
     return np.mean((test_x @ weights[:-1] + weights[-1] - test_y) ** 2)
 
 
-def accuracy(peers, options, data_sets=TUNED):
+def accuracy(peers, options, data_sets=TARGETED):
     print("Median test MSE. Operon: 500 x 50, the lower error and the shorter time of its two versions.")
     print(f"{'data':<17}{'LM':>3}{'seeds':>6}{'Operon':>11}{'s':>8}{'sgec':>11}{'s':>8}  no worse in half the time")
     record = json.loads(options.record.read_text()) if options.record and options.record.exists() else {}
@@ -186,7 +186,7 @@ def accuracy(peers, options, data_sets=TUNED):
 
 
 def others(peers, options):
-    print("Data sets that the defaults were not tuned to.")
+    print("Data sets without a target of their own.")
     accuracy(peers, options, OTHERS)
 
 

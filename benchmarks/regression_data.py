@@ -68,8 +68,8 @@ def corpus(name, **how):
 
 _FRIEDMAN_BOX = [0, 40 * np.pi, 0, 1], [100, 560 * np.pi, 1, 11], 4
 
-# The defaults were tuned on these.
-TUNED = {
+# The targets are set on these.
+TARGETED = {
     "pagie": pagie,
     "friedman1": drawn(friedman1, 0, 1, 10, 10_000),
     "friedman1-noisy": drawn(friedman1, 0, 1, 10, 10_000, noise=1),
@@ -78,7 +78,7 @@ TUNED = {
     "concrete": split(corpus("concrete.txt")),
 }
 
-# These only check them.
+# The defaults were tuned on these too.
 OTHERS = {
     "friedman2": drawn(lambda a, b, c, d: np.hypot(a, b * c - 1 / (b * d)), *_FRIEDMAN_BOX, 500, noise=125),
     "friedman3": drawn(lambda a, b, c, d: np.arctan((b * c - 1 / (b * d)) / a), *_FRIEDMAN_BOX, 500, noise=0.1),
