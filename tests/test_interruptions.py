@@ -1,5 +1,6 @@
 """Ctrl-C at chosen points of the Python code, where a timed signal would seldom fall."""
 
+import gc
 import inspect
 import signal
 import sys
@@ -31,6 +32,7 @@ def with_ctrl_c_at(point, start):
             if seen == point:
                 signal.raise_signal(signal.SIGINT)
 
+    gc.disable()  # Python drops a signal that falls in the finalizer of what other tests left
     sys.setprofile(count)
     try:
         start()
@@ -38,6 +40,7 @@ def with_ctrl_c_at(point, start):
         return interruption, seen
     finally:
         sys.setprofile(None)
+        gc.enable()
     return None, seen
 
 
