@@ -8,8 +8,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from processes import command, finish, lasting, start
+from watching import wait_until
 
 import sgec
 from sgec.evolution import checkpoint
@@ -110,7 +112,9 @@ def test_ctrl_c_inside_a_long_native_call_prints_the_best_so_far(tmp_path):
     ]
     process = start(*arguments, cwd=tmp_path)
     wait_for_new(tmp_path / "run/checkpoint.npz", process)
-    time.sleep(1.5)
+    spent = psutil.Process(process.pid).cpu_times  # not the clock, which runs on while a busy machine does other work
+    enough = spent().user + 1.5
+    wait_until(lambda: spent().user > enough)
     process.send_signal(signal.SIGINT)
     printed = json.loads(finish(process, status=130)[0])
     assert (printed["stopped"], printed["generations"]) == ("interrupted", 0) and 0 < printed["evaluations"] < 50_000

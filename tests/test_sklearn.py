@@ -156,5 +156,5 @@ def test_a_rare_class_still_gets_a_useful_score(seed):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2400, 3))
     y = x[:, 0] + 0.9 * rng.normal(size=2400) > 2.4
-    model = SGEClassifier(random_state=seed, generations=100).fit(x[:400], y[:400])
+    model = SGEClassifier(random_state=seed).fit(x[:400], y[:400])
     assert roc_auc_score(y[400:], model.predict_proba(x[400:])[:, 1]) > 0.8
