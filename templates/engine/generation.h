@@ -66,7 +66,8 @@ static void take_detour(Run *run) {
     double mark = best_member(run);
     for (uint32_t done = 0, marked = 0; done < MOST_GENERATIONS && done - marked < PATIENCE && goes_on(run);) {
         breed_generation(run), done++;
-        if (best_member(run) + least_gain * fabs(best_member(run)) < mark) mark = best_member(run), marked = done;
+        double best = best_member(run);
+        if (best + least_gain * fabs(best) < mark) mark = best, marked = done;
     }
     swap_parked(run);
     run->member_count = member_count;

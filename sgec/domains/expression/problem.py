@@ -264,10 +264,8 @@ class ExpressionProblem(Problem):
         if grammar.start == "formula":  # the default grammar, or an edited copy
             settings |= _FOR_SUMS | {"generations": min(max(5_000_000 // len(self.y), 100), 1000)}
         *others, last = grammar.rules[0].productions
-        if (
-            others and last and str(last[0]).startswith(f"{FIT}(")
-        ):  # it is slow to score, and would crowd the others out
-            settings["detour"] = 150
+        if others and last and str(last[0]).startswith(f"{FIT}("):
+            settings["detour"] = 150  # such a choice is slow to score, and would crowd the others out
         return settings
 
     def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:

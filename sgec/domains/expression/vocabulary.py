@@ -109,11 +109,10 @@ def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
     if isinstance(tree.body, ast.Tuple):
         return "which is several values"
     arities = {table.TUNED: 1, table.FIT: 1} | {name: row.arity for name, row in calls.items()}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and (arity := arities.get(ast.unparse(node.func), len(node.args))) != len(
-            node.args
-        ):
-            return f"but {ast.unparse(node.func)} takes {arity} argument{'s' * (arity != 1)}"
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        name = ast.unparse(call.func)
+        if name in arities and len(call.args) != arities[name]:
+            return f"but {name} takes {arities[name]} argument{'s' * (arities[name] != 1)}"
     return None
 
 
