@@ -79,7 +79,7 @@ static inline uint32_t frontier_take(Frontier *frontier, Word position) {
 /* Adds the children of the node that was taken last. Their number cannot be predicted, so the first few are written
  * whether they exist or not, and the nearest of the nodes after them are moved by a copy of fixed size. */
 static inline __attribute__((always_inline)) void frontier_add(Frontier *frontier, const Node *parent) {
-    uint32_t arity = parent->arity, *place = frontier->waiting + frontier->end, nearest[NEAREST];
+    uint32_t arity = parent->arity, *place = frontier->waiting + frontier->end, nearest[NEAREST] = {0};
     bool inserts = frontier->order == BY_CODON, reversed = frontier->order == DEPTH_FIRST;
     uint32_t first = parent->children + (reversed ? arity - 1 : 0), stride = reversed ? -1u : 1;
     if (inserts) {
