@@ -25,7 +25,8 @@ static void score_function(Evaluator *self, Batch *batch, Team *team) {
         length += text->length;
         joined[length++] = '\xff';
     }
-    if (!function->score(function->handle, batch, team, function->joined.bytes, length - 1)) team->stop(team, STOP_PYTHON);
+    if (!function->score(function->handle, batch, team, function->joined.bytes, length - 1))
+        team->stop(team, STOP_PYTHON);
 }
 
 static void close_function(Evaluator *self) {
@@ -39,4 +40,6 @@ static void *open_function(void *handle, PythonScore score, uint32_t extras) {
     return function;
 }
 
-static bool out_of_time(Team *team) { return team->stopped(team, 0); }
+static bool out_of_time(Team *team) {
+    return team->stopped(team, 0);
+}

@@ -33,7 +33,8 @@ typedef struct {
 static const char *count_leaf(const Structure *problem, Desk *desk, const char *at) {
     const char *sign = at;
     uint32_t index = 0;
-    while (at[1] >= '0' && at[1] <= '9' && index < problem->pairs) index = 10 * index + (uint32_t)(*++at - '0');
+    while (at[1] >= '0' && at[1] <= '9' && index < problem->pairs)
+        index = 10 * index + (uint32_t)(*++at - '0');
     if (at == sign || index >= problem->pairs) return NULL;
     Pair *pair = &desk->pairs[index];
     pair->positive_first |= *sign == 'P' && !pair->negatives;
@@ -63,16 +64,20 @@ static bool read_tree(const Structure *problem, Desk *desk, Text text, Shape *re
     return !top;
 }
 
-static double miss(uint32_t value, uint32_t target) { return fabs((double)target - value) / target; }
+static double miss(uint32_t value, uint32_t target) {
+    return fabs((double)target - value) / target;
+}
 
 static void score_tree(const Structure *problem, const Desk *desk, Shape shape, double *row) {
     row[SIZE] = 2.0 * shape.leaves - 1;
     row[FITNESS] = 0;
     if (problem->puzzle == LID)
-        row[FITNESS] = 30 * miss(shape.depth, problem->depth) + 70 * (shape.depth == problem->depth ? miss(shape.leaves, problem->leaves) : 1);
+        row[FITNESS] = 30 * miss(shape.depth, problem->depth)
+                       + 70 * (shape.depth == problem->depth ? miss(shape.leaves, problem->leaves) : 1);
     for (uint32_t index = 0; index < problem->pairs; index++) {
         Pair pair = desk->pairs[index];
-        bool expressed = problem->puzzle == ORDER ? pair.positive_first : pair.positives && pair.positives >= pair.negatives;
+        bool expressed =
+            problem->puzzle == ORDER ? pair.positive_first : pair.positives && pair.positives >= pair.negatives;
         row[FITNESS] += !expressed;
         if (problem->base.extras) row[EXTRAS + index] = !expressed;
     }
@@ -102,17 +107,29 @@ static void score_structures(Evaluator *self, Batch *batch, Team *team) {
 
 static void close_structure(Evaluator *self) {
     Structure *problem = (Structure *)self;
-    for (uint32_t worker = 0; problem->desks && worker < problem->threads; worker++) free(problem->desks[worker].depths.bytes);
+    for (uint32_t worker = 0; problem->desks && worker < problem->threads; worker++)
+        free(problem->desks[worker].depths.bytes);
     arena_free(problem->arena);
 }
 
-static void *open_structure(uint32_t puzzle, uint32_t pairs, uint32_t depth, uint32_t leaves, uint32_t threads, bool cases) {
+static void *open_structure(uint32_t puzzle, uint32_t pairs, uint32_t depth, uint32_t leaves, uint32_t threads,
+                            bool cases) {
     Arena arena = {0};
     Structure *problem = arena_take(&arena, 1, sizeof(Structure));
     if (!problem) return NULL;
-    *problem = (Structure){{score_structures, close_structure, cases ? pairs : 0}, arena, puzzle, pairs, depth, leaves, threads, NULL, NULL, NULL};
+    *problem = (Structure){{score_structures, close_structure, cases ? pairs : 0},
+                           arena,
+                           puzzle,
+                           pairs,
+                           depth,
+                           leaves,
+                           threads,
+                           NULL,
+                           NULL,
+                           NULL};
     if (ARENA_ARRAY(&problem->arena, problem->desks, threads))
-        for (uint32_t worker = 0; worker < threads; worker++) ARENA_ARRAY(&problem->arena, problem->desks[worker].pairs, pairs);
+        for (uint32_t worker = 0; worker < threads; worker++)
+            ARENA_ARRAY(&problem->arena, problem->desks[worker].pairs, pairs);
     if (problem->arena.failed) return close_structure(&problem->base), NULL;
     return problem;
 }

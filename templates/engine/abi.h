@@ -90,7 +90,7 @@ enum { PHENOTYPE_LIMIT = 4194304 };
 /* Each thread opens a workspace of its own. No result depends on what a workspace did before. */
 typedef struct {
     uint32_t word_size;
-    bool fixed_length; /* every genome has Bounds.words words */
+    bool fixed_length;                                       /* every genome has Bounds.words words */
     void *(*open)(const double *parameters, Bounds *bounds); /* NULL when out of memory */
     void (*close)(void *workspace);
     void (*create)(void *workspace, Rng *rng, uint32_t slot, Genome *genome);

@@ -57,7 +57,8 @@ enum Operation { CREATE, CROSS, MUTATE };
 typedef struct Run Run;
 
 /* `poll` lets Python handle signals, and returns true to stop. Without an evaluator a run can only vary and map. */
-Run *run_open(const Plan *plan, const Mapper *mapper, const double *parameters, Evaluator *evaluator, bool (*poll)(void));
+Run *run_open(const Plan *plan, const Mapper *mapper, const double *parameters, Evaluator *evaluator,
+              bool (*poll)(void));
 void run_close(Run *run);
 Tally *run_tally(Run *run);
 void run_limit(Run *run, double seconds, uint64_t evaluations);
@@ -79,7 +80,8 @@ void group_scores(Run *run, enum Group group, double *rows);
 /* Phenotypes or derivations, one after another, valid until the next call. An invalid one has length -1. */
 const void *group_map(Run *run, enum Group group, uint32_t count, bool as_text, int64_t *lengths);
 /* Returns how many genomes were taken before the first bad one, or -1 when out of memory. `rows` may be NULL. */
-int64_t group_replace(Run *run, enum Group group, uint32_t count, const uint32_t *lengths, const uint8_t *words, const double *rows);
+int64_t group_replace(Run *run, enum Group group, uint32_t count, const uint32_t *lengths, const uint8_t *words,
+                      const double *rows);
 
 /* Each entry is a key, then for CACHED a row of scores. */
 size_t memory_count(Run *run, enum Memory memory);
@@ -90,6 +92,7 @@ const Record *history_read(Run *run);
 bool history_write(Run *run, const Record *records, size_t count);
 
 /* Orders points as the search would, best first, and gives each its merit; the first `keep` survive. */
-bool pareto_order(enum Search search, const double *points, uint32_t count, uint32_t dimensions, uint32_t keep, uint32_t *order, double *merits);
+bool pareto_order(enum Search search, const double *points, uint32_t count, uint32_t dimensions, uint32_t keep,
+                  uint32_t *order, double *merits);
 /* Gives each point the number of its non-dominated front, from 0. */
 bool pareto_ranks(const double *points, uint32_t count, uint32_t dimensions, uint32_t *ranks);

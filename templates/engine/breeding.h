@@ -16,7 +16,8 @@ static void copy_genome(Run *run, Worker *worker, const Individual *original) {
 }
 
 static bool print_phenotype(Run *run, Worker *worker) {
-    if (worker->text_length < 0) worker->text_length = run->mapper->print(worker->workspace, &worker->derivation, worker->text);
+    if (worker->text_length < 0)
+        worker->text_length = run->mapper->print(worker->workspace, &worker->derivation, worker->text);
     return worker->text_length >= 0;
 }
 
@@ -37,7 +38,8 @@ static uint64_t identify(Run *run, Worker *worker, Rng *rng) {
     size_t slot = hash % MEMO_SLOTS;
     if (worker->memo[slot].derivation != hash) {
         worker->memo[slot].derivation = hash;
-        worker->memo[slot].phenotype = print_phenotype(run, worker) ? hash_bytes(worker->text, (size_t)worker->text_length) : 0;
+        worker->memo[slot].phenotype =
+            print_phenotype(run, worker) ? hash_bytes(worker->text, (size_t)worker->text_length) : 0;
     }
     return worker->memo[slot].phenotype;
 }
@@ -49,7 +51,8 @@ static void request_scores(Run *run, Worker *worker, Individual *child, Request 
     if (known) {
         memcpy(child->scores, known, run->width * sizeof(double));
     } else if (!child->key) {
-        for (uint32_t at = 0; at < run->width; at++) child->scores[at] = INFINITY;
+        for (uint32_t at = 0; at < run->width; at++)
+            child->scores[at] = INFINITY;
     } else {
         print_phenotype(run, worker);
         size_t length = (size_t)worker->text_length;
@@ -64,9 +67,11 @@ static inline bool is_repeat(const Run *run, uint64_t key) {
     return table_find(&run->seen, key) || table_find(&run->siblings, key);
 }
 
-/* Finishes the worker's genome as a child, after mutating it up to `retries` times while it is a repeat or strays. A genome that
- * strays or has no phenotype seldom mutates into one that is fit for use, so the next try starts from the parent, or else the first that was. */
-static void deliver(Run *run, Worker *worker, Rng *rng, Individual *brood, size_t slot, const Individual *parent, uint32_t retries) {
+/* Finishes the worker's genome as a child, after mutating it up to `retries` times while it is a repeat or strays. A
+ * genome that strays or has no phenotype seldom mutates into one that is fit for use, so the next try starts from the
+ * parent, or else the first that was. */
+static void deliver(Run *run, Worker *worker, Rng *rng, Individual *brood, size_t slot, const Individual *parent,
+                    uint32_t retries) {
     Individual *child = &brood[slot];
     for (child->key = identify(run, worker, rng); retries; retries--) {
         bool usable = child->key && !strays(run, worker);
@@ -94,8 +99,10 @@ static void create_children(void *context, uint32_t index, size_t begin, size_t 
     for (size_t slot = begin; slot < end; slot++) {
         Rng rng = stream_for(run, slot, BREEDING);
         begin_genome(run, worker, &run->children[slot]);
-        if (slot < run->seeded) copy_genome(run, worker, &run->children[slot]);
-        else create_genome(run, worker, &rng, slot);
+        if (slot < run->seeded)
+            copy_genome(run, worker, &run->children[slot]);
+        else
+            create_genome(run, worker, &rng, slot);
         deliver(run, worker, &rng, run->children, slot, NULL, slot < run->seeded ? 0 : run->plan.retries);
     }
 }

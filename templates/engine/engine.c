@@ -47,7 +47,8 @@ static bool open_population(Run *run) {
     }
     if (arena->failed) return false;
     run->headcount = headcount;
-    for (size_t at = 0; at < headcount; at++) run->everyone[at].scores = rows + at * run->width;
+    for (size_t at = 0; at < headcount; at++)
+        run->everyone[at].scores = rows + at * run->width;
     run->members = run->everyone;
     run->children = run->members + size;
     run->trials = run->children + children;
@@ -57,7 +58,8 @@ static bool open_population(Run *run) {
     return true;
 }
 
-Run *run_open(const Plan *plan, const Mapper *mapper, const double *parameters, Evaluator *evaluator, bool (*poll)(void)) {
+Run *run_open(const Plan *plan, const Mapper *mapper, const double *parameters, Evaluator *evaluator,
+              bool (*poll)(void)) {
     Arena arena = {0};
     Run *run = arena_take(&arena, 1, sizeof(Run));
     if (!run) return NULL;
@@ -68,7 +70,8 @@ Run *run_open(const Plan *plan, const Mapper *mapper, const double *parameters, 
     crew_open(&run->crew, &run->arena, plan->threads, poll);
     run_limit(run, INFINITY, UINT64_MAX);
     bool ready = ARENA_ARRAY(&run->arena, run->workers, plan->threads) && open_population(run);
-    for (uint32_t index = 0; ready && index < plan->threads; index++) ready = open_worker(run, index, parameters);
+    for (uint32_t index = 0; ready && index < plan->threads; index++)
+        ready = open_worker(run, index, parameters);
     if (!ready) run_close(run);
     return ready ? run : NULL;
 }
@@ -80,13 +83,16 @@ void run_close(Run *run) {
         if (worker->workspace) run->mapper->close(worker->workspace);
         free(worker->text), free(worker->texts.bytes);
     }
-    for (size_t at = 0; at < run->headcount; at++) free(run->everyone[at].words.bytes);
+    for (size_t at = 0; at < run->headcount; at++)
+        free(run->everyone[at].words.bytes);
     table_free(run->seen), table_free(run->cache), table_free(run->siblings);
     free(run->history.bytes), free(run->output.bytes);
     arena_free(run->arena);
 }
 
-Tally *run_tally(Run *run) { return &run->tally; }
+Tally *run_tally(Run *run) {
+    return &run->tally;
+}
 
 enum Stop score_batch(Evaluator *evaluator, Batch *batch, uint32_t threads, bool (*poll)(void)) {
     Arena arena = {0};

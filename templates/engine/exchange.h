@@ -10,10 +10,13 @@ static uint32_t *group_counter(Run *run, enum Group group) {
     return group == MEMBERS ? &run->member_count : group == FRONT ? &run->front_count : &run->unfinished_count;
 }
 
-uint32_t group_count(Run *run, enum Group group) { return *group_counter(run, group); }
+uint32_t group_count(Run *run, enum Group group) {
+    return *group_counter(run, group);
+}
 
 void group_lengths(Run *run, enum Group group, uint32_t *lengths) {
-    for (uint32_t at = 0; at < group_count(run, group); at++) lengths[at] = group_start(run, group)[at].length;
+    for (uint32_t at = 0; at < group_count(run, group); at++)
+        lengths[at] = group_start(run, group)[at].length;
 }
 
 void group_words(Run *run, enum Group group, uint8_t *words) {
@@ -33,7 +36,9 @@ void group_scores(Run *run, enum Group group, double *rows) {
 }
 
 /* Whatever mapping has to add to an incomplete genome is the same wherever the genome stands. */
-static Rng mapping_stream(void) { return random_stream(0, 0, 0, MAPPING); }
+static Rng mapping_stream(void) {
+    return random_stream(0, 0, 0, MAPPING);
+}
 
 const void *group_map(Run *run, enum Group group, uint32_t count, bool as_text, int64_t *lengths) {
     Worker *worker = run->workers;
@@ -46,14 +51,19 @@ const void *group_map(Run *run, enum Group group, uint32_t count, bool as_text, 
         if (!map_genome(run, worker, &rng) || (as_text && !print_phenotype(run, worker))) continue;
         lengths[at] = as_text ? worker->text_length : (int64_t)(worker->derivation.length * sizeof(uint32_t));
         if (!buffer_reserve(&run->output, used + (size_t)lengths[at])) return NULL;
-        memcpy((char *)run->output.bytes + used, as_text ? (void *)worker->text : worker->derivation.steps, (size_t)lengths[at]);
+        memcpy((char *)run->output.bytes + used, as_text ? (void *)worker->text : worker->derivation.steps,
+               (size_t)lengths[at]);
         used += (size_t)lengths[at];
     }
     return buffer_reserve(&run->output, used) ? run->output.bytes : NULL;
 }
 
-int64_t group_replace(Run *run, enum Group group, uint32_t count, const uint32_t *lengths, const uint8_t *words, const double *rows) {
-    uint32_t room = group == MEMBERS ? run->plan.population : group == FRONT ? FRONT_LIMIT : 1, *taken = group_counter(run, group);
+int64_t group_replace(Run *run, enum Group group, uint32_t count, const uint32_t *lengths, const uint8_t *words,
+                      const double *rows) {
+    uint32_t room = group == MEMBERS ? run->plan.population
+                    : group == FRONT ? FRONT_LIMIT
+                                     : 1,
+             *taken = group_counter(run, group);
     for (*taken = 0; *taken < count && *taken < room; ++*taken) {
         Individual *one = &group_start(run, group)[*taken];
         Genome genome = {(void *)words, lengths[*taken]};
@@ -123,9 +133,13 @@ enum Stop run_score(Run *run) {
     return crew_state(&run->crew);
 }
 
-static Table *table_named(Run *run, enum Memory memory) { return memory == SEEN ? &run->seen : &run->cache; }
+static Table *table_named(Run *run, enum Memory memory) {
+    return memory == SEEN ? &run->seen : &run->cache;
+}
 
-size_t memory_count(Run *run, enum Memory memory) { return table_named(run, memory)->count; }
+size_t memory_count(Run *run, enum Memory memory) {
+    return table_named(run, memory)->count;
+}
 
 void memory_read(Run *run, enum Memory memory, uint64_t *entries) {
     const Table *table = table_named(run, memory);
@@ -133,7 +147,8 @@ void memory_read(Run *run, enum Memory memory, uint64_t *entries) {
         uint64_t *entry = table->entries + slot * table->stride;
         if (!*entry) continue;
         *entries++ = *entry;
-        for (size_t word = 0; word < table->words; word++) *entries++ = words_at(table, entry)[word];
+        for (size_t word = 0; word < table->words; word++)
+            *entries++ = words_at(table, entry)[word];
     }
 }
 
@@ -145,7 +160,9 @@ bool memory_write(Run *run, enum Memory memory, const uint64_t *entries, size_t 
     return true;
 }
 
-const Record *history_read(Run *run) { return run->history.bytes; }
+const Record *history_read(Run *run) {
+    return run->history.bytes;
+}
 
 bool history_write(Run *run, const Record *records, size_t count) {
     if (!buffer_reserve(&run->history, count * sizeof(Record))) return false;

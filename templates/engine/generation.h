@@ -17,7 +17,8 @@ static void found_population(Run *run) {
     uint32_t places = run->plan.search != HILL ? run->plan.population : run->seeded ? run->seeded : 1;
     uint32_t count = run->tally.generations && run->plan.offspring < places ? run->plan.offspring : places;
     if (!raise_brood(run, create_children, run->children, count, INFINITY) || !improve_children(run, count)) return;
-    for (uint32_t at = count; at < places; at++) copy_individual(run, &run->children[at], &run->children[at - count]);
+    for (uint32_t at = count; at < places; at++)
+        copy_individual(run, &run->children[at], &run->children[at - count]);
     admit_founders(run, places);
 }
 
@@ -26,7 +27,8 @@ static void breed_generation(Run *run) {
     uint32_t count = plan->search == STEADY || plan->search == HILL ? 1 : plan->offspring;
     /* In these searches a child that is worse than the first member is thrown away, whatever its scores. */
     bool discards = plan->search == PLUS || plan->search == STEADY || plan->search == HILL;
-    if (run->epsilons && sort_into_kinds(run)) crew_share(&run->crew.team, run->width - EXTRAS, CASES_TOGETHER, survey_cases, run);
+    if (run->epsilons && sort_into_kinds(run))
+        crew_share(&run->crew.team, run->width - EXTRAS, CASES_TOGETHER, survey_cases, run);
     if (plan->selection == PROPORTIONATE) prepare_wheel(run);
     for (uint32_t bred = 0; bred < plan->offspring; bred += count) {
         if (bred && (run->tally.best <= plan->goal || run->tally.evaluations >= run->most_evaluations)) return;
@@ -37,11 +39,14 @@ static void breed_generation(Run *run) {
     }
 }
 
-static inline bool goes_on(Run *run) { return running(run) && !(run->tally.best <= run->plan.goal); }
+static inline bool goes_on(Run *run) {
+    return running(run) && !(run->tally.best <= run->plan.goal);
+}
 
 static double best_member(const Run *run) {
     double best = INFINITY;
-    for (uint32_t at = 0; at < run->member_count; at++) best = run->members[at].scores[FITNESS] < best ? run->members[at].scores[FITNESS] : best;
+    for (uint32_t at = 0; at < run->member_count; at++)
+        best = run->members[at].scores[FITNESS] < best ? run->members[at].scores[FITNESS] : best;
     return best;
 }
 
@@ -51,12 +56,14 @@ static void forget_cut_scores(Run *run) {
 }
 
 static void swap_parked(Run *run) {
-    for (uint32_t at = 0; at < run->plan.population; at++) swap_individuals(&run->members[at], &run->parked[at]);
+    for (uint32_t at = 0; at < run->plan.population; at++)
+        swap_individuals(&run->members[at], &run->parked[at]);
     run->on_detour = !run->on_detour;
     forget_cut_scores(run);
 }
 
-/* A new population searches the start rule's last choice for as long as it gains fast. Only the front keeps what it finds. */
+/* A new population searches the start rule's last choice for as long as it gains fast. Only the front keeps what it
+ * finds. */
 static void take_detour(Run *run) {
     enum { PATIENCE = 8, MOST_GENERATIONS = 100 };
     const double least_gain = 0.05;
@@ -82,14 +89,20 @@ static void record_generation(Run *run) {
     }
     if (best < tally->population_best) tally->population_best = best, tally->last_improved = tally->generations;
     if (!allocated(run, buffer_reserve(&run->history, (tally->generations + 1) * sizeof(Record)))) return;
-    ((Record *)run->history.bytes)[tally->generations++] =
-        (Record){(double)tally->individuals, (double)tally->evaluations, tally->best, fitness / finite, size / finite, tally->seconds};
+    ((Record *)run->history.bytes)[tally->generations++] = (Record){(double)tally->individuals,
+                                                                    (double)tally->evaluations,
+                                                                    tally->best,
+                                                                    fitness / finite,
+                                                                    size / finite,
+                                                                    tally->seconds};
     run->tally.torn = false;
 }
 
 enum Stop run_generation(Run *run) {
-    if (run->member_count) breed_generation(run);
-    else found_population(run);
+    if (run->member_count)
+        breed_generation(run);
+    else
+        found_population(run);
     bool due = run->plan.detour && run->tally.generations && run->tally.generations % run->plan.detour == 0;
     if (due && goes_on(run)) take_detour(run);
     run->tally.seconds = now() - run->started;
@@ -115,6 +128,7 @@ bool run_seed(Run *run, const uint32_t *steps, uint32_t length) {
     Worker *worker = run->workers;
     Rng rng = stream_for(run, run->seeded, SEEDING);
     begin_genome(run, worker, NULL);
-    if (!run->mapper->encode(worker->workspace, &rng, &(Derivation){(uint32_t *)steps, length}, &worker->genome)) return false;
+    if (!run->mapper->encode(worker->workspace, &rng, &(Derivation){(uint32_t *)steps, length}, &worker->genome))
+        return false;
     return store_genome(run, &run->children[run->seeded++], worker->genome);
 }

@@ -19,8 +19,10 @@ static inline uint64_t hash_bytes(const void *start, size_t length) {
         for (; length > 64; length -= 64, bytes += 64)
 #pragma GCC unroll 4
             for (int chain = 0; chain < 4; chain++)
-                chains[chain] = fold(load64(bytes + 16 * chain) ^ 0xe7037ed1a0b428dbu, load64(bytes + 16 * chain + 8) ^ chains[chain]);
-        hash = fold(chains[0], chains[1] ^ 0xa0761d6478bd642fu) + fold(chains[2] ^ 0x589965cc75374cc3u, chains[3] ^ 0x1d8e4e27c47d124fu);
+                chains[chain] = fold(load64(bytes + 16 * chain) ^ 0xe7037ed1a0b428dbu,
+                                     load64(bytes + 16 * chain + 8) ^ chains[chain]);
+        hash = fold(chains[0], chains[1] ^ 0xa0761d6478bd642fu)
+               + fold(chains[2] ^ 0x589965cc75374cc3u, chains[3] ^ 0x1d8e4e27c47d124fu);
     }
     for (; length > 16; length -= 16, bytes += 16)
         hash = fold(load64(bytes) ^ 0xe7037ed1a0b428dbu, load64(bytes + 8) ^ hash);

@@ -8,18 +8,21 @@ static double median(const double *values, uint32_t count, double *scratch) {
     uint32_t below = 0;
     for (uint32_t at = 0; at < count; at++) {
         double value = values[at] < upper ? values[at] : -INFINITY;
-        below += values[at] < upper, lower = value > lower ? value : lower;
+        below += values[at]<upper, lower = value> lower ? value : lower;
     }
     return 2 * below == count ? lower / 2 + upper / 2 : upper;
 }
 
-/* The median absolute deviation of the members' finite errors, given each kind's. `scratch` has room for twice the members. */
+/* The median absolute deviation of the members' finite errors, given each kind's. `scratch` has room for twice the
+ * members. */
 static double measure_epsilon(const Run *run, const double *errors, double *scratch) {
     uint32_t count = 0;
-    for (uint32_t at = 0; at < run->member_count; at++) count += isfinite(scratch[count] = errors[run->kind_of[at]]) != 0;
+    for (uint32_t at = 0; at < run->member_count; at++)
+        count += isfinite(scratch[count] = errors[run->kind_of[at]]) != 0;
     if (!count) return 0;
     double middle = median(scratch, count, scratch + count);
-    for (uint32_t at = 0; at < count; at++) scratch[at] = fabs(scratch[at] - middle);
+    for (uint32_t at = 0; at < count; at++)
+        scratch[at] = fabs(scratch[at] - middle);
     return median(scratch, count, scratch + count);
 }
 
@@ -34,19 +37,26 @@ static bool sort_into_kinds(Run *run) {
         run->kinds[run->kind_of[at] = (uint32_t)*number - 1].size++;
     }
     table_free(known);
-    for (uint32_t kind = 0, end = 0; kind < run->kind_count; kind++) run->kinds[kind].first = end += run->kinds[kind].size;
-    for (uint32_t at = 0; at < run->member_count; at++) run->by_kind[--run->kinds[run->kind_of[at]].first] = at;
+    for (uint32_t kind = 0, end = 0; kind < run->kind_count; kind++)
+        run->kinds[kind].first = end += run->kinds[kind].size;
+    for (uint32_t at = 0; at < run->member_count; at++)
+        run->by_kind[--run->kinds[run->kind_of[at]].first] = at;
     return true;
 }
 
-static inline const double *errors_of(const Run *run, uint32_t kind) { return run->kinds[kind].example->scores + EXTRAS; }
+static inline const double *errors_of(const Run *run, uint32_t kind) {
+    return run->kinds[kind].example->scores + EXTRAS;
+}
 
-static inline size_t set_words(const Run *run) { return ((size_t)run->kind_count + 63) / 64; }
+static inline size_t set_words(const Run *run) {
+    return ((size_t)run->kind_count + 63) / 64;
+}
 
 static void mark_within(const double *errors, size_t count, double limit, uint64_t *set) {
     for (size_t first = 0; first < count; first += 64) {
         uint64_t bits = 0;
-        for (uint64_t at = 0; at < (count - first < 64 ? count - first : 64); at++) bits |= (uint64_t)!(errors[first + at] > limit) << at;
+        for (uint64_t at = 0; at < (count - first < 64 ? count - first : 64); at++)
+            bits |= (uint64_t)!(errors[first + at] > limit) << at;
         *set++ = bits;
     }
 }
@@ -66,8 +76,10 @@ static void survey_cases(void *context, uint32_t worker, size_t begin, size_t en
     for (size_t which = begin; which < end; which++) {
         const double *errors = run->case_errors + which * count;
         double best = INFINITY;
-        for (uint32_t at = 0; at < count; at++) best = errors[at] < best ? errors[at] : best;
-        if (run->plan.selection == EPSILON_LEXICASE) run->epsilons[which] = measure_epsilon(run, errors, run->workers[worker].errors);
+        for (uint32_t at = 0; at < count; at++)
+            best = errors[at] < best ? errors[at] : best;
+        if (run->plan.selection == EPSILON_LEXICASE)
+            run->epsilons[which] = measure_epsilon(run, errors, run->workers[worker].errors);
         mark_within(errors, count, best, run->case_sets + 2 * which * words);
         mark_within(errors, count, best + run->epsilons[which], run->case_sets + (2 * which + 1) * words);
     }
@@ -84,10 +96,12 @@ static bool filter_pool(const Run *run, uint64_t *pool, uint32_t which, uint32_t
     size_t words = set_words(run);
     const uint64_t *best = run->case_sets + 2 * which * words, *near = best + words;
     size_t word = 0;
-    while (word < words && !(pool[word] & best[word])) word++;
+    while (word < words && !(pool[word] & best[word]))
+        word++;
     if (word == words) return false;
     uint32_t left = 0;
-    for (word = 0; word < words; word++) left += (uint32_t)__builtin_popcountll(pool[word] &= near[word]);
+    for (word = 0; word < words; word++)
+        left += (uint32_t)__builtin_popcountll(pool[word] &= near[word]);
     *count = left;
     return true;
 }
@@ -109,11 +123,13 @@ static uint32_t filter_candidates(const Run *run, Worker *worker, uint32_t count
     return kept;
 }
 
-/* Lists the cases on which some candidate is not within epsilon of the best. No other case can tell any of them apart. */
+/* Lists the cases on which some candidate is not within epsilon of the best. No other case can tell any of them apart.
+ */
 static uint32_t list_deciding_cases(const Run *run, Worker *worker, uint32_t count) {
     uint32_t cases = run->width - EXTRAS, listed = 0;
     double *restrict least = worker->spans, *restrict most = least + cases;
-    for (uint32_t which = 0; which < cases; which++) least[which] = INFINITY, most[which] = -INFINITY;
+    for (uint32_t which = 0; which < cases; which++)
+        least[which] = INFINITY, most[which] = -INFINITY;
     for (uint32_t at = 0; at < count; at++) {
         const double *restrict errors = errors_of(run, worker->candidates[at]);
         for (uint32_t which = 0; which < cases; which++) {
@@ -130,9 +146,11 @@ static uint32_t list_deciding_cases(const Run *run, Worker *worker, uint32_t cou
 
 static uint32_t any_member_of(const Run *run, const uint32_t *kinds, uint32_t count, Rng *rng) {
     uint32_t members = 0;
-    for (uint32_t at = 0; at < count; at++) members += run->kinds[kinds[at]].size;
+    for (uint32_t at = 0; at < count; at++)
+        members += run->kinds[kinds[at]].size;
     uint32_t chosen = random_below(rng, members);
-    while (chosen >= run->kinds[*kinds].size) chosen -= run->kinds[*kinds++].size;
+    while (chosen >= run->kinds[*kinds].size)
+        chosen -= run->kinds[*kinds++].size;
     return run->by_kind[run->kinds[*kinds].first + chosen];
 }
 
@@ -151,7 +169,8 @@ static uint32_t select_by_lexicase(const Run *run, Worker *worker, Rng *rng) {
 
     count = 0;
     for (size_t word = 0; word < words; word++)
-        for (uint64_t bits = pool[word]; bits; bits &= bits - 1) worker->candidates[count++] = (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(bits);
+        for (uint64_t bits = pool[word]; bits; bits &= bits - 1)
+            worker->candidates[count++] = (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(bits);
     count = filter_candidates(run, worker, count, which);
     bool listed = false;
     for (idle = 0; cases && !all_alike(run, worker->candidates, count);) {

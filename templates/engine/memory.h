@@ -15,7 +15,9 @@ typedef struct {
 /* Zeroed, aligned to a cache line, and followed by a spare line for wide loads and stores. */
 static inline void *arena_take(Arena *arena, size_t count, size_t size) {
     size_t bytes;
-    void **block = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2 ? NULL : calloc(1, bytes + 3 * CACHE_LINE);
+    void **block = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2
+                       ? NULL
+                       : calloc(1, bytes + 3 * CACHE_LINE);
     if (!block) {
         arena->failed = true;
         return NULL;

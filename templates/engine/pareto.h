@@ -44,7 +44,8 @@ static Sites gather_sites(const double *values, uint32_t count, uint32_t dimensi
     ARENA_ARRAY(&sites.arena, sites.starts, count + 1);
     ARENA_ARRAY(&sites.arena, sites.values, (size_t)count * dimensions);
     if (sites.arena.failed) return sites;
-    for (uint32_t at = 0; at < count; at++) sites.points[at] = (Point){values + (size_t)at * dimensions, dimensions, at};
+    for (uint32_t at = 0; at < count; at++)
+        sites.points[at] = (Point){values + (size_t)at * dimensions, dimensions, at};
     qsort(sites.points, count, sizeof(Point), compare_points);
     for (uint32_t at = 0; at < count; at++) {
         if (at && !compare_values(&sites.points[at - 1], &sites.points[at])) continue;
@@ -55,12 +56,16 @@ static Sites gather_sites(const double *values, uint32_t count, uint32_t dimensi
     return sites;
 }
 
-static inline uint32_t crowd_at(const Sites *sites, uint32_t site) { return sites->starts[site + 1] - sites->starts[site]; }
+static inline uint32_t crowd_at(const Sites *sites, uint32_t site) {
+    return sites->starts[site + 1] - sites->starts[site];
+}
 
 static inline bool dominates(const Sites *sites, uint32_t earlier, uint32_t later) {
-    const double *a = sites->values + (size_t)earlier * sites->dimensions, *b = sites->values + (size_t)later * sites->dimensions;
+    const double *a = sites->values + (size_t)earlier * sites->dimensions,
+                 *b = sites->values + (size_t)later * sites->dimensions;
     bool no_worse = true;
-    for (uint32_t axis = 1; axis < sites->dimensions; axis++) no_worse &= a[axis] <= b[axis];
+    for (uint32_t axis = 1; axis < sites->dimensions; axis++)
+        no_worse &= a[axis] <= b[axis];
     return no_worse;
 }
 
@@ -74,21 +79,26 @@ static void rank_sites(Sites *sites, uint32_t *ranks) {
         uint32_t low = 0, high = fronts;
         while (low < high) {
             uint32_t middle = (low + high) / 2, member = newest[middle];
-            while (!dominates(sites, member, site) && sites->dimensions > 2 && before[member] != member) member = before[member];
-            if (dominates(sites, member, site)) low = middle + 1;
-            else high = middle;
+            while (!dominates(sites, member, site) && sites->dimensions > 2 && before[member] != member)
+                member = before[member];
+            if (dominates(sites, member, site))
+                low = middle + 1;
+            else
+                high = middle;
         }
         before[site] = low == fronts ? site : newest[low];
         fronts += low == fronts;
         newest[low] = site;
-        for (uint32_t at = sites->starts[site]; at < sites->starts[site + 1]; at++) ranks[sites->points[at].index] = low;
+        for (uint32_t at = sites->starts[site]; at < sites->starts[site + 1]; at++)
+            ranks[sites->points[at].index] = low;
     }
 }
 
 /* Adds to each of one front's points the gap between its neighbours on each axis, over the front's range. */
 static void measure_crowding(const double *values, uint32_t dimensions, Ranked *front, uint32_t count, double *gaps) {
     for (uint32_t axis = 0; axis < dimensions; axis++) {
-        for (uint32_t at = 0; at < count; at++) front[at].value = values[(size_t)front[at].index * dimensions + axis];
+        for (uint32_t at = 0; at < count; at++)
+            front[at].value = values[(size_t)front[at].index * dimensions + axis];
         qsort(front, count, sizeof(Ranked), compare_ranked);
         double range = front[count - 1].value - front[0].value;
         for (uint32_t at = 1; at + 1 < count && range > 0 && isfinite(range); at++)
@@ -102,11 +112,14 @@ static void merit_by_nsga2(Sites *sites, const double *values, uint32_t count, R
     uint32_t *ranks;
     if (!ARENA_ARRAY(&sites->arena, ranks, count)) return;
     rank_sites(sites, ranks);
-    for (uint32_t at = 0; at < count; at++) ranking[at] = (Ranked){ranks[at], at}, merits[at] = 0;
+    for (uint32_t at = 0; at < count; at++)
+        ranking[at] = (Ranked){ranks[at], at}, merits[at] = 0;
     qsort(ranking, count, sizeof(Ranked), compare_ranked);
     for (uint32_t begin = 0, end = 0; begin < count; begin = end) {
-        while (end < count && ranks[ranking[end].index] == ranks[ranking[begin].index]) end++;
+        while (end < count && ranks[ranking[end].index] == ranks[ranking[begin].index])
+            end++;
         measure_crowding(values, sites->dimensions, ranking + begin, end - begin, merits);
     }
-    for (uint32_t at = 0; at < count; at++) ranking[at] = (Ranked){merits[at] = ranks[at] + 1 / (2 + merits[at]), at};
+    for (uint32_t at = 0; at < count; at++)
+        ranking[at] = (Ranked){merits[at] = ranks[at] + 1 / (2 + merits[at]), at};
 }

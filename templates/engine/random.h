@@ -37,16 +37,22 @@ static inline uint32_t random_other(Rng *rng, uint32_t bound, uint32_t current) 
 }
 
 /* Uniform in [0, 1). */
-static inline double random_unit(Rng *rng) { return (double)(int64_t)(random_bits(rng) >> 11) * 0x1p-53; }
+static inline double random_unit(Rng *rng) {
+    return (double)(int64_t)(random_bits(rng) >> 11) * 0x1p-53;
+}
 
-static inline bool random_chance(Rng *rng, double probability) { return random_unit(rng) < probability; }
+static inline bool random_chance(Rng *rng, double probability) {
+    return random_unit(rng) < probability;
+}
 
 /* A biased coin, set up so that a run of misses costs one draw. */
 typedef struct {
     double scale;
 } Coin;
 
-static inline Coin coin_of(double probability) { return (Coin){probability > 0 ? 1 / log1p(-probability) : -INFINITY}; }
+static inline Coin coin_of(double probability) {
+    return (Coin){probability > 0 ? 1 / log1p(-probability) : -INFINITY};
+}
 
 /* The number of misses before the next hit, at most 2^30. If it is sure to be `enough`, just that. */
 static inline uint32_t random_skip_within(Rng *rng, Coin coin, uint32_t enough) {
@@ -56,4 +62,6 @@ static inline uint32_t random_skip_within(Rng *rng, Coin coin, uint32_t enough) 
     return misses < 0x1p30 ? (uint32_t)misses : 1u << 30;
 }
 
-static inline uint32_t random_skip(Rng *rng, Coin coin) { return random_skip_within(rng, coin, 1u << 30); }
+static inline uint32_t random_skip(Rng *rng, Coin coin) {
+    return random_skip_within(rng, coin, 1u << 30);
+}

@@ -6,13 +6,17 @@
 /* The children take every place but those of the best members. */
 static void keep_elites(Run *run) {
     uint32_t count = run->member_count, elites = count - run->plan.offspring;
-    for (uint32_t at = 0; at < count; at++) run->merits[at] = run->members[at].merit;
+    for (uint32_t at = 0; at < count; at++)
+        run->merits[at] = run->members[at].merit;
     double last = elites ? value_at_rank(run->merits, count, elites - 1) : NAN;
-    for (uint32_t at = 0; at < count; at++) elites -= run->members[at].merit < last; /* which leaves the places for ties */
+    for (uint32_t at = 0; at < count; at++)
+        elites -= run->members[at].merit < last; /* which leaves the places for ties */
     Individual *child = run->children;
     for (Individual *member = run->members; member < run->members + count; member++) {
-        if (member->merit == last && elites) elites--;
-        else if (!(member->merit < last)) swap_individuals(member, child++);
+        if (member->merit == last && elites)
+            elites--;
+        else if (!(member->merit < last))
+            swap_individuals(member, child++);
     }
 }
 
@@ -56,14 +60,18 @@ bool pareto_ranks(const double *points, uint32_t count, uint32_t dimensions, uin
     return !sites.arena.failed;
 }
 
-bool pareto_order(enum Search search, const double *points, uint32_t count, uint32_t dimensions, uint32_t keep, uint32_t *order, double *merits) {
+bool pareto_order(enum Search search, const double *points, uint32_t count, uint32_t dimensions, uint32_t keep,
+                  uint32_t *order, double *merits) {
     Sites sites = gather_sites(points, count, dimensions);
     Ranked *ranking = arena_take(&sites.arena, count, sizeof(Ranked));
     if (!sites.arena.failed) {
-        if (search == NSGA2) merit_by_nsga2(&sites, points, count, ranking, merits);
-        else merit_by_spea2(&sites, count, keep, ranking, merits);
+        if (search == NSGA2)
+            merit_by_nsga2(&sites, points, count, ranking, merits);
+        else
+            merit_by_spea2(&sites, count, keep, ranking, merits);
         qsort(ranking, count, sizeof(Ranked), compare_ranked);
-        for (uint32_t at = 0; at < count; at++) order[at] = ranking[at].index;
+        for (uint32_t at = 0; at < count; at++)
+            order[at] = ranking[at].index;
     }
     arena_free(sites.arena);
     return !sites.arena.failed;
@@ -86,7 +94,9 @@ static void keep_pareto_best(Run *run, uint32_t children) {
         for (uint32_t axis = 0; axis < dimensions; axis++)
             points[(size_t)at * dimensions + axis] = before[at].scores[FITNESS] == INFINITY ? INFINITY : values[axis];
     }
-    if (allocated(run, !arena.failed && pareto_order(run->plan.search, points, count, dimensions, run->member_count, order, merits)))
+    if (allocated(run,
+                  !arena.failed
+                      && pareto_order(run->plan.search, points, count, dimensions, run->member_count, order, merits)))
         for (uint32_t at = 0; at < count; at++) {
             run->members[at] = before[order[at]];
             run->members[at].merit = merits[order[at]];
@@ -96,23 +106,34 @@ static void keep_pareto_best(Run *run, uint32_t children) {
 
 static void admit_children(Run *run, uint32_t children) {
     switch (run->plan.search) {
-    case GENERATIONAL: keep_elites(run); break;
-    case PLUS: replace_mothers(run, children), replace_worst(run, children); break;
-    case STEADY: replace_worst(run, children); break;
+    case GENERATIONAL:
+        keep_elites(run);
+        break;
+    case PLUS:
+        replace_mothers(run, children), replace_worst(run, children);
+        break;
+    case STEADY:
+        replace_worst(run, children);
+        break;
     case HILL:
-        if (run->children->merit < run->members->merit || run->members->merit == INFINITY) swap_individuals(run->members, run->children);
+        if (run->children->merit < run->members->merit || run->members->merit == INFINITY)
+            swap_individuals(run->members, run->children);
         break;
     case NSGA2:
-    case SPEA2: keep_pareto_best(run, children); break;
+    case SPEA2:
+        keep_pareto_best(run, children);
+        break;
     }
 }
 
 static void admit_founders(Run *run, uint32_t count) {
-    for (uint32_t at = 0; at < count; at++) swap_individuals(&run->members[at], &run->children[at]);
+    for (uint32_t at = 0; at < count; at++)
+        swap_individuals(&run->members[at], &run->children[at]);
     run->member_count = count;
     run->seeded = 0;
     if (run->plan.search == PLUS || run->plan.search == STEADY)
-        for (uint32_t at = count / 2; at--;) sink(run, at);
+        for (uint32_t at = count / 2; at--;)
+            sink(run, at);
     if (run->plan.search == NSGA2 || run->plan.search == SPEA2) keep_pareto_best(run, 0);
     if (run->plan.search == HILL) { /* the climber is the best of the seeds */
         for (uint32_t at = 1; at < count; at++)

@@ -48,7 +48,7 @@ typedef struct {
     size_t texts_used;
     struct {
         uint64_t derivation, phenotype;
-    } *memo; /* spares printing a recent derivation again */
+    } *memo;                      /* spares printing a recent derivation again */
     uint32_t *candidates, *cases; /* for lexicase selection */
     uint64_t *pool;
     double *errors, *spans;
@@ -94,7 +94,9 @@ static inline Rng stream_for(const Run *run, size_t slot, enum Purpose purpose) 
     return random_stream(run->plan.seed, run->tally.rounds, (uint32_t)slot, purpose);
 }
 
-static inline bool running(Run *run) { return crew_state(&run->crew) == RUNNING; }
+static inline bool running(Run *run) {
+    return crew_state(&run->crew) == RUNNING;
+}
 
 /* Stops the run unless an allocation worked. */
 static inline bool allocated(Run *run, bool worked) {
@@ -131,7 +133,8 @@ static inline void note_scores(const Run *run, Individual *individual) {
     individual->merit = individual->scores[FITNESS];
     if (run->plan.parsimony > 0 && individual->merit > 0 && individual->merit < INFINITY)
         individual->merit = fmin(DBL_MAX, individual->merit * exp(run->plan.parsimony * individual->scores[SIZE]));
-    if (run->epsilons) individual->behaviour = hash_bytes(individual->scores + EXTRAS, (run->width - EXTRAS) * sizeof(double));
+    if (run->epsilons)
+        individual->behaviour = hash_bytes(individual->scores + EXTRAS, (run->width - EXTRAS) * sizeof(double));
 }
 
 /* The value that has `rank` before it in order, by quickselect. It overwrites the values, of which none is NaN. */
@@ -139,12 +142,15 @@ static double value_at_rank(double *values, size_t count, size_t rank) {
     for (Rng rng = {count};;) {
         double pivot = values[random_below(&rng, (uint32_t)count)];
         size_t below = 0, above = 0, kept = 0;
-        for (size_t at = 0; at < count; at++) below += values[at] < pivot, above += values[at] > pivot;
+        for (size_t at = 0; at < count; at++)
+            below += values[at]<pivot, above += values[at]> pivot;
         if (rank >= below && rank < count - above) return pivot;
         if (rank < below)
-            for (size_t at = 0; at < count; at++) kept += (values[kept] = values[at]) < pivot;
+            for (size_t at = 0; at < count; at++)
+                kept += (values[kept] = values[at]) < pivot;
         else
-            for (size_t at = 0; at < count; at++) kept += (values[kept] = values[at]) > pivot;
+            for (size_t at = 0; at < count; at++)
+                kept += (values[kept] = values[at]) > pivot;
         rank -= rank < below ? 0 : count - above;
         count = kept;
     }

@@ -9,7 +9,8 @@ static void begin_brood(Run *run, uint32_t count) {
     /* The first population's table would be slow to clear for each single child. */
     if (run->siblings.slots > 16 * (size_t)count) table_free(run->siblings), run->siblings = table_of(1);
     table_clear(&run->siblings);
-    for (uint32_t worker = 0; worker < run->plan.threads; worker++) run->workers[worker].texts_used = 0;
+    for (uint32_t worker = 0; worker < run->plan.threads; worker++)
+        run->workers[worker].texts_used = 0;
 }
 
 /* Gives each child that wants scores a row in the batch, and returns the number of rows. */
@@ -19,7 +20,8 @@ static uint32_t gather_batch(Run *run, Individual *brood, uint32_t count, uint32
     for (uint32_t slot = 0; slot < count; slot++) {
         Request *request = &run->requests[slot];
         uint64_t key = brood[slot].key;
-        if (run->plan.retries && slot >= first_to_vary && key && table_find(&run->siblings, key) && !table_find(&run->seen, key)) {
+        if (run->plan.retries && slot >= first_to_vary && key && table_find(&run->siblings, key)
+            && !table_find(&run->seen, key)) {
             vary_twin(run, brood, slot);
             if (crew_stopped(&run->crew.team, 0)) return 0;
             key = brood[slot].key;
@@ -34,7 +36,8 @@ static uint32_t gather_batch(Run *run, Individual *brood, uint32_t count, uint32
     for (uint32_t slot = 0; slot < count; slot++) { /* only now have the workers' texts stopped moving */
         const Request *request = &run->requests[slot];
         if (request->wanted)
-            run->texts[request->row] = (Text){(char *)run->workers[request->worker].texts.bytes + request->offset, request->length};
+            run->texts[request->row] =
+                (Text){(char *)run->workers[request->worker].texts.bytes + request->offset, request->length};
     }
     return rows;
 }
@@ -43,11 +46,13 @@ static void evaluate_rows(Run *run, uint32_t begin, uint32_t end, double cutoff)
     double *scores = run->batch_scores + (size_t)begin * run->width;
     Batch batch = {end - begin, run->texts + begin, scores, run->outcomes + begin, cutoff};
     run->evaluator->score(run->evaluator, &batch, &run->crew.team);
-    for (size_t at = 0; at < batch.count * run->width; at++) scores[at] = isnan(scores[at]) ? INFINITY : scores[at];
+    for (size_t at = 0; at < batch.count * run->width; at++)
+        scores[at] = isnan(scores[at]) ? INFINITY : scores[at];
 }
 
 static void evaluate_batch(Run *run, uint32_t rows, uint32_t allowed, double cutoff) {
-    for (size_t at = 0; at < (size_t)rows * run->width; at++) run->batch_scores[at] = INFINITY;
+    for (size_t at = 0; at < (size_t)rows * run->width; at++)
+        run->batch_scores[at] = INFINITY;
     memset(run->outcomes, UNSCORED, rows);
     /* Under a time limit the first programs go in small batches, so that even the shortest limit has an answer. */
     double deadline = run->crew.deadline;
@@ -63,7 +68,8 @@ static void evaluate_batch(Run *run, uint32_t rows, uint32_t allowed, double cut
 /* A stopped round leaves the state as it was, so that a resumed run can repeat it. Its best is only reported. */
 static void note_unfinished(Run *run, Individual *brood, uint32_t count, uint32_t rows) {
     run->tally.unfinished_individuals = count;
-    for (uint32_t row = 0; row < rows; row++) run->tally.unfinished_evaluations += run->outcomes[row] != UNSCORED;
+    for (uint32_t row = 0; row < rows; row++)
+        run->tally.unfinished_evaluations += run->outcomes[row] != UNSCORED;
     for (uint32_t slot = 0; slot < count && rows; slot++) {
         const Request *request = &run->requests[slot];
         if (!request->wanted || run->outcomes[request->row] == UNSCORED) continue;
@@ -72,7 +78,8 @@ static void note_unfinished(Run *run, Individual *brood, uint32_t count, uint32_
             copy_individual(run, run->unfinished, &brood[slot]);
         run->unfinished_count = 1;
     }
-    if (run->unfinished_count && run->tally.torn) offer_to_front(run, run->unfinished); /* that round may not come again */
+    if (run->unfinished_count && run->tally.torn)
+        offer_to_front(run, run->unfinished); /* that round may not come again */
 }
 
 /* A table that would pass its limit starts again, empty. */
@@ -89,10 +96,13 @@ static void record_scores(Run *run, Individual *brood, uint32_t count, uint32_t 
         Individual *child = &brood[slot];
         bool wanted = run->requests[slot].wanted;
         if (slot + 8 < count) table_prefetch(&run->cache, brood[slot + 8].key);
-        if (wanted) memcpy(child->scores, run->batch_scores + (size_t)run->requests[slot].row * run->width, run->width * sizeof(double));
+        if (wanted)
+            memcpy(child->scores, run->batch_scores + (size_t)run->requests[slot].row * run->width,
+                   run->width * sizeof(double));
         note_scores(run, child);
         if (wanted) offer_to_front(run, child);
-        if (wanted && run->cache.count < run->plan.cache) memcpy(table_insert(&run->cache, child->key), child->scores, run->width * sizeof(double));
+        if (wanted && run->cache.count < run->plan.cache)
+            memcpy(table_insert(&run->cache, child->key), child->scores, run->width * sizeof(double));
         if (child->key && run->plan.retries && run->seen.count < run->plan.memory) table_insert(&run->seen, child->key);
         tally->invalid += !child->key;
     }
@@ -118,7 +128,9 @@ static bool raise_brood(Run *run, Task make, Individual *brood, uint32_t count, 
     uint64_t allowed = run->most_evaluations - run->tally.evaluations;
     evaluate_batch(run, rows, rows < allowed ? rows : (uint32_t)allowed, cutoff);
     if (rows > allowed) crew_stop(&run->crew.team, STOP_EVALUATIONS);
-    if (running(run)) record_scores(run, brood, count, rows);
-    else note_unfinished(run, brood, count, rows);
+    if (running(run))
+        record_scores(run, brood, count, rows);
+    else
+        note_unfinished(run, brood, count, rows);
     return running(run);
 }

@@ -23,14 +23,18 @@ static inline double weight_of(const Run *run, double merit) {
 
 /* Keeps the range of the members' finite merits. */
 static inline void widen_range(Run *run, double merit) {
-    if (isfinite(merit)) run->lowest = merit < run->lowest ? merit : run->lowest, run->highest = merit > run->highest ? merit : run->highest;
+    if (isfinite(merit))
+        run->lowest = merit < run->lowest ? merit : run->lowest,
+        run->highest = merit > run->highest ? merit : run->highest;
 }
 
 static void prepare_wheel(Run *run) {
     double total = 0;
     run->lowest = INFINITY, run->highest = -INFINITY;
-    for (uint32_t at = 0; at < run->member_count; at++) widen_range(run, run->members[at].merit);
-    for (uint32_t at = 0; at < run->member_count; at++) run->wheel[at] = total += weight_of(run, run->members[at].merit);
+    for (uint32_t at = 0; at < run->member_count; at++)
+        widen_range(run, run->members[at].merit);
+    for (uint32_t at = 0; at < run->member_count; at++)
+        run->wheel[at] = total += weight_of(run, run->members[at].merit);
 }
 
 static uint32_t select_by_wheel(const Run *run, Rng *rng) {
@@ -52,8 +56,11 @@ static uint32_t select_by_acceptance(const Run *run, Rng *rng) {
 
 static inline const Individual *select_parent(const Run *run, Worker *worker, Rng *rng) {
     switch (run->plan.selection) {
-    case TOURNAMENT: return &run->members[select_by_tournament(run, rng)];
-    case PROPORTIONATE: return &run->members[(run->plan.search == STEADY ? select_by_acceptance : select_by_wheel)(run, rng)];
-    default: return &run->members[select_by_lexicase(run, worker, rng)];
+    case TOURNAMENT:
+        return &run->members[select_by_tournament(run, rng)];
+    case PROPORTIONATE:
+        return &run->members[(run->plan.search == STEADY ? select_by_acceptance : select_by_wheel)(run, rng)];
+    default:
+        return &run->members[select_by_lexicase(run, worker, rng)];
     }
 }

@@ -14,9 +14,11 @@ static void normalise_sites(Sites *sites) {
 }
 
 static inline double squared_distance(const Sites *sites, uint32_t first, uint32_t second) {
-    const double *a = sites->values + (size_t)first * sites->dimensions, *b = sites->values + (size_t)second * sites->dimensions;
+    const double *a = sites->values + (size_t)first * sites->dimensions,
+                 *b = sites->values + (size_t)second * sites->dimensions;
     double sum = 0;
-    for (uint32_t axis = 0; axis < sites->dimensions; axis++) sum += (a[axis] - b[axis]) * (a[axis] - b[axis]);
+    for (uint32_t axis = 0; axis < sites->dimensions; axis++)
+        sum += (a[axis] - b[axis]) * (a[axis] - b[axis]);
     return sum;
 }
 
@@ -24,8 +26,10 @@ static inline double squared_distance(const Sites *sites, uint32_t first, uint32
 static double keep_nearest(double *distances, uint32_t count, uint32_t k) {
     double limit = value_at_rank(memcpy(distances + count, distances, count * sizeof *distances), count, k - 1);
     uint32_t kept = 0;
-    for (uint32_t at = 0; at < count; at++) kept += (distances[kept] = distances[at]) < limit;
-    while (kept < k) distances[kept++] = limit;
+    for (uint32_t at = 0; at < count; at++)
+        kept += (distances[kept] = distances[at]) < limit;
+    while (kept < k)
+        distances[kept++] = limit;
     return limit;
 }
 
@@ -34,13 +38,15 @@ static double kth_distance(const Sites *sites, uint32_t site, uint32_t k, double
     if (crowd_at(sites, site) > k) return 0;
     uint32_t count = 0, ends[2] = {site, sites->count - 1 - site};
     double limit = INFINITY;
-    while (count + 1 < crowd_at(sites, site)) nearest[count++] = 0;
+    while (count + 1 < crowd_at(sites, site))
+        nearest[count++] = 0;
     /* Outwards from the site, on each side until the first axis alone is too far. */
     for (uint32_t step = 1; step <= ends[0] || step <= ends[1]; step++)
         for (int side = 0; side < 2; side++) {
             if (step > ends[side]) continue;
             uint32_t other = side ? site + step : site - step;
-            double along = sites->values[(size_t)other * sites->dimensions] - sites->values[(size_t)site * sites->dimensions];
+            double along =
+                sites->values[(size_t)other * sites->dimensions] - sites->values[(size_t)site * sites->dimensions];
             double distance = squared_distance(sites, site, other);
             if (along * along >= limit) ends[side] = 0;
             for (uint32_t copies = crowd_at(sites, other); copies && distance < limit; copies--) {
@@ -94,7 +100,8 @@ static void truncate_archive(Sites *sites, const double *raw, uint32_t keep, Ran
     ARENA_ARRAY(&sites->arena, archive.sites, sites->count);
     ARENA_ARRAY(&sites->arena, archive.left, sites->count);
     for (uint32_t site = 0; site < sites->count && !sites->arena.failed; site++)
-        if (raw[site] == 0) archive.sites[archive.count] = site, total += archive.left[archive.count++] = crowd_at(sites, site);
+        if (raw[site] == 0)
+            archive.sites[archive.count] = site, total += archive.left[archive.count++] = crowd_at(sites, site);
     if (total <= keep || !ARENA_ARRAY(&sites->arena, archive.neighbours, (size_t)archive.count * archive.count)) return;
     for (uint32_t member = 0; member < archive.count; member++) {
         Ranked *row = archive.neighbours + (size_t)member * archive.count;
@@ -113,21 +120,25 @@ static void truncate_archive(Sites *sites, const double *raw, uint32_t keep, Ran
 
 /* A Fenwick tree: running sums that can be changed in logarithmic time. */
 static void add_at(double *tree, uint32_t count, uint32_t place, double amount) {
-    for (; place < count; place |= place + 1) tree[place] += amount;
+    for (; place < count; place |= place + 1)
+        tree[place] += amount;
 }
 
 static double sum_before(const double *tree, uint32_t place) {
     double sum = 0;
-    for (; place; place &= place - 1) sum += tree[place - 1];
+    for (; place; place &= place - 1)
+        sum += tree[place - 1];
     return sum;
 }
 
 static void sum_strengths(const Sites *sites, double *raw) {
     for (uint32_t site = 0; site < sites->count; site++) {
         uint32_t strength = 0;
-        for (uint32_t later = site + 1; later < sites->count; later++) strength += dominates(sites, site, later) * crowd_at(sites, later);
+        for (uint32_t later = site + 1; later < sites->count; later++)
+            strength += dominates(sites, site, later) * crowd_at(sites, later);
         double weight = (double)strength * crowd_at(sites, site);
-        for (uint32_t later = site + 1; later < sites->count; later++) raw[later] += dominates(sites, site, later) * weight;
+        for (uint32_t later = site + 1; later < sites->count; later++)
+            raw[later] += dominates(sites, site, later) * weight;
     }
 }
 
@@ -138,9 +149,11 @@ static void sum_strengths_of_two(Sites *sites, double *raw, Ranked *heights) {
     ARENA_ARRAY(&sites->arena, places, count), ARENA_ARRAY(&sites->arena, strengths, count);
     ARENA_ARRAY(&sites->arena, crowds, count), ARENA_ARRAY(&sites->arena, weights, count);
     if (sites->arena.failed) return;
-    for (uint32_t site = 0; site < count; site++) heights[site] = (Ranked){sites->values[2 * (size_t)site + 1], site};
+    for (uint32_t site = 0; site < count; site++)
+        heights[site] = (Ranked){sites->values[2 * (size_t)site + 1], site};
     qsort(heights, count, sizeof(Ranked), compare_ranked);
-    for (uint32_t place = 0; place < count; place++) places[heights[place].index] = place;
+    for (uint32_t place = 0; place < count; place++)
+        places[heights[place].index] = place;
     for (uint32_t site = count; site--; seen += crowd_at(sites, site)) {
         strengths[site] = seen - sum_before(crowds, places[site]);
         add_at(crowds, count, places[site], crowd_at(sites, site));
@@ -158,8 +171,10 @@ static void merit_by_spea2(Sites *sites, uint32_t count, uint32_t keep, Ranked *
     ARENA_ARRAY(&sites->arena, raw, sites->count);
     ARENA_ARRAY(&sites->arena, nearest, 4 * k);
     if (sites->arena.failed) return;
-    if (sites->dimensions == 2) sum_strengths_of_two(sites, raw, ranking);
-    else sum_strengths(sites, raw);
+    if (sites->dimensions == 2)
+        sum_strengths_of_two(sites, raw, ranking);
+    else
+        sum_strengths(sites, raw);
     normalise_sites(sites);
     for (uint32_t site = 0; site < sites->count; site++) {
         double merit = raw[site] + 1 / (kth_distance(sites, site, k, nearest) + 2);

@@ -11,9 +11,13 @@ typedef struct {
     Buffer rows;
 } Table;
 
-static inline Table table_of(size_t words) { return (Table){.words = words, .stride = 1 + (words > MOST_IN_SLOT ? 1 : words)}; }
+static inline Table table_of(size_t words) {
+    return (Table){.words = words, .stride = 1 + (words > MOST_IN_SLOT ? 1 : words)};
+}
 
-static inline void table_free(Table table) { free(table.entries), free(table.rows.bytes); }
+static inline void table_free(Table table) {
+    free(table.entries), free(table.rows.bytes);
+}
 
 static inline uint64_t *words_at(const Table *table, uint64_t *entry) {
     return table->words > MOST_IN_SLOT ? (uint64_t *)table->rows.bytes + entry[1] * table->words : entry + 1;
@@ -40,10 +44,13 @@ static inline void table_prefetch(const Table *table, uint64_t key) {
 
 /* Makes room for `more` new keys. False when out of memory. */
 static inline bool table_reserve(Table *table, size_t more) {
-    if (table->words > MOST_IN_SLOT && !buffer_reserve(&table->rows, (table->count + more) * table->words * sizeof(uint64_t))) return false;
+    if (table->words > MOST_IN_SLOT
+        && !buffer_reserve(&table->rows, (table->count + more) * table->words * sizeof(uint64_t)))
+        return false;
     if (2 * (table->count + more) <= table->slots) return true;
     Table grown = *table;
-    for (grown.slots = 16; grown.slots < 2 * (table->count + more);) grown.slots *= 2;
+    for (grown.slots = 16; grown.slots < 2 * (table->count + more);)
+        grown.slots *= 2;
     if (!(grown.entries = calloc(grown.slots * grown.stride, sizeof *grown.entries))) return false;
     for (size_t slot = 0; slot < table->slots; slot++) {
         const uint64_t *entry = table->entries + slot * table->stride;

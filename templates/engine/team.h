@@ -56,7 +56,9 @@ static void crew_stop(Team *team, enum Stop why) {
     atomic_compare_exchange_strong(&((Crew *)team)->why, &running, (int)why);
 }
 
-static enum Stop crew_state(Crew *crew) { return atomic_load_explicit(&crew->why, memory_order_relaxed); }
+static enum Stop crew_state(Crew *crew) {
+    return atomic_load_explicit(&crew->why, memory_order_relaxed);
+}
 
 static bool stopped_at(Crew *crew, uint32_t worker, double time) {
     if (time > crew->deadline) crew_stop(&crew->team, STOP_TIME);
@@ -67,7 +69,9 @@ static bool stopped_at(Crew *crew, uint32_t worker, double time) {
     return crew_state(crew) != RUNNING;
 }
 
-static bool crew_stopped(Team *team, uint32_t worker) { return stopped_at((Crew *)team, worker, now()); }
+static bool crew_stopped(Team *team, uint32_t worker) {
+    return stopped_at((Crew *)team, worker, now());
+}
 
 /* Returns the number of items that this thread did. */
 static size_t drain(Crew *crew, uint32_t worker) {
@@ -84,10 +88,12 @@ static void *serve(void *argument) {
     Hand *hand = argument;
     Crew *crew = hand->crew;
     for (unsigned served = 0;;) {
-        for (double until = now() + SPIN_TIME; crew->jobs == served && now() < until;) sched_yield();
+        for (double until = now() + SPIN_TIME; crew->jobs == served && now() < until;)
+            sched_yield();
         if (crew->jobs == served) {
             pthread_mutex_lock(&crew->lock);
-            while (crew->jobs == served) pthread_cond_wait(&crew->wake, &crew->lock);
+            while (crew->jobs == served)
+                pthread_cond_wait(&crew->wake, &crew->lock);
             pthread_mutex_unlock(&crew->lock);
         }
         served = crew->jobs;
@@ -125,7 +131,8 @@ static void start_threads(Crew *crew) {
 
 static double *cost_of(Crew *crew, Task task) {
     int kind = 0;
-    while (kind < TASK_KINDS - 1 && crew->costs[kind].task && crew->costs[kind].task != task) kind++;
+    while (kind < TASK_KINDS - 1 && crew->costs[kind].task && crew->costs[kind].task != task)
+        kind++;
     crew->costs[kind].task = task;
     return &crew->costs[kind].seconds;
 }
@@ -182,7 +189,8 @@ static void crew_close(Crew *crew) {
     if (crew->process != getpid()) return;
     crew->quit = true;
     announce(crew);
-    for (uint32_t worker = 1; worker < crew->started; worker++) pthread_join(crew->hands[worker].thread, NULL);
+    for (uint32_t worker = 1; worker < crew->started; worker++)
+        pthread_join(crew->hands[worker].thread, NULL);
     pthread_mutex_destroy(&crew->lock);
     pthread_cond_destroy(&crew->wake);
 }

@@ -17,7 +17,8 @@ static int64_t print_derivation(const Derivation *derivation, uint32_t *scratch,
     static const char MARGIN[] = "\n                               ";
     const uint32_t FINISHED = CUE(PIECE_COUNT, END);
     uint32_t *child = scratch, *top = scratch + derivation->length + 1;
-    for (uint32_t step = 0; step < derivation->length; step++) child[step] = PRODUCTIONS[derivation->steps[step]].cue;
+    for (uint32_t step = 0; step < derivation->length; step++)
+        child[step] = PRODUCTIONS[derivation->steps[step]].cue;
     *top++ = FINISHED;
     size_t length = 0, line_ended = 1;
     ptrdiff_t level = 0;
@@ -29,7 +30,8 @@ static int64_t print_derivation(const Derivation *derivation, uint32_t *scratch,
             level += piece->indent;
             level += level < 0;
             line_ended |= piece->new_line;
-            while (BLANKS_AT_STARTS && line_ended && size && (*bytes == ' ' || *bytes == '\t')) bytes++, size--;
+            while (BLANKS_AT_STARTS && line_ended && size && (*bytes == ' ' || *bytes == '\t'))
+                bytes++, size--;
             size_t starts_line = line_ended & (size > 0), margin = (1 + (size_t)level * INDENT_WIDTH) & -starts_line;
             memcpy(text + length, MARGIN, sizeof MARGIN - 1);
             if (__builtin_expect(margin >= sizeof MARGIN || !length, 0)) {

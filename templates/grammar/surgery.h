@@ -33,7 +33,8 @@ static inline void append_stretch(Surgery *surgery, const Derivation *from, uint
 /* A random position where the grammar offers a choice, if a few tries find one. */
 static inline uint32_t random_choice_point(const Derivation *derivation, Rng *rng) {
     uint32_t at = random_below(rng, derivation->length);
-    for (int tries = 0; tries < 8 && RULES[rule_of(derivation->steps[at])].choices == 1; tries++) at = random_below(rng, derivation->length);
+    for (int tries = 0; tries < 8 && RULES[rule_of(derivation->steps[at])].choices == 1; tries++)
+        at = random_below(rng, derivation->length);
     return at;
 }
 
@@ -60,15 +61,19 @@ static inline bool sprout(Surgery *surgery, Rng *rng, uint32_t rule, uint32_t re
 
 /* Puts `production` at `at`. Its children are the old subtrees in [begin, end), in order, where their rules fit,
  * starting at child `first`. The others are new. */
-static inline bool rebuild(Surgery *surgery, Rng *rng, const Derivation *patient, uint32_t at, uint32_t production, uint32_t begin, uint32_t first) {
+static inline bool rebuild(Surgery *surgery, Rng *rng, const Derivation *patient, uint32_t at, uint32_t production,
+                           uint32_t begin, uint32_t first) {
     uint32_t end = subtree_end(patient->steps, at);
     begin_result(surgery, patient, at);
     surgery->result.steps[surgery->result.length++] = production;
     for (uint32_t child = 0; child < PRODUCTIONS[production].arity; child++) {
         uint32_t rule = CHILDREN[PRODUCTIONS[production].children + child], old = child < first ? end : begin;
-        while (old < end && rule_of(patient->steps[old]) != rule) old = subtree_end(patient->steps, old);
-        if (old < end) append_stretch(surgery, patient, old, begin = subtree_end(patient->steps, old));
-        else if (!sprout(surgery, rng, rule, patient->length)) return false;
+        while (old < end && rule_of(patient->steps[old]) != rule)
+            old = subtree_end(patient->steps, old);
+        if (old < end)
+            append_stretch(surgery, patient, old, begin = subtree_end(patient->steps, old));
+        else if (!sprout(surgery, rng, rule, patient->length))
+            return false;
     }
     append_stretch(surgery, patient, end, patient->length);
     return true;

@@ -20,7 +20,9 @@ typedef struct {
     uint32_t spare; /* the steps left over if every waiting rule finishes as soon as it can */
 } Growth;
 
-static inline uint32_t rule_of(uint32_t production) { return PRODUCTIONS[production].rule; }
+static inline uint32_t rule_of(uint32_t production) {
+    return PRODUCTIONS[production].rule;
+}
 
 /* `size` is at least the rule's own. A height below the rule's own is raised to it. */
 static inline Growth growth_begin(Pending *stack, uint32_t rule, uint32_t height, uint32_t size) {
@@ -28,11 +30,14 @@ static inline Growth growth_begin(Pending *stack, uint32_t rule, uint32_t height
     return (Growth){stack, 1, size - RULES[rule].size};
 }
 
-static inline Pending growth_next(const Growth *growth) { return growth->stack[growth->top - 1]; }
+static inline Pending growth_next(const Growth *growth) {
+    return growth->stack[growth->top - 1];
+}
 
 static inline bool growth_allows(const Growth *growth, uint32_t production) {
     Pending next = growth_next(growth);
-    return (PRODUCTIONS[production].height <= next.height) & (PRODUCTIONS[production].size <= growth->spare + RULES[next.rule].size);
+    return (PRODUCTIONS[production].height <= next.height)
+           & (PRODUCTIONS[production].size <= growth->spare + RULES[next.rule].size);
 }
 
 static inline void growth_expand(Growth *growth, uint32_t production) {
@@ -55,17 +60,20 @@ static inline uint32_t growth_choose(const Growth *growth, Rng *rng, bool full) 
         counts[full && PRODUCTIONS[production].recursive] += growth_allows(growth, production);
     bool preferred = counts[1] > 0;
     for (uint32_t production = rule->first, skip = random_below(rng, counts[preferred]);; production++)
-        if (growth_allows(growth, production) && (full && PRODUCTIONS[production].recursive) == preferred && !skip--) return production;
+        if (growth_allows(growth, production) && (full && PRODUCTIONS[production].recursive) == preferred && !skip--)
+            return production;
 }
 
 /* Finishes a growth at random, appending to the derivation. */
 static inline void grow(Growth growth, Rng *rng, bool full, Derivation *derivation) {
-    while (growth.top) growth_expand(&growth, derivation->steps[derivation->length++] = growth_choose(&growth, rng, full));
+    while (growth.top)
+        growth_expand(&growth, derivation->steps[derivation->length++] = growth_choose(&growth, rng, full));
 }
 
 /* The position after the subtree that starts at `at`. */
 static inline uint32_t subtree_end(const uint32_t *steps, uint32_t at) {
-    for (uint32_t open = 1; open; at++) open += PRODUCTIONS[steps[at]].arity - 1;
+    for (uint32_t open = 1; open; at++)
+        open += PRODUCTIONS[steps[at]].arity - 1;
     return at;
 }
 
@@ -77,9 +85,11 @@ static inline void append_steps(Derivation *derivation, const uint32_t *steps, u
 /* A random position with the given rule, or the derivation's length if there is none. */
 static inline uint32_t random_node_of(const Derivation *derivation, Rng *rng, uint32_t rule) {
     uint32_t count = 0, at = 0;
-    for (uint32_t each = 0; each < derivation->length; each++) count += derivation->steps[each] - RULES[rule].first < RULES[rule].choices;
+    for (uint32_t each = 0; each < derivation->length; each++)
+        count += derivation->steps[each] - RULES[rule].first < RULES[rule].choices;
     if (!count) return derivation->length;
-    for (uint32_t left = 1 + random_below(rng, count); left; at++) left -= derivation->steps[at] - RULES[rule].first < RULES[rule].choices;
+    for (uint32_t left = 1 + random_below(rng, count); left; at++)
+        left -= derivation->steps[at] - RULES[rule].first < RULES[rule].choices;
     return at - 1;
 }
 

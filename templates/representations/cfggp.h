@@ -12,7 +12,9 @@ static void prepare(Workspace *w, Bounds *bounds) {
     surgery_open(&w->surgery, &w->arena, w->max_steps);
 }
 
-static inline Derivation tree_of(const Genome *genome) { return (Derivation){genome->words, genome->length}; }
+static inline Derivation tree_of(const Genome *genome) {
+    return (Derivation){genome->words, genome->length};
+}
 
 static bool within_limits(Workspace *w, const Derivation *tree) {
     if (tree->length > w->max_steps) return false;
@@ -21,8 +23,10 @@ static bool within_limits(Workspace *w, const Derivation *tree) {
     for (const uint32_t *step = tree->steps, *end = step + tree->length; step < end; step++) {
         uint32_t depth = *top, arity = PRODUCTIONS[*step].arity;
         deepest = depth > deepest ? depth : deepest;
-        for (uint32_t child = 0; child < WIDE_PUSH; child++) top[child] = depth + 1;
-        for (uint32_t child = WIDE_PUSH; child < arity; child++) top[child] = depth + 1;
+        for (uint32_t child = 0; child < WIDE_PUSH; child++)
+            top[child] = depth + 1;
+        for (uint32_t child = WIDE_PUSH; child < arity; child++)
+            top[child] = depth + 1;
         top += (ptrdiff_t)arity - 1;
     }
     return deepest <= w->max_depth;
@@ -37,7 +41,9 @@ static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Geno
 }
 
 /* Makes the surgery's result the genome, unless it passes a limit. */
-static inline bool adopt(Workspace *w, Genome *genome) { return encode(w, NULL, &w->surgery.result, genome); }
+static inline bool adopt(Workspace *w, Genome *genome) {
+    return encode(w, NULL, &w->surgery.result, genome);
+}
 
 static void create(void *workspace, Rng *rng, uint32_t slot, Genome *genome) {
     (void)slot;
@@ -66,7 +72,8 @@ static bool check(void *workspace, const Genome *genome) {
         if (!top || tree.steps[at] >= PRODUCTION_COUNT) return false;
         const Production *production = &PRODUCTIONS[tree.steps[at]];
         if (production->rule != waiting[--top] || top + production->arity >= tree.length - at) return false;
-        for (uint32_t child = production->arity; child--;) waiting[top++] = CHILDREN[production->children + child];
+        for (uint32_t child = production->arity; child--;)
+            waiting[top++] = CHILDREN[production->children + child];
     }
     return !top && within_limits(w, &tree);
 }
@@ -94,7 +101,8 @@ static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome 
     Surgery *surgery = &w->surgery;
     Derivation patient = tree_of(mother), donor = tree_of(father);
     for (int tries = 0; tries < CROSSOVER_TRIES; tries++) {
-        uint32_t at = random_point(w, rng, &patient, ANY_RULE), from = random_point(w, rng, &donor, rule_of(patient.steps[at]));
+        uint32_t at = random_point(w, rng, &patient, ANY_RULE),
+                 from = random_point(w, rng, &donor, rule_of(patient.steps[at]));
         if (from == donor.length) continue;
         begin_result(surgery, &patient, at);
         append_stretch(surgery, &donor, from, subtree_end(donor.steps, from));
@@ -109,9 +117,11 @@ static bool subtree_mutation(Workspace *w, Rng *rng, Genome *genome) {
     Surgery *surgery = &w->surgery;
     Derivation patient = tree_of(genome);
     uint32_t at = random_point(w, rng, &patient, ANY_RULE), end = subtree_end(patient.steps, at);
-    uint32_t rule = rule_of(patient.steps[at]), room = w->max_steps - (patient.length - (end - at)), least = RULES[rule].height;
+    uint32_t rule = rule_of(patient.steps[at]), room = w->max_steps - (patient.length - (end - at)),
+             least = RULES[rule].height;
     if (room < RULES[rule].size) return false;
-    uint32_t height = least + random_below(rng, w->initial_depth > least ? w->initial_depth - least + 1 : SPROUT_HEIGHT + 1);
+    uint32_t height =
+        least + random_below(rng, w->initial_depth > least ? w->initial_depth - least + 1 : SPROUT_HEIGHT + 1);
     begin_result(surgery, &patient, at);
     grow(growth_begin(surgery->stack, rule, height, room), rng, false, &surgery->result);
     append_stretch(surgery, &patient, end, patient.length);
@@ -125,6 +135,12 @@ static inline bool edit_somewhere(Workspace *w, Rng *rng, Genome *genome, Edit e
     return edit(&w->surgery, rng, &patient, random_choice_point(&patient, rng)) && adopt(w, genome);
 }
 
-static bool insertion(Workspace *w, Rng *rng, Genome *genome) { return edit_somewhere(w, rng, genome, wrap); }
-static bool deletion(Workspace *w, Rng *rng, Genome *genome) { return edit_somewhere(w, rng, genome, hoist); }
-static bool node_replacement(Workspace *w, Rng *rng, Genome *genome) { return edit_somewhere(w, rng, genome, rechoose); }
+static bool insertion(Workspace *w, Rng *rng, Genome *genome) {
+    return edit_somewhere(w, rng, genome, wrap);
+}
+static bool deletion(Workspace *w, Rng *rng, Genome *genome) {
+    return edit_somewhere(w, rng, genome, hoist);
+}
+static bool node_replacement(Workspace *w, Rng *rng, Genome *genome) {
+    return edit_somewhere(w, rng, genome, rechoose);
+}

@@ -12,14 +12,18 @@ static void prepare(Workspace *w, Bounds *bounds) {
 }
 
 static void find_starts(const Word *lengths, uint32_t *starts) {
-    for (uint32_t rule = 0, start = RULE_COUNT; rule < RULE_COUNT; start += lengths[rule++]) starts[rule] = start;
+    for (uint32_t rule = 0, start = RULE_COUNT; rule < RULE_COUNT; start += lengths[rule++])
+        starts[rule] = start;
 }
 
-static inline uint64_t key_of(const Genome *genome) { return hash_bytes(genome->words, genome->length * sizeof(Word)); }
+static inline uint64_t key_of(const Genome *genome) {
+    return hash_bytes(genome->words, genome->length * sizeof(Word));
+}
 
 static void count_used(Workspace *w, const Derivation *derivation) {
     memset(w->used, 0, sizeof w->used);
-    for (uint32_t at = 0; at < derivation->length; at++) w->used[rule_of(derivation->steps[at])]++;
+    for (uint32_t at = 0; at < derivation->length; at++)
+        w->used[rule_of(derivation->steps[at])]++;
 }
 
 /* Makes the lists start with the derivation's choices. With `keep`, unused integers stay while there is room. */
@@ -48,7 +52,8 @@ static void create(void *workspace, Rng *rng, uint32_t slot, Genome *genome) {
     Workspace *w = workspace;
     Derivation *derivation = &w->surgery.patient;
     derivation->length = 0;
-    grow(growth_begin(w->surgery.stack, 0, (uint32_t)w->parameters.initial_depth, w->max_steps), rng, false, derivation);
+    grow(growth_begin(w->surgery.stack, 0, (uint32_t)w->parameters.initial_depth, w->max_steps), rng, false,
+         derivation);
     write_lists(w, derivation, genome, false);
 }
 
@@ -67,12 +72,15 @@ static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivatio
         uint32_t rule = growth_next(&growth).rule, position = w->used[rule]++;
         bool stored = position < words[rule];
         uint32_t production = stored ? RULES[rule].first + words[w->starts[rule] + position] : 0;
-        if (!stored || !growth_allows(&growth, production)) production = growth_choose(&growth, rng, false), complete = false;
+        if (!stored || !growth_allows(&growth, production))
+            production = growth_choose(&growth, rng, false), complete = false;
         growth_expand(&growth, *step++ = production);
     }
     derivation->length = (uint32_t)(step - derivation->steps);
-    if (complete) memo_keep(&w->memo, key, derivation);
-    else write_lists(w, derivation, genome, true);
+    if (complete)
+        memo_keep(&w->memo, key, derivation);
+    else
+        write_lists(w, derivation, genome, true);
     return true;
 }
 
@@ -147,6 +155,7 @@ static void mutate(void *workspace, Rng *rng, Genome *genome, enum Mutation how)
         return;
     }
     uint32_t total = 0;
-    for (uint32_t rule = 0; rule < RULE_COUNT; rule++) total += RULES[rule].choices > 1 ? w->used[rule] : 0;
+    for (uint32_t rule = 0; rule < RULE_COUNT; rule++)
+        total += RULES[rule].choices > 1 ? w->used[rule] : 0;
     flip_used(w, rng, genome, random_below(rng, total), false);
 }

@@ -58,14 +58,16 @@ static inline uint32_t choice_for(const Gene *gene, uint32_t production) {
     const Rule *rule = &RULES[rule_of(production)];
     if (gene->choices == rule->choices) return production - rule->first;
     uint32_t choice = 0;
-    while (choice < gene->choices && ALTERNATIVES[gene->first + choice].production != production) choice++;
+    while (choice < gene->choices && ALTERNATIVES[gene->first + choice].production != production)
+        choice++;
     return choice;
 }
 
 /* Writes a derivation over the start of each gene. A subtree that lies past the last level is replaced by one
  * that is drawn at random, and the result is then false. */
 static bool transcribe(Workspace *w, Rng *rng, const Derivation *derivation, Genome *genome) {
-    uint32_t *used = w->reading.used, top = 1, at = 0, improvised = 0; /* waiting genes that the derivation does not cover */
+    uint32_t *used = w->reading.used, top = 1, at = 0,
+             improvised = 0; /* waiting genes that the derivation does not cover */
     Word *words = genome->words;
     bool exact = true;
     memset(w->reading.used, 0, sizeof w->reading.used);
@@ -83,7 +85,8 @@ static bool transcribe(Workspace *w, Rng *rng, const Derivation *derivation, Gen
         uint32_t arity = PRODUCTIONS[chosen.production].arity;
         if (improvised) improvised += arity - 1;
         if (gene->choices > 1) words[gene->offset + used[index]++] = (Word)choice;
-        while (arity--) w->waiting[top++] = GENES_BELOW[chosen.children + arity];
+        while (arity--)
+            w->waiting[top++] = GENES_BELOW[chosen.children + arity];
     }
     return exact;
 }
@@ -125,10 +128,12 @@ static void flip_at_rate(Workspace *w, Rng *rng, Genome *genome) {
 
 static void flip_one(Workspace *w, Rng *rng, Genome *genome) {
     uint32_t total = 0, gene = 0;
-    for (uint32_t each = 0; each < GENE_COUNT; each++) total += w->reading.used[each];
+    for (uint32_t each = 0; each < GENE_COUNT; each++)
+        total += w->reading.used[each];
     if (!total) return;
     uint32_t position = random_below(rng, total);
-    while (position >= w->reading.used[gene]) position -= w->reading.used[gene++];
+    while (position >= w->reading.used[gene])
+        position -= w->reading.used[gene++];
     flip(rng, genome, gene, position);
 }
 
@@ -139,6 +144,8 @@ static void mutate(void *workspace, Rng *rng, Genome *genome, enum Mutation how)
         return;
     }
     if (how != MUTATE_SURELY) map(w, rng, genome, &w->surgery.patient);
-    if (works_on_subtrees(w, rng)) mutate_by_subtrees(w, rng, genome);
-    else flip_one(w, rng, genome);
+    if (works_on_subtrees(w, rng))
+        mutate_by_subtrees(w, rng, genome);
+    else
+        flip_one(w, rng, genome);
 }

@@ -22,8 +22,10 @@ static void cross_by_subtrees(Workspace *w, Rng *rng, const Genome *mother, cons
 }
 
 static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
-    if (works_on_subtrees(workspace, rng)) cross_by_subtrees(workspace, rng, mother, father, child);
-    else cross_by_lists(workspace, rng, mother, father, child);
+    if (works_on_subtrees(workspace, rng))
+        cross_by_subtrees(workspace, rng, mother, father, child);
+    else
+        cross_by_lists(workspace, rng, mother, father, child);
 }
 
 /* The genome is the one that was mapped last. */

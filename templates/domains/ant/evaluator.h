@@ -36,7 +36,7 @@ typedef struct {
     uint64_t steps;
     uint32_t *poses, *pellets;
     Colony *colonies;
-    Table walks; /* from a table's hash to the pellets that it leaves */
+    Table walks;              /* from a table's hash to the pellets that it leaves */
     Buffer programs, walkers; /* of the batch: a Program for each text, and the indices of those that must walk */
     Batch *batch;
     Team *team;
@@ -60,7 +60,8 @@ static inline void take_step(const uint32_t *poses, Cell *cells, Ants *ants, int
 /* The lanes are written out so that the ants stay in registers: compilers do not reliably unroll a loop of them. */
 static void walk(const uint32_t *poses, Cell *cells, Ants *ants, int count, uint64_t steps) {
     Ants now = *ants;
-    for (; steps && count <= 2; steps--) take_step(poses, cells, &now, 0), take_step(poses, cells, &now, 1);
+    for (; steps && count <= 2; steps--)
+        take_step(poses, cells, &now, 0), take_step(poses, cells, &now, 1);
     for (; steps; steps--) {
         take_step(poses, cells, &now, 0), take_step(poses, cells, &now, 1), take_step(poses, cells, &now, 2);
         take_step(poses, cells, &now, 3), take_step(poses, cells, &now, 4), take_step(poses, cells, &now, 5);
@@ -70,7 +71,8 @@ static void walk(const uint32_t *poses, Cell *cells, Ants *ants, int count, uint
 }
 
 static void lay_trail(const World *world, Cell *cells) {
-    for (uint32_t at = 0; at < world->pellet_count; at++) cells[world->pellets[at]].all = 0x0101010101010101u;
+    for (uint32_t at = 0; at < world->pellet_count; at++)
+        cells[world->pellets[at]].all = 0x0101010101010101u;
 }
 
 static void count_pellets(const World *world, const Cell *cells, uint32_t *left) {
@@ -79,7 +81,8 @@ static void count_pellets(const World *world, const Cell *cells, uint32_t *left)
         Cell sums = {.all = 0}; /* a byte for each lane, so 255 pellets at a time */
         for (uint32_t end = at + 255 < world->pellet_count ? at + 255 : world->pellet_count; at < end; at++)
             sums.all += cells[world->pellets[at]].all;
-        for (int lane = 0; lane < LANES; lane++) left[lane] += sums.lanes[lane];
+        for (int lane = 0; lane < LANES; lane++)
+            left[lane] += sums.lanes[lane];
     }
 }
 
@@ -95,7 +98,8 @@ static bool run_ants(World *world, uint32_t worker, Ants *ants, int count, uint3
         walk(world->poses, cells, ants, count, steps < stride ? steps : stride);
         count_pellets(world, cells, left);
         for (int lane = 0; lane < count; lane++) {
-            bool again = left[lane] == marked_left[lane] && ants->poses[lane] == marked.poses[lane] && ants->states[lane] == marked.states[lane];
+            bool again = left[lane] == marked_left[lane] && ants->poses[lane] == marked.poses[lane]
+                         && ants->states[lane] == marked.states[lane];
             done |= (uint32_t)(again || !left[lane]) << lane;
         }
         if (steps <= stride || done == (1u << count) - 1) return true;
@@ -104,7 +108,9 @@ static bool run_ants(World *world, uint32_t worker, Ants *ants, int count, uint3
     }
 }
 
-static inline double *row_of(const World *world, size_t index) { return world->batch->scores + index * (EXTRAS + world->base.extras); }
+static inline double *row_of(const World *world, size_t index) {
+    return world->batch->scores + index * (EXTRAS + world->base.extras);
+}
 
 static void compile_programs(void *context, uint32_t worker, size_t begin, size_t end) {
     World *world = context;
@@ -115,8 +121,10 @@ static void compile_programs(void *context, uint32_t worker, size_t begin, size_
         enum Outcome outcome = read_flow(&colony->flow, world->batch->texts[index]);
         if (outcome == MALFORMED) {
             world->batch->outcomes[index] = MALFORMED;
-        } else if (outcome == SCORED && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &colony->tables_used)) {
-            program->hash = hash_bytes((Reflex *)colony->tables.bytes + program->table, (colony->tables_used - program->table) * sizeof(Reflex));
+        } else if (outcome == SCORED
+                   && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &colony->tables_used)) {
+            program->hash = hash_bytes((Reflex *)colony->tables.bytes + program->table,
+                                       (colony->tables_used - program->table) * sizeof(Reflex));
             row_of(world, index)[SIZE] = colony->flow.count;
         } else {
             world->team->stop(world->team, STOP_MEMORY);
@@ -128,7 +136,8 @@ static void walk_group(World *world, uint32_t worker, const size_t *walkers, int
     const Program *programs = world->programs.bytes;
     uint32_t left[LANES];
     Ants ants;
-    for (int lane = 0; lane < LANES; lane++) ants.states[lane] = ASLEEP, ants.poses[lane] = world->start;
+    for (int lane = 0; lane < LANES; lane++)
+        ants.states[lane] = ASLEEP, ants.poses[lane] = world->start;
     for (int lane = 0; lane < count; lane++) {
         const Program *program = &programs[walkers[lane]];
         ants.states[lane] = (Reflex *)world->colonies[program->worker].tables.bytes + program->table;
@@ -137,7 +146,8 @@ static void walk_group(World *world, uint32_t worker, const size_t *walkers, int
     for (int lane = 0; lane < count; lane++) {
         double *row = row_of(world, walkers[lane]);
         row[FITNESS] = left[lane];
-        for (uint32_t at = 0; at < world->base.extras; at++) row[EXTRAS + at] = world->colonies[worker].cells[world->pellets[at]].lanes[lane];
+        for (uint32_t at = 0; at < world->base.extras; at++)
+            row[EXTRAS + at] = world->colonies[worker].cells[world->pellets[at]].lanes[lane];
         world->batch->outcomes[walkers[lane]] = SCORED;
     }
 }
@@ -145,7 +155,8 @@ static void walk_group(World *world, uint32_t worker, const size_t *walkers, int
 static void walk_groups(void *context, uint32_t worker, size_t begin, size_t end) {
     World *world = context;
     for (; begin < end; begin += LANES)
-        walk_group(world, worker, (size_t *)world->walkers.bytes + begin, end - begin < LANES ? (int)(end - begin) : LANES);
+        walk_group(world, worker, (size_t *)world->walkers.bytes + begin,
+                   end - begin < LANES ? (int)(end - begin) : LANES);
 }
 
 /* The first program with each new table walks. So does every one, when each pellet is a case. */
@@ -165,18 +176,21 @@ static void share_walks(World *world) {
     for (size_t index = 0; index < world->batch->count; index++) {
         uint64_t *left = programs[index].hash ? table_find(&world->walks, programs[index].hash) : NULL;
         if (!left) continue;
-        if (world->batch->outcomes[index] == SCORED) *left = (uint64_t)row_of(world, index)[FITNESS];
-        else if (*left != NOT_WALKED && !world->base.extras) row_of(world, index)[FITNESS] = (double)*left, world->batch->outcomes[index] = SCORED;
+        if (world->batch->outcomes[index] == SCORED)
+            *left = (uint64_t)row_of(world, index)[FITNESS];
+        else if (*left != NOT_WALKED && !world->base.extras)
+            row_of(world, index)[FITNESS] = (double)*left, world->batch->outcomes[index] = SCORED;
     }
 }
 
 static void score_ants(Evaluator *self, Batch *batch, Team *team) {
     World *world = (World *)self;
     world->batch = batch, world->team = team;
-    for (uint32_t worker = 0; worker < world->threads; worker++) world->colonies[worker].tables_used = 0;
+    for (uint32_t worker = 0; worker < world->threads; worker++)
+        world->colonies[worker].tables_used = 0;
     if (world->walks.count > MOST_WALKS_KEPT) table_clear(&world->walks);
-    if (!table_reserve(&world->walks, batch->count) || !buffer_reserve(&world->programs, batch->count * sizeof(Program)) ||
-        !buffer_reserve(&world->walkers, batch->count * sizeof(size_t))) {
+    if (!table_reserve(&world->walks, batch->count) || !buffer_reserve(&world->programs, batch->count * sizeof(Program))
+        || !buffer_reserve(&world->walkers, batch->count * sizeof(size_t))) {
         team->stop(team, STOP_MEMORY);
         return;
     }
@@ -196,21 +210,26 @@ static void close_world(Evaluator *self) {
 
 /* Headings are east, south, west and north, on a torus. */
 static uint32_t pose_of(uint32_t rows, uint32_t columns, uint32_t row, uint32_t column, uint32_t heading) {
-    if (heading % 2) row = heading == 1 ? (row + 1 == rows ? 0 : row + 1) : (row ? row : rows) - 1;
-    else column = heading == 0 ? (column + 1 == columns ? 0 : column + 1) : (column ? column : columns) - 1;
+    if (heading % 2)
+        row = heading == 1 ? (row + 1 == rows ? 0 : row + 1) : (row ? row : rows) - 1;
+    else
+        column = heading == 0 ? (column + 1 == columns ? 0 : column + 1) : (column ? column : columns) - 1;
     return (row * columns + column) * POSES_PER_CELL + heading * POSES_PER_HEADING;
 }
 
-static void *open_ant(const uint8_t *food, uint32_t rows, uint32_t columns, uint32_t start, uint64_t steps, uint32_t threads, bool cases) {
+static void *open_ant(const uint8_t *food, uint32_t rows, uint32_t columns, uint32_t start, uint64_t steps,
+                      uint32_t threads, bool cases) {
     Arena arena = {0};
     World *world = arena_take(&arena, 1, sizeof(World));
     if (!world) return NULL;
     uint32_t area = rows * columns;
-    *world = (World){.base = {score_ants, close_world, 0}, .arena = arena, .threads = threads, .steps = steps, .walks = table_of(1)};
+    *world = (World){
+        .base = {score_ants, close_world, 0}, .arena = arena, .threads = threads, .steps = steps, .walks = table_of(1)};
     ARENA_ARRAY(&world->arena, world->poses, (size_t)area * POSES_PER_CELL);
     ARENA_ARRAY(&world->arena, world->pellets, area);
     if (ARENA_ARRAY(&world->arena, world->colonies, threads))
-        for (uint32_t worker = 0; worker < threads; worker++) ARENA_ARRAY(&world->arena, world->colonies[worker].cells, area);
+        for (uint32_t worker = 0; worker < threads; worker++)
+            ARENA_ARRAY(&world->arena, world->colonies[worker].cells, area);
     if (world->arena.failed) return close_world(&world->base), NULL;
 
     for (uint32_t cell = 0; cell < area; cell++) {
@@ -234,7 +253,8 @@ static uint32_t trace_ant(void *evaluator, const char *text, size_t length, uint
     Colony *colony = world->colonies;
     Ants ant = {{NULL}, {world->start}};
     uint32_t moves = 0, left = world->pellet_count;
-    if (read_flow(&colony->flow, (Text){text, length}) == SCORED && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &(size_t){0}))
+    if (read_flow(&colony->flow, (Text){text, length}) == SCORED
+        && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &(size_t){0}))
         ant.states[0] = colony->tables.bytes;
     lay_trail(world, colony->cells);
     while (ant.states[0] && left && steps--) {

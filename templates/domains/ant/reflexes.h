@@ -41,7 +41,8 @@ static bool compile_reflexes(const Flow *flow, Buffer *scratch, Buffer *tables, 
             uint32_t action = node == end ? STAY : flow->nodes[node].primitive;
             uint32_t next = node == end || flow->nodes[node].next[0] == end ? 0 : flow->nodes[node].next[0];
             if (!ahead[next].state) ahead[states].found = next, ahead[next].state = ++states;
-            table[2 * state + food] = (Reflex){2 * ((int32_t)ahead[next].state - 1 - (int32_t)state), (uint16_t)action, food && action != MOVE};
+            table[2 * state + food] = (Reflex){2 * ((int32_t)ahead[next].state - 1 - (int32_t)state), (uint16_t)action,
+                                               food && action != MOVE};
         }
     *used += 2 * (size_t)states;
     return true;

@@ -19,21 +19,11 @@ typedef struct {
 } Wiring;
 
 static const Wiring WIRINGS[OP_COUNT] = {
-    [OP_AND] = {SECOND, LOW, 0, 0},
-    [OP_BITAND] = {SECOND, LOW, 0, 0},
-    [LOGIC_AND] = {SECOND, LOW, 0, 0},
-    [OP_OR] = {HIGH, SECOND, 0, 0},
-    [OP_BITOR] = {HIGH, SECOND, 0, 0},
-    [LOGIC_OR] = {HIGH, SECOND, 0, 0},
-    [OP_NOT] = {LOW, HIGH, 0, 0},
-    [OP_INVERT] = {LOW, HIGH, 0, 0},
-    [LOGIC_NOT] = {LOW, HIGH, 0, 0},
-    [OP_NE] = {SECOND, SECOND, -1, 0},
-    [OP_BITXOR] = {SECOND, SECOND, -1, 0},
-    [LOGIC_XOR] = {SECOND, SECOND, -1, 0},
-    [OP_EQ] = {SECOND, SECOND, 0, -1},
-    [LOGIC_NAND] = {SECOND, HIGH, -1, 0},
-    [LOGIC_NOR] = {LOW, SECOND, 0, -1},
+    [OP_AND] = {SECOND, LOW, 0, 0},    [OP_BITAND] = {SECOND, LOW, 0, 0},     [LOGIC_AND] = {SECOND, LOW, 0, 0},
+    [OP_OR] = {HIGH, SECOND, 0, 0},    [OP_BITOR] = {HIGH, SECOND, 0, 0},     [LOGIC_OR] = {HIGH, SECOND, 0, 0},
+    [OP_NOT] = {LOW, HIGH, 0, 0},      [OP_INVERT] = {LOW, HIGH, 0, 0},       [LOGIC_NOT] = {LOW, HIGH, 0, 0},
+    [OP_NE] = {SECOND, SECOND, -1, 0}, [OP_BITXOR] = {SECOND, SECOND, -1, 0}, [LOGIC_XOR] = {SECOND, SECOND, -1, 0},
+    [OP_EQ] = {SECOND, SECOND, 0, -1}, [LOGIC_NAND] = {SECOND, HIGH, -1, 0},  [LOGIC_NOR] = {LOW, SECOND, 0, -1},
     [OP_IF] = {SECOND, THIRD, 0, 0},
 };
 
@@ -46,7 +36,8 @@ _Static_assert(OP_COUNT <= 64, "a bit for each operation");
 #define ONE(op) ((uint64_t)1 << (op))
 
 /* `gates` and `wires` have room for each node of the tree. A node's result replaces its arguments if `stacked`. */
-static inline Circuit wire_up(const Tree *tree, uint32_t inputs, bool stacked, Gate *restrict gates, uint32_t *restrict wires) {
+static inline Circuit wire_up(const Tree *tree, uint32_t inputs, bool stacked, Gate *restrict gates,
+                              uint32_t *restrict wires) {
     const uint32_t columns = inputs + ADDED_COLUMNS, low = inputs + ALL_FALSE, nodes = tree->count;
     uint32_t top = columns, highest = columns, count = 0;
     uint64_t operations = 0;
@@ -70,7 +61,8 @@ static inline Circuit wire_up(const Tree *tree, uint32_t inputs, bool stacked, G
 static inline bool is_boolean(const Tree *tree, Circuit circuit) {
     uint64_t known = ONE(OP_VARIABLE) | ONE(OP_TRUTH) | ONE(OP_INTEGER);
 #pragma GCC unroll 64
-    for (int op = 0; op < OP_COUNT; op++) known |= (uint64_t)(WIRINGS[op].yes != FIRST) << op;
+    for (int op = 0; op < OP_COUNT; op++)
+        known |= (uint64_t)(WIRINGS[op].yes != FIRST) << op;
     for (uint32_t at = 0; circuit.operations & ONE(OP_INTEGER) && at < tree->count; at++)
         if (tree->nodes[at].number > 1) return false;
     return !(circuit.operations & ~known);
@@ -88,7 +80,8 @@ run_gates(Circuit circuit, const Gate *gates, const uint64_t *tile, uint32_t col
         Bits *out = AT(gate->out);
         uint64_t flip_no = (uint64_t)gate->flip_no, flips = (uint64_t)gate->flip_yes ^ flip_no;
 #pragma GCC unroll 8
-        for (size_t at = 0; at < width / NARROW; at++) out[at] = no[at] ^ flip_no ^ (test[at] & (yes[at] ^ no[at] ^ flips));
+        for (size_t at = 0; at < width / NARROW; at++)
+            out[at] = no[at] ^ flip_no ^ (test[at] & (yes[at] ^ no[at] ^ flips));
     }
     return (const uint64_t *)AT(circuit.answer);
 #undef AT

@@ -26,19 +26,24 @@ static enum Outcome out_of_memory(const Booleans *self) {
 }
 
 /* Returns the number of wrong cases in a tile, and marks them in `errors` unless that is NULL. */
-static size_t count_wrong(const TruthTable *table, size_t number, const uint64_t *tile, const uint64_t *answer, double *errors) {
+static size_t count_wrong(const TruthTable *table, size_t number, const uint64_t *tile, const uint64_t *answer,
+                          double *errors) {
     const size_t width = table->width, first = number * width * 64;
-    const uint64_t *target = tile + (table->inputs + TARGET) * width, *in_table = tile + (table->inputs + IN_TABLE) * width;
+    const uint64_t *target = tile + (table->inputs + TARGET) * width,
+                   *in_table = tile + (table->inputs + IN_TABLE) * width;
     size_t wrong = 0;
-    for (size_t word = 0; word < width; word++) wrong += (size_t)__builtin_popcountll((answer[word] ^ target[word]) & in_table[word]);
+    for (size_t word = 0; word < width; word++)
+        wrong += (size_t)__builtin_popcountll((answer[word] ^ target[word]) & in_table[word]);
     if (!errors) return wrong;
     static const double NIBBLES[16][4] = {
         {0, 0, 0, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}, {1, 1, 0, 0}, {0, 0, 1, 0}, {1, 0, 1, 0}, {0, 1, 1, 0}, {1, 1, 1, 0},
         {0, 0, 0, 1}, {1, 0, 0, 1}, {0, 1, 0, 1}, {1, 1, 0, 1}, {0, 0, 1, 1}, {1, 0, 1, 1}, {0, 1, 1, 1}, {1, 1, 1, 1},
     };
     size_t row = 0, rows = table->rows - first < width * 64 ? table->rows - first : width * 64;
-    for (; row + 4 <= rows; row += 4) memcpy(errors + first + row, NIBBLES[(answer[row / 64] ^ target[row / 64]) >> row % 64 & 15], sizeof *NIBBLES);
-    for (; row < rows; row++) errors[first + row] = (double)((answer[row / 64] ^ target[row / 64]) >> row % 64 & 1);
+    for (; row + 4 <= rows; row += 4)
+        memcpy(errors + first + row, NIBBLES[(answer[row / 64] ^ target[row / 64]) >> row % 64 & 15], sizeof *NIBBLES);
+    for (; row < rows; row++)
+        errors[first + row] = (double)((answer[row / 64] ^ target[row / 64]) >> row % 64 & 1);
     return wrong;
 }
 
@@ -48,24 +53,31 @@ static enum Outcome score_text(const Booleans *self, uint32_t number, Text text,
     enum Parsed parsed = parse(&worker->tree, &self->lexicon, text);
     if (parsed != PARSED) return parsed == NOT_PARSED ? MALFORMED : out_of_memory(self);
     const size_t nodes = worker->tree.count, width = table->width;
-    if (!buffer_reserve(&worker->gates, nodes * sizeof(Gate)) || !buffer_reserve(&worker->wires, nodes * sizeof(uint32_t))) return out_of_memory(self);
+    if (!buffer_reserve(&worker->gates, nodes * sizeof(Gate))
+        || !buffer_reserve(&worker->wires, nodes * sizeof(uint32_t)))
+        return out_of_memory(self);
     Circuit circuit = wire_up(&worker->tree, table->inputs, true, worker->gates.bytes, worker->wires.bytes);
     if (!is_boolean(&worker->tree, circuit)) return MALFORMED;
     if (circuit.operations & (ONE(OP_EQ) | ONE(OP_NE))) /* `a == b == c` reads b twice, which a stack cannot */
         circuit = wire_up(&worker->tree, table->inputs, false, worker->gates.bytes, worker->wires.bytes);
     const bool integers = needs_types(&worker->tree, circuit, worker->wires.bytes);
-    if (!buffer_reserve(&worker->scratch, CACHE_LINE + (integers ? nodes * sizeof(Typed) : circuit.places * width * 8))) return out_of_memory(self);
+    if (!buffer_reserve(&worker->scratch, CACHE_LINE + (integers ? nodes * sizeof(Typed) : circuit.places * width * 8)))
+        return out_of_memory(self);
 
-    uint64_t *scratch = (uint64_t *)((char *)worker->scratch.bytes + -(uintptr_t)worker->scratch.bytes % CACHE_LINE), typed[WIDE];
+    uint64_t *scratch = (uint64_t *)((char *)worker->scratch.bytes + -(uintptr_t)worker->scratch.bytes % CACHE_LINE),
+             typed[WIDE];
     const uint32_t columns = table->inputs + ADDED_COLUMNS;
     const bool may_give_up = table->tiles > 1 && !table->cases;
     size_t wrong = 0;
     row[SIZE] = (double)nodes;
     for (size_t at = 0; at < table->tiles; at++) {
         const uint64_t *tile = table->bits + at * columns * width, *answer = typed;
-        if (integers) run_typed(&worker->tree, tile, width, (Typed *)scratch, typed);
-        else if (width == WIDE) answer = run_gates(circuit, worker->gates.bytes, tile, columns, scratch, WIDE);
-        else answer = run_gates(circuit, worker->gates.bytes, tile, columns, scratch, NARROW);
+        if (integers)
+            run_typed(&worker->tree, tile, width, (Typed *)scratch, typed);
+        else if (width == WIDE)
+            answer = run_gates(circuit, worker->gates.bytes, tile, columns, scratch, WIDE);
+        else
+            answer = run_gates(circuit, worker->gates.bytes, tile, columns, scratch, NARROW);
         wrong += count_wrong(table, at, tile, answer, table->cases ? row + EXTRAS : NULL);
         if (may_give_up && (double)wrong > self->batch->cutoff) return SCORED;
         if ((worker->work += nodes) < NODES_BETWEEN_LOOKS) continue;
@@ -80,7 +92,8 @@ static void score_range(void *context, uint32_t worker, size_t begin, size_t end
     const Booleans *self = context;
     const Batch *batch = self->batch;
     for (size_t at = begin; at < end; at++) {
-        batch->outcomes[at] = (uint8_t)score_text(self, worker, batch->texts[at], batch->scores + at * (EXTRAS + self->base.extras));
+        batch->outcomes[at] =
+            (uint8_t)score_text(self, worker, batch->texts[at], batch->scores + at * (EXTRAS + self->base.extras));
         if (batch->outcomes[at] == UNSCORED) return;
     }
 }
@@ -95,7 +108,8 @@ static void close_booleans(Evaluator *base) {
     Booleans *self = (Booleans *)base;
     for (uint32_t number = 0; self->workers && number < self->table.threads; number++) {
         Worker *worker = &self->workers[number];
-        free(worker->tree.memory.bytes), free(worker->gates.bytes), free(worker->wires.bytes), free(worker->scratch.bytes);
+        free(worker->tree.memory.bytes), free(worker->gates.bytes), free(worker->wires.bytes),
+            free(worker->scratch.bytes);
     }
     arena_free(self->arena);
 }
@@ -104,7 +118,9 @@ Evaluator *boolean_open(const TruthTable *table) {
     Arena arena = {0};
     Booleans *self = arena_take(&arena, 1, sizeof *self);
     if (!self) return NULL;
-    *self = (Booleans){.base = {score_booleans, close_booleans, table->cases ? (uint32_t)table->rows : 0}, .arena = arena, .table = *table};
+    *self = (Booleans){.base = {score_booleans, close_booleans, table->cases ? (uint32_t)table->rows : 0},
+                       .arena = arena,
+                       .table = *table};
     self->lexicon = lexicon_of(&self->arena, table->words, table->word_count);
     ARENA_ARRAY(&self->arena, self->workers, table->threads);
     return self->arena.failed ? (close_booleans(&self->base), NULL) : &self->base;

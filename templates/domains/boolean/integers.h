@@ -10,17 +10,22 @@ typedef struct {
 
 /* Whether a `~` may meet such a value. `plain` has room for each node of the tree. */
 static inline bool needs_types(const Tree *tree, Circuit circuit, uint32_t *plain) {
-    if (!(circuit.operations & ONE(OP_INVERT)) || !(circuit.operations & (ONE(OP_NOT) | ONE(OP_TRUTH) | ONE(OP_INTEGER)))) return false;
+    if (!(circuit.operations & ONE(OP_INVERT))
+        || !(circuit.operations & (ONE(OP_NOT) | ONE(OP_TRUTH) | ONE(OP_INTEGER))))
+        return false;
     for (uint32_t at = 0; at < tree->count; at++) {
         const Syntax *node = &tree->nodes[at];
         plain[at] = node->op == OP_NOT || node->op < OP_VARIABLE;
-        for (uint32_t i = 0; i < node->arity; i++) plain[at] |= plain[node->args[i]];
+        for (uint32_t i = 0; i < node->arity; i++)
+            plain[at] |= plain[node->args[i]];
         if (node->op == OP_INVERT && plain[at]) return true;
     }
     return false;
 }
 
-static inline uint64_t is_true(Typed value) { return value.odd | value.negative; }
+static inline uint64_t is_true(Typed value) {
+    return value.odd | value.negative;
+}
 
 static inline Typed choose(uint64_t test, Typed yes, Typed no) {
 #define CHOSEN(part) ((test & yes.part) | (~test & no.part))
@@ -32,15 +37,24 @@ static Typed apply_typed(const Syntax *node, Typed a, Typed b, Typed c) {
     const uint64_t all = UINT64_MAX, numpy = a.numpy | b.numpy, integer = a.integer | b.integer;
     const uint64_t differ = (a.odd ^ b.odd) | (a.negative ^ b.negative), logical = a.numpy & ~a.integer;
     switch (node->op) {
-    case OP_AND: return choose(is_true(a), b, a);
-    case OP_OR: return choose(is_true(a), a, b);
-    case OP_NOT: return (Typed){~is_true(a), 0, 0, 0};
-    case OP_BITAND: return (Typed){a.odd & b.odd, a.negative & b.negative, numpy, integer};
-    case OP_BITOR: return (Typed){a.odd | b.odd, a.negative | b.negative, numpy, integer};
-    case OP_BITXOR: return (Typed){a.odd ^ b.odd, a.negative ^ b.negative, numpy, integer};
-    case OP_INVERT: return (Typed){~a.odd, ~a.negative & ~logical, a.numpy, ~logical};
-    case OP_EQ: return (Typed){~differ, 0, numpy, 0};
-    case OP_NE: return (Typed){differ, 0, numpy, 0};
+    case OP_AND:
+        return choose(is_true(a), b, a);
+    case OP_OR:
+        return choose(is_true(a), a, b);
+    case OP_NOT:
+        return (Typed){~is_true(a), 0, 0, 0};
+    case OP_BITAND:
+        return (Typed){a.odd & b.odd, a.negative & b.negative, numpy, integer};
+    case OP_BITOR:
+        return (Typed){a.odd | b.odd, a.negative | b.negative, numpy, integer};
+    case OP_BITXOR:
+        return (Typed){a.odd ^ b.odd, a.negative ^ b.negative, numpy, integer};
+    case OP_INVERT:
+        return (Typed){~a.odd, ~a.negative & ~logical, a.numpy, ~logical};
+    case OP_EQ:
+        return (Typed){~differ, 0, numpy, 0};
+    case OP_NE:
+        return (Typed){differ, 0, numpy, 0};
     case OP_IF: {
         Typed chosen = choose(is_true(a), b, c);
         return node->called ? (Typed){chosen.odd, chosen.negative, all, b.integer | c.integer} : chosen;
@@ -57,9 +71,12 @@ static void run_typed(const Tree *tree, const uint64_t *tile, size_t width, Type
     for (size_t word = 0; word < width; word++) {
         for (uint32_t at = 0; at < tree->count; at++) {
             const Syntax *node = &tree->nodes[at];
-            if (node->op == OP_VARIABLE) values[at] = (Typed){tile[(size_t)node->index * width + word], 0, UINT64_MAX, 0};
-            else if (!node->arity) values[at] = (Typed){-(uint64_t)node->number, 0, 0, -(uint64_t)(node->op == OP_INTEGER)};
-            else values[at] = apply_typed(node, values[node->args[0]], values[node->args[1]], values[node->args[2]]);
+            if (node->op == OP_VARIABLE)
+                values[at] = (Typed){tile[(size_t)node->index * width + word], 0, UINT64_MAX, 0};
+            else if (!node->arity)
+                values[at] = (Typed){-(uint64_t)node->number, 0, 0, -(uint64_t)(node->op == OP_INTEGER)};
+            else
+                values[at] = apply_typed(node, values[node->args[0]], values[node->args[1]], values[node->args[2]]);
         }
         answer[word] = is_true(values[tree->count - 1]);
     }

@@ -74,7 +74,8 @@ static void score_range(void *context, uint32_t number, size_t begin, size_t end
         if (outcome == UNSCORED || worker->stopped) return;
         if ((self->batch->outcomes[at] = (uint8_t)outcome) != SCORED) continue;
         row[FITNESS] = self->sign * fitness;
-        for (uint32_t i = 0; i < self->base.extras; i++) row[EXTRAS + i] = self->sign * worker->job.sgec_values[i];
+        for (uint32_t i = 0; i < self->base.extras; i++)
+            row[EXTRAS + i] = self->sign * worker->job.sgec_values[i];
     }
 }
 
@@ -83,7 +84,8 @@ static void score_own(Evaluator *base, Batch *batch, Team *team) {
     Own *self = (Own *)base;
     self->batch = batch, self->team = team;
     if (!TAKES_TURNS) team->share(team, batch->count, 1, score_range, self);
-    for (size_t at = 0; TAKES_TURNS && at < batch->count && !team->stopped(team, 0); at++) score_range(self, 0, at, at + 1);
+    for (size_t at = 0; TAKES_TURNS && at < batch->count && !team->stopped(team, 0); at++)
+        score_range(self, 0, at, at + 1);
 }
 
 static void close_own(Evaluator *base) {
@@ -99,15 +101,18 @@ static void close_own(Evaluator *base) {
 }
 
 /* `values` is the number of cases or objectives, and `extras` is that or 0. */
-static void *open_own(uint32_t threads, uint64_t steps, uint64_t passes, uint32_t values, uint32_t extras, double sign) {
+static void *open_own(uint32_t threads, uint64_t steps, uint64_t passes, uint32_t values, uint32_t extras,
+                      double sign) {
     Arena arena = {0};
     Own *self = arena_take(&arena, 1, sizeof *self);
     if (!self) return NULL;
-    *self = (Own){.base = {score_own, close_own, extras}, .arena = arena, .threads = threads, .values = values, .sign = sign};
+    *self = (Own){
+        .base = {score_own, close_own, extras}, .arena = arena, .threads = threads, .values = values, .sign = sign};
     ARENA_ARRAY(&self->arena, self->workers, threads);
     for (uint32_t number = 0; !self->arena.failed && number < threads; number++) {
         Worker *worker = &self->workers[number];
-        *worker = (Worker){.job = {.sgec_steps = steps, .sgec_passes = passes, .sgec_stopped = job_stopped}, .number = number};
+        *worker = (Worker){.job = {.sgec_steps = steps, .sgec_passes = passes, .sgec_stopped = job_stopped},
+                           .number = number};
         worker->job.sgec_state = arena_take(&self->arena, 1, sgec_settings().sgec_state_size);
         ARENA_ARRAY(&self->arena, worker->job.sgec_values, values);
     }

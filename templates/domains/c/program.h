@@ -19,7 +19,9 @@ typedef struct {
     Buffer text, calls, nodes;
 } Program;
 
-static inline bool starts_number(char letter) { return is_digit(letter) || letter == '-' || letter == '+' || letter == '.'; }
+static inline bool starts_number(char letter) {
+    return is_digit(letter) || letter == '-' || letter == '+' || letter == '.';
+}
 
 /* Reads the numbers after a call's "(". Returns the place of its ")", or NULL. */
 static inline const char *read_numbers(const char *at, Call *call) {
@@ -29,7 +31,8 @@ static inline const char *read_numbers(const char *at, Call *call) {
         bool negative = *at == '-', whole = false;
         double number = 0;
         if (!(at = read_number(skip_number_blanks(at + (negative || *at == '+'), true), &number, &whole))) return NULL;
-        if (PARAMETERS[call->primitive].whole >> i & 1 && !(number <= 0x1p53 && number == (double)(int64_t)number)) return NULL;
+        if (PARAMETERS[call->primitive].whole >> i & 1 && !(number <= 0x1p53 && number == (double)(int64_t)number))
+            return NULL;
         call->numbers[i] = negative ? -number : number;
         if (*(at = skip_number_blanks(at, true)) != (i + 1 < count ? ',' : ')')) return NULL;
         at += i + 1 < count;
@@ -45,8 +48,10 @@ static inline int64_t take_numbers(Text *text, char *bare, Call *calls) {
     for (const char *at = start; (at = memchr(at, '(', (size_t)(end - at)));) {
         const char *name = at++;
         if (*at == ')' || !starts_number(*skip_number_blanks(at, true))) continue;
-        while (name > copied && (name[-1] == ' ' || name[-1] == '\t')) name--;
-        while (name > copied && in_name(name[-1])) name--;
+        while (name > copied && (name[-1] == ' ' || name[-1] == '\t'))
+            name--;
+        while (name > copied && in_name(name[-1]))
+            name--;
         Call *call = &calls[count++];
         call->primitive = read_primitive(&name);
         if (call->primitive < 0 || call->primitive >= ACTION_COUNT + SENSOR_COUNT) return -1;

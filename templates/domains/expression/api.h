@@ -18,7 +18,7 @@ typedef struct {
     const void *table;
     size_t rows, stride;
     uint32_t inputs;
-    size_t shuffle; /* row i is the user's row i * shuffle % rows, so that the first rows are a fair sample */
+    size_t shuffle;       /* row i is the user's row i * shuffle % rows, so that the first rows are a fair sample */
     const Levels *levels; /* for each input */
 
     enum Metric metric;

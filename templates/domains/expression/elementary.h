@@ -6,14 +6,30 @@
 
 #ifndef NATIVE_FMA
 
-INLINE Vec v_exp(Vec a) { return EACH(exp(a[lane])); }
-INLINE Vec v_log(Vec a) { return EACH(log(a[lane])); }
-INLINE Vec v_log1p(Vec a) { return EACH(log1p(a[lane])); }
-INLINE Vec v_tanh(Vec a) { return EACH(tanh(a[lane])); }
-INLINE Vec v_sin(Vec a) { return EACH(sin(a[lane])); }
-INLINE Vec v_cos(Vec a) { return EACH(cos(a[lane])); }
-INLINE Vec v_tan(Vec a) { return EACH(tan(a[lane])); }
-INLINE Vec v_pow(Vec a, Vec b) { return EACH(pow(a[lane], b[lane])); }
+INLINE Vec v_exp(Vec a) {
+    return EACH(exp(a[lane]));
+}
+INLINE Vec v_log(Vec a) {
+    return EACH(log(a[lane]));
+}
+INLINE Vec v_log1p(Vec a) {
+    return EACH(log1p(a[lane]));
+}
+INLINE Vec v_tanh(Vec a) {
+    return EACH(tanh(a[lane]));
+}
+INLINE Vec v_sin(Vec a) {
+    return EACH(sin(a[lane]));
+}
+INLINE Vec v_cos(Vec a) {
+    return EACH(cos(a[lane]));
+}
+INLINE Vec v_tan(Vec a) {
+    return EACH(tan(a[lane]));
+}
+INLINE Vec v_pow(Vec a, Vec b) {
+    return EACH(pow(a[lane], b[lane]));
+}
 
 #else
 
@@ -33,14 +49,22 @@ INLINE Vec v_pow(Vec a, Vec b) { return EACH(pow(a[lane], b[lane])); }
 #define HALF_PI(part) ((const Real[]){0x1.921fb4p+0f, 0x1.4442dp-24f, 0x1.846988p-48f}[part])
 #define LOG_2(part) ((const Real[]){0x1.62e43p-1f, -0x1.05c61p-29f}[part])
 #else
-#define SINE -0.16666666666666663, 0.008333333333330428, -0.00019841269835985584, 2.7557315709635293e-06, -2.505105158684691e-08, 1.5912461499839467e-10
-#define COSINE 0.041666666666666664, -0.001388888888888707, 2.4801587298282115e-05, -2.755731702592346e-07, 2.0876096058995368e-09, -1.1379086634729336e-11
-#define GROWTH 0.5, 0.1666666666666667, 0.04166666666666667, 0.008333333333326084, 0.0013888888888883583, 0.0001984126987500228, \
-               2.4801587325922206e-05, 2.755725517000089e-06, 2.7557273275364744e-07, 2.5105312729622103e-08, 2.0914816767220986e-09
-#define LOGARITHM 0.666666666666667, 0.39999999999899505, 0.28571428625975487, 0.2222221113479508, 0.18182889125261723, \
-                  0.15331721600556042, 0.14616449685043406
-#define FINE_LOGARITHM 0.6666666666666666, 0.4000000000000088, 0.28571428570803614, 0.22222222391713917, 0.18181795640132906, \
-                  0.15386239702814658, 0.13268773138656886, 0.13086626147840102
+#define SINE                                                                                                           \
+    -0.16666666666666663, 0.008333333333330428, -0.00019841269835985584, 2.7557315709635293e-06,                       \
+        -2.505105158684691e-08, 1.5912461499839467e-10
+#define COSINE                                                                                                         \
+    0.041666666666666664, -0.001388888888888707, 2.4801587298282115e-05, -2.755731702592346e-07,                       \
+        2.0876096058995368e-09, -1.1379086634729336e-11
+#define GROWTH                                                                                                         \
+    0.5, 0.1666666666666667, 0.04166666666666667, 0.008333333333326084, 0.0013888888888883583, 0.0001984126987500228,  \
+        2.4801587325922206e-05, 2.755725517000089e-06, 2.7557273275364744e-07, 2.5105312729622103e-08,                 \
+        2.0914816767220986e-09
+#define LOGARITHM                                                                                                      \
+    0.666666666666667, 0.39999999999899505, 0.28571428625975487, 0.2222221113479508, 0.18182889125261723,              \
+        0.15331721600556042, 0.14616449685043406
+#define FINE_LOGARITHM                                                                                                 \
+    0.6666666666666666, 0.4000000000000088, 0.28571428570803614, 0.22222222391713917, 0.18181795640132906,             \
+        0.15386239702814658, 0.13268773138656886, 0.13086626147840102
 #define HALF_PI(part) ((const Real[]){0x1.921fb54442d18p+0, 0x1.1a62633145c06p-54, 0x1.c1cd129024e08p-107}[part])
 #define LOG_2(part) ((const Real[]){0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56}[part])
 #endif
@@ -51,7 +75,8 @@ INLINE Vec v_pow(Vec a, Vec b) { return EACH(pow(a[lane], b[lane])); }
 INLINE Vec polynomial(Vec x, const Real *terms, int count) {
     Vec sum = all(terms[count - 1]);
 #pragma GCC unroll 16
-    for (int i = count - 2; i >= 0; i--) sum = mad(sum, x, all(terms[i]));
+    for (int i = count - 2; i >= 0; i--)
+        sum = mad(sum, x, all(terms[i]));
     return sum;
 }
 
@@ -76,7 +101,9 @@ INLINE Vec exp_of_sum(Vec a, const Vec *low) {
     return PICK(v_abs(a) > BY_TYPE(110, 750), PICK(a > 0, all(INFINITY), all(0)), result);
 }
 
-INLINE Vec v_exp(Vec a) { return exp_of_sum(a, 0); }
+INLINE Vec v_exp(Vec a) {
+    return exp_of_sum(a, 0);
+}
 
 INLINE Vec v_tanh(Vec a) {
     Bits biased;
@@ -123,7 +150,8 @@ INLINE Vec v_log1p(Vec a) {
 
 /* a - k quarters pi / 2. The parts are all positive, which keeps the sign of a zero. */
 INLINE Vec less_turns(Vec a, Vec k, int quarters) {
-    return mad(k, all(-quarters * HALF_PI(2)), mad(k, all(-quarters * HALF_PI(1)), mad(k, all(-quarters * HALF_PI(0)), a)));
+    return mad(k, all(-quarters * HALF_PI(2)),
+               mad(k, all(-quarters * HALF_PI(1)), mad(k, all(-quarters * HALF_PI(0)), a)));
 }
 
 /* a is k pi / 2 + r, where `quadrant` ends in the bits of k. */
@@ -176,8 +204,12 @@ INLINE Vec turned_sine(Vec a, Unsigned quarters) {
     return flip(by_sign(quadrant << (WIDTH - 1), cosine, sine), quadrant << (WIDTH - 2));
 }
 
-INLINE Vec v_sin(Vec a) { return flip(mended(v_abs(a), turned_sine(v_abs(a), 0), sin), (Bits)a); }
-INLINE Vec v_cos(Vec a) { return mended(a, turned_sine(a, 1), cos); }
+INLINE Vec v_sin(Vec a) {
+    return flip(mended(v_abs(a), turned_sine(v_abs(a), 0), sin), (Bits)a);
+}
+INLINE Vec v_cos(Vec a) {
+    return mended(a, turned_sine(a, 1), cos);
+}
 
 #endif
 

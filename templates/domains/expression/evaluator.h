@@ -19,7 +19,8 @@ static void prepare(Expressions *self, uint32_t number) {
     if (memory->capacity && !memory->columns
         && posix_memalign((void **)&memory->columns, CACHE_LINE, memory->capacity * memory->column_bytes))
         memory->capacity = 0;
-    if (!worker->graph.count || worker->graph.count > MOST_NODES || worker->sweep.plan.stamp > INT32_MAX || !self->setup.share)
+    if (!worker->graph.count || worker->graph.count > MOST_NODES || worker->sweep.plan.stamp > INT32_MAX
+        || !self->setup.share)
         start_afresh(worker);
 }
 
@@ -42,9 +43,12 @@ static void score(Evaluator *base, Batch *batch, Team *team) {
     bool together = team && team->size > 1 && team->size <= self->setup.threads;
     self->batch = batch, self->team = team, self->by_rows = together && self->setup.rows > LARGE_TABLE;
     self->limit = limit_for(&self->setup, batch->cutoff);
-    for (uint32_t i = 0; i < self->setup.threads; i++) self->benches[i].stopped = false;
-    if (together && !self->by_rows) team->share(team, batch->count, self->setup.rows > 2048 ? 4 : 16, score_range, self);
-    else score_range(self, 0, 0, batch->count);
+    for (uint32_t i = 0; i < self->setup.threads; i++)
+        self->benches[i].stopped = false;
+    if (together && !self->by_rows)
+        team->share(team, batch->count, self->setup.rows > 2048 ? 4 : 16, score_range, self);
+    else
+        score_range(self, 0, 0, batch->count);
 }
 
 bool expression_score(Evaluator *evaluator, Batch *batch) {
@@ -62,11 +66,13 @@ bool expression_fit(Evaluator *evaluator, Text text, enum Fitting how, double *v
     find_unknowns(model, how != AS_SEARCHED);
     if (model->nonlinear) fit_nonlinear(&worker->sweep, &worker->equations, model, how);
     Terms terms;
-    double squares = fit_linear(&(Fitter){&worker->sweep, &worker->equations, model, worker->sweep.cuts.chunks}, &terms);
+    double squares =
+        fit_linear(&(Fitter){&worker->sweep, &worker->equations, model, worker->sweep.cuts.chunks}, &terms);
     for (uint32_t i = 0; i < worker->tree.count; i++) {
         const Syntax *node = &worker->tree.nodes[i];
         if (node->op != OP_FITTED && node->op != OP_TUNED) continue;
-        Unknown unknown = model->parts[i].unknown < 0 ? (Unknown){.value = node->number} : model->unknowns[model->parts[i].unknown];
+        Unknown unknown =
+            model->parts[i].unknown < 0 ? (Unknown){.value = node->number} : model->unknowns[model->parts[i].unknown];
         *values++ = unknown.value, *linear++ = unknown.linear;
     }
     return squares < INFINITY;
@@ -79,7 +85,8 @@ static void close_expressions(Evaluator *base) {
         void *blocks[] = {
             worker->graph.nodes,  worker->graph.slots, worker->graph.level_values,     worker->tree.memory.bytes,
             worker->values.bytes, worker->parts.bytes, worker->sweep.sum_memory.bytes, self->benches[i].scratch.bytes};
-        for (size_t k = 0; k < sizeof blocks / sizeof *blocks; k++) free(blocks[k]);
+        for (size_t k = 0; k < sizeof blocks / sizeof *blocks; k++)
+            free(blocks[k]);
         equations_free(&worker->equations);
         plan_free(&worker->sweep.plan);
     }
@@ -113,7 +120,8 @@ Evaluator *expression_open(const Setup *setup) {
     self->lexicon = lexicon_of(&arena, setup->words, setup->word_count);
     ARENA_ARRAY(&arena, self->workers, setup->threads);
     ARENA_ARRAY(&arena, self->benches, setup->threads);
-    for (uint32_t i = 0; i < setup->threads && !arena.failed; i++) open_worker(self, &arena, i);
+    for (uint32_t i = 0; i < setup->threads && !arena.failed; i++)
+        open_worker(self, &arena, i);
     self->arena = arena;
     if (!arena.failed) return &self->base;
     arena_free(arena);

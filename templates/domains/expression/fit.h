@@ -27,7 +27,9 @@ typedef struct {
     int32_t intercept; /* the first term that is a constant, or -1 */
 } Terms;
 
-static inline uint32_t aim_node(const Setup *setup) { return column_node(setup->inputs + CLASSES); }
+static inline uint32_t aim_node(const Setup *setup) {
+    return column_node(setup->inputs + CLASSES);
+}
 
 static void list_terms(Graph *graph, const Setup *setup, Model *model, Terms *terms) {
     terms->fixed = split(graph, model), terms->count = 0, terms->intercept = -1;
@@ -37,7 +39,8 @@ static void list_terms(Graph *graph, const Setup *setup, Model *model, Terms *te
             terms->intercept = (int32_t)terms->count;
         terms->nodes[terms->count++] = unknown->term;
     }
-    terms->nodes[terms->count++] = terms->fixed.node ? binary(graph, OP_SUB, aim_node(setup), terms->fixed.node) : aim_node(setup);
+    terms->nodes[terms->count++] =
+        terms->fixed.node ? binary(graph, OP_SUB, aim_node(setup), terms->fixed.node) : aim_node(setup);
 }
 
 /* The fitted program, made from the centred columns, which are likely to be remembered. */
@@ -84,15 +87,17 @@ static double fit_linear(const Fitter *fitter, Terms *terms) {
         unknown->value = is_intercept ? fit.intercept / graph->nodes[unknown->term].value : fit.weights[i];
     }
     if (fit.doubt <= 1e-3 * fit.squares) return fit.squares;
-    uint32_t residual =
-        binary(graph, OP_SUB, aim_node(sweep->setup), fitted_node(graph, fitter->equations, system, &fit, terms->fixed.node));
+    uint32_t residual = binary(graph, OP_SUB, aim_node(sweep->setup),
+                               fitted_node(graph, fitter->equations, system, &fit, terms->fixed.node));
     plan_begin(&sweep->plan, false);
     plan_measure(&sweep->plan, product, residual, residual, 0, INFINITY, NULL);
     sweep_rows(sweep, fitter->chunks);
     return !halted(sweep) && sweep->sums[0] < INFINITY ? sweep->sums[0] : INFINITY;
 }
 
-static inline double nudge_for(double value) { return BY_TYPE(0x1p-11, 0x1p-26) * (value ? fabs(value) : 1); }
+static inline double nudge_for(double value) {
+    return BY_TYPE(0x1p-11, 0x1p-26) * (value ? fabs(value) : 1);
+}
 
 /* Appends to the terms, for each other constant, how the program changes when it is nudged. Differences serve any
  * function, a user's too, and the graph computes only what lies between the constant and its term. */
@@ -105,7 +110,8 @@ static void add_slopes(const Fitter *fitter, Terms *terms) {
         double value = nudged->value;
         nudged->value += nudge_for(value);
         uint32_t fixed = split(graph, model).node, i = 0;
-        uint32_t change = fixed != terms->fixed.node ? binary(graph, OP_SUB, fixed, terms->fixed.node) : constant(graph, 0);
+        uint32_t change =
+            fixed != terms->fixed.node ? binary(graph, OP_SUB, fixed, terms->fixed.node) : constant(graph, 0);
         for (const Unknown *each = model->unknowns; each < model->unknowns + model->count; i += each++->linear)
             if (each->linear && each->term != terms->nodes[i]) {
                 uint32_t moved = binary(graph, OP_SUB, each->term, terms->nodes[i]);
@@ -192,8 +198,10 @@ static void fit_nonlinear(Sweep *sweep, Equations *equations, Model *model, enum
             memcpy(best, model->unknowns, model->count * sizeof *best);
             screen(sampled, i ? 2 : 8, &rng);
             double squares = descend(sampled, brief);
-            if (squares < least) least = squares;
-            else memcpy(model->unknowns, best, model->count * sizeof *best);
+            if (squares < least)
+                least = squares;
+            else
+                memcpy(model->unknowns, best, model->count * sizeof *best);
         }
         if (how == AS_SEARCHED) return;
     }

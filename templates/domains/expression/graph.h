@@ -19,8 +19,8 @@ typedef struct {
     double value;
     uint32_t plan, readers; /* the last plan that it was in, and how many steps there have yet to read it */
     uint32_t column;        /* 1 + where its values are remembered, or 0 */
-    uint32_t sole;          /* the node of the only input that it depends on, if that has levels; 0 for a constant; or MANY */
-    uint32_t levels, work;  /* then: where its value at each level is, and what computing it on each row would take */
+    uint32_t sole; /* the node of the only input that it depends on, if that has levels; 0 for a constant; or MANY */
+    uint32_t levels, work; /* then: where its value at each level is, and what computing it on each row would take */
     Place place;
 } Node;
 
@@ -36,7 +36,9 @@ struct Graph {
     uint32_t level_count;
 };
 
-static inline uint32_t column_node(uint32_t column) { return column + 1; }
+static inline uint32_t column_node(uint32_t column) {
+    return column + 1;
+}
 
 static inline uint32_t *slot_for(const Graph *graph, uint32_t op, uint64_t low, uint64_t high) {
     size_t mask = 4 * (size_t)graph->capacity - 1;
@@ -50,7 +52,8 @@ static inline uint32_t *slot_for(const Graph *graph, uint32_t op, uint64_t low, 
 
 static bool graph_grow(Graph *graph) {
     uint32_t capacity = graph->capacity ? 2 * graph->capacity : 4096;
-    while (capacity <= graph->columns + 1) capacity *= 2;
+    while (capacity <= graph->columns + 1)
+        capacity *= 2;
     Node *nodes = capacity < 1u << 28 ? realloc(graph->nodes, capacity * sizeof *nodes) : NULL;
     if (nodes) graph->nodes = nodes;
     uint32_t *slots = nodes ? calloc(4 * (size_t)capacity, sizeof *slots) : NULL;
@@ -62,13 +65,16 @@ static bool graph_grow(Graph *graph) {
     return true;
 }
 
-static inline uint32_t vectors_for(const Levels *levels) { return (levels->count + STRIDE - 1) / STRIDE * UNROLL; }
+static inline uint32_t vectors_for(const Levels *levels) {
+    return (levels->count + STRIDE - 1) / STRIDE * UNROLL;
+}
 
 /* Room for a value at each level of an input, if any is left. */
 static Vec *take_levels(Graph *graph, Node *node, uint32_t input) {
     uint32_t vectors = vectors_for(&graph->setup->levels[input - 1]);
     if (!vectors || !graph->share || graph->level_count + vectors > LEVEL_VECTORS) return NULL;
-    if (!graph->level_values && posix_memalign((void **)&graph->level_values, CACHE_LINE, LEVEL_VECTORS * sizeof(Vec))) return NULL;
+    if (!graph->level_values && posix_memalign((void **)&graph->level_values, CACHE_LINE, LEVEL_VECTORS * sizeof(Vec)))
+        return NULL;
     node->sole = input, node->levels = graph->level_count, graph->level_count += vectors;
     return graph->level_values + node->levels;
 }
@@ -95,7 +101,8 @@ static void compute_now(const Graph *graph, uint32_t op, const uint32_t *args, V
     for (size_t i = 0; i < MOST_ARGUMENTS; i++) {
         const Node *argument = &graph->nodes[args[i]];
         step.in[i] = argument->sole ? argument->levels * sizeof(Vec) | TABLE : sizeof constants[0] * i | CONSTANTS;
-        for (int k = 0; k < UNROLL; k++) constants[i][k] = all(argument->value);
+        for (int k = 0; k < UNROLL; k++)
+            constants[i][k] = all(argument->value);
     }
     PRIMITIVES[op].kernel(&step, &(Tile){.starts = {[CONSTANTS] = (uintptr_t)constants,
                                                     [TABLE] = (uintptr_t)graph->level_values,
@@ -127,7 +134,8 @@ static void look_up_levels(const Step *step, const Tile *tile) {
     Real *out = (Real *)address(tile, step->out);
     for (const uint8_t *end = codes + tile->vectors * LANES; codes < end; codes += 8, out += 8) {
 #pragma GCC unroll 8
-        for (int i = 0; i < 8; i++) out[i] = values[codes[i]];
+        for (int i = 0; i < 8; i++)
+            out[i] = values[codes[i]];
     }
 }
 
@@ -153,24 +161,32 @@ static uint32_t constant(Graph *graph, double value) {
     return intern(graph, OP_FLOAT, 0, bits, 0, value);
 }
 
-static inline bool is_constant(const Graph *graph, uint32_t id) { return graph->nodes[id].op == OP_FLOAT; }
+static inline bool is_constant(const Graph *graph, uint32_t id) {
+    return graph->nodes[id].op == OP_FLOAT;
+}
 
 static inline uint64_t pair_of(uint32_t first, uint32_t second) {
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? (uint64_t)second << 32 | first : (uint64_t)first << 32 | second;
 }
 
 /* Arithmetic is Python's, in double. A function goes through its kernel, so that sin(1.0) equals sin(x) at x = 1. */
-static __attribute__((noinline)) double folded(const Graph *graph, uint32_t op, uint32_t first, uint32_t second, uint32_t third,
-                                               uint32_t fourth) {
+static __attribute__((noinline)) double folded(const Graph *graph, uint32_t op, uint32_t first, uint32_t second,
+                                               uint32_t third, uint32_t fourth) {
     const uint32_t args[MOST_ARGUMENTS] = {first, second, third, fourth};
     double a = graph->nodes[args[0]].value, b = graph->nodes[args[1]].value;
     switch (op) {
-    case OP_ADD: return a + b;
-    case OP_SUB: return a - b;
-    case OP_MUL: return a * b;
-    case OP_DIV: return a / b;
-    case OP_NEG: return -a;
-    case OP_POW: return pow(a, b);
+    case OP_ADD:
+        return a + b;
+    case OP_SUB:
+        return a - b;
+    case OP_MUL:
+        return a * b;
+    case OP_DIV:
+        return a / b;
+    case OP_NEG:
+        return -a;
+    case OP_POW:
+        return pow(a, b);
     }
     Vec values[UNROLL];
     compute_now(graph, op, args, values, 1);
@@ -192,4 +208,6 @@ static uint32_t binary(Graph *graph, uint32_t op, uint32_t a, uint32_t b) {
     return apply(graph, op, 1 + (b != 0), (uint32_t[MOST_ARGUMENTS]){a, b});
 }
 
-static inline uint32_t unary(Graph *graph, uint32_t op, uint32_t a) { return binary(graph, op, a, 0); }
+static inline uint32_t unary(Graph *graph, uint32_t op, uint32_t a) {
+    return binary(graph, op, a, 0);
+}

@@ -37,31 +37,33 @@ struct Step {
     uint32_t sum;
 };
 
-INLINE Vec *address(const Tile *tile, Place place) { return (Vec *)(tile->starts[place & 3] + (place & ~(Place)3)); }
+INLINE Vec *address(const Tile *tile, Place place) {
+    return (Vec *)(tile->starts[place & 3] + (place & ~(Place)3));
+}
 
 /* Runs the statement for each vector `i`, the `k`th of its stride, with the arguments as a, b, c and d. */
-#define FOR_VECTORS(width, count, statement)                                                    \
-    for (size_t start = 0; start < (count); start += (width)) {                                 \
-        _Pragma("GCC unroll 4") for (size_t k = 0; k < (width); k++) {                          \
-            __attribute__((unused)) size_t i = start + k;                                       \
-            __attribute__((unused)) Vec a = as[k], b = bs[k], c = cs[k], d = ds[k];             \
-            statement;                                                                          \
-        }                                                                                       \
-        as += a_moves * (width), bs += b_moves * (width), cs += c_moves * (width), ds += d_moves * (width); \
+#define FOR_VECTORS(width, count, statement)                                                                           \
+    for (size_t start = 0; start < (count); start += (width)) {                                                        \
+        _Pragma("GCC unroll 4") for (size_t k = 0; k < (width); k++) {                                                 \
+            __attribute__((unused)) size_t i = start + k;                                                              \
+            __attribute__((unused)) Vec a = as[k], b = bs[k], c = cs[k], d = ds[k];                                    \
+            statement;                                                                                                 \
+        }                                                                                                              \
+        as += a_moves * (width), bs += b_moves * (width), cs += c_moves * (width), ds += d_moves * (width);            \
     }
 
-#define ARGUMENT(name, index)                            \
-    const Vec *name##s = address(tile, step->in[index]); \
+#define ARGUMENT(name, index)                                                                                          \
+    const Vec *name##s = address(tile, step->in[index]);                                                               \
     size_t name##_moves = (step->in[index] & 3) != CONSTANTS;
 
 #define ARGUMENTS ARGUMENT(a, 0) ARGUMENT(b, 1) ARGUMENT(c, 2) ARGUMENT(d, 3)
 
-#define KERNEL(name, width, expression)                    \
-    static void name(const Step *step, const Tile *tile) { \
-        ARGUMENTS                                          \
-        Vec *out = address(tile, step->out);               \
-        size_t vectors = tile->vectors;                    \
-        FOR_VECTORS(width, vectors, out[i] = expression)   \
+#define KERNEL(name, width, expression)                                                                                \
+    static void name(const Step *step, const Tile *tile) {                                                             \
+        ARGUMENTS                                                                                                      \
+        Vec *out = address(tile, step->out);                                                                           \
+        size_t vectors = tile->vectors;                                                                                \
+        FOR_VECTORS(width, vectors, out[i] = expression)                                                               \
     }
 
 INLINE Bits lanes_below(size_t end, size_t first) {
@@ -70,32 +72,33 @@ INLINE Bits lanes_below(size_t end, size_t first) {
 }
 
 /* `next` is the new value of `sum`. The order of additions is fixed, and the padding is left out. */
-#define SUM(next)                                                                               \
-    ({                                                                                          \
-        ARGUMENTS                                                                               \
-        Vec parts[UNROLL] = {0}, sum;                                                           \
-        size_t rest = tile->rows % STRIDE, whole = (tile->rows - rest) / LANES;                 \
-        FOR_VECTORS(UNROLL, whole, (sum = parts[k], parts[k] = next))                           \
-        FOR_VECTORS(UNROLL, rest > 0, (sum = parts[k], parts[k] = PICK(lanes_below(rest, k * LANES), next, sum))) \
-        total((parts[0] + parts[1]) + (parts[2] + parts[3]));                                   \
+#define SUM(next)                                                                                                      \
+    ({                                                                                                                 \
+        ARGUMENTS                                                                                                      \
+        Vec parts[UNROLL] = {0}, sum;                                                                                  \
+        size_t rest = tile->rows % STRIDE, whole = (tile->rows - rest) / LANES;                                        \
+        FOR_VECTORS(UNROLL, whole, (sum = parts[k], parts[k] = next))                                                  \
+        FOR_VECTORS(UNROLL, rest > 0, (sum = parts[k], parts[k] = PICK(lanes_below(rest, k * LANES), next, sum)))      \
+        total((parts[0] + parts[1]) + (parts[2] + parts[3]));                                                          \
     })
 
 /* Two arithmetic operations in one pass: FUSED[outer][inner] is (a inner b) outer c, and the last two rows are
  * c - (a inner b) and c / (a inner b). */
-#define FUSE(name, outer)                       \
-    KERNEL(name##_add, UNROLL, outer((a + b))) \
-    KERNEL(name##_sub, UNROLL, outer((a - b))) \
-    KERNEL(name##_mul, UNROLL, outer((a * b))) \
+#define FUSE(name, outer)                                                                                              \
+    KERNEL(name##_add, UNROLL, outer((a + b)))                                                                         \
+    KERNEL(name##_sub, UNROLL, outer((a - b)))                                                                         \
+    KERNEL(name##_mul, UNROLL, outer((a * b)))                                                                         \
     KERNEL(name##_div, UNROLL, outer((a / b)))
 #define PLUS_C(inner) inner + c
 #define MINUS_C(inner) inner - c
-#define TIMES_C(inner) inner * c
+#define TIMES_C(inner) inner *c
 #define OVER_C(inner) inner / c
 #define C_MINUS(inner) c - inner
 #define C_OVER(inner) c / inner
-FUSE(plus, PLUS_C) FUSE(minus, MINUS_C) FUSE(times, TIMES_C) FUSE(over, OVER_C) FUSE(from, C_MINUS) FUSE(into, C_OVER)
+FUSE(plus, PLUS_C)
+FUSE(minus, MINUS_C) FUSE(times, TIMES_C) FUSE(over, OVER_C) FUSE(from, C_MINUS) FUSE(into, C_OVER)
 #define ROW(name) {name##_add, name##_sub, name##_mul, name##_div}
-static const Kernel FUSED[6][4] = {ROW(plus), ROW(minus), ROW(times), ROW(over), ROW(from), ROW(into)};
+    static const Kernel FUSED[6][4] = {ROW(plus), ROW(minus), ROW(times), ROW(over), ROW(from), ROW(into)};
 
 /* How the type of a result follows from those of the arguments. */
 enum Typing { TO_REAL, TO_TRUTH, WIDEST, BRANCHES, SIGNED, NUMERIC, BITWISE };

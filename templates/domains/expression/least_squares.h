@@ -25,12 +25,15 @@ static void centre(const Step *step, const Tile *tile) {
         node->value = (Real)mean, node->known = true;
         node->exponent = (int16_t)(extreme ? fmax(ilogb(largest), 2 - BIAS) : 0);
     }
-    Vec *out = address(tile, step->out), offset = all(node->value), scale = all(node->exponent ? ldexp(1, -node->exponent) : 1);
+    Vec *out = address(tile, step->out), offset = all(node->value),
+        scale = all(node->exponent ? ldexp(1, -node->exponent) : 1);
     size_t vectors = tile->vectors;
     FOR_VECTORS(UNROLL, vectors, out[i] = (a - offset) * scale)
 }
 
-static void product(const Step *step, const Tile *tile) { tile->sums[step->sum] += SUM(mad(a, b, sum)); }
+static void product(const Step *step, const Tile *tile) {
+    tile->sums[step->sum] += SUM(mad(a, b, sum));
+}
 
 typedef struct {
     uint64_t key; /* the two nodes, and the two flags below */
@@ -82,7 +85,8 @@ static System pose(Equations *equations, Plan *plan, const uint32_t *nodes, uint
     uint32_t *columns = (uint32_t *)equations->columns.bytes + system.first_column, entry = system.first_entry;
     double *entries = equations->entries.bytes;
     columns[0] = constant(graph, 1);
-    for (uint32_t i = 0; i < count; i++) columns[i + 1] = unary(graph, OP_CENTRE, nodes[i]);
+    for (uint32_t i = 0; i < count; i++)
+        columns[i + 1] = unary(graph, OP_CENTRE, nodes[i]);
     for (uint32_t i = 0; i < system.size; i++)
         for (uint32_t j = i; j < system.size; j++, entry++) {
             uint32_t low = columns[i] < columns[j] ? columns[i] : columns[j], high = columns[i] ^ columns[j] ^ low;
@@ -92,7 +96,8 @@ static System pose(Equations *equations, Plan *plan, const uint32_t *nodes, uint
             if (cached->key == key) continue;
             if (cached->key != (key | AWAITED))
                 *cached = (Product){key | AWAITED, plan_measure(plan, product, high, low, 0, INFINITY, NULL)};
-            ((Awaited *)equations->awaited.bytes)[equations->awaited_count++] = (Awaited){key, entry, (uint32_t)cached->value};
+            ((Awaited *)equations->awaited.bytes)[equations->awaited_count++] =
+                (Awaited){key, entry, (uint32_t)cached->value};
         }
     equations->column_count += system.size, equations->entry_count = entry;
     return system;
@@ -117,7 +122,9 @@ typedef struct {
     double doubt;                 /* how much of that may be rounding */
 } Fit;
 
-static inline double scale_of(const Node *node) { return node->exponent ? ldexp(1, node->exponent) : 1; }
+static inline double scale_of(const Node *node) {
+    return node->exponent ? ldexp(1, node->exponent) : 1;
+}
 
 typedef double Four __attribute__((vector_size(32)));
 
@@ -127,13 +134,15 @@ static inline void eliminate(double *square, size_t width, size_t size, size_t p
     double inverse = 1 / source[pivot];
     for (size_t i = pivot + 1; i < size; i++) {
         double factor = source[i] * inverse, *row = square + i * width;
-        for (size_t j = i / 4; j < width / 4; j++) ((Four *)row)[j] -= factor * ((const Four *)source)[j];
+        for (size_t j = i / 4; j < width / 4; j++)
+            ((Four *)row)[j] -= factor * ((const Four *)source)[j];
     }
 }
 
 /* Gaussian elimination, giving the weight 0 to a term that the earlier ones explain. The columns from `first_damped`
  * on are held back by Marquardt's `damping`. */
-static void solve(const Equations *equations, const Graph *graph, System system, uint32_t first_damped, double damping, Fit *fit) {
+static void solve(const Equations *equations, const Graph *graph, System system, uint32_t first_damped, double damping,
+                  Fit *fit) {
     const uint32_t *columns = columns_of(equations, system);
     const double *entry = (double *)equations->entries.bytes + system.first_entry, *sums = entry;
     size_t size = system.size, last = size - 1, width = (size + 3) / 4 * 4;
@@ -149,25 +158,30 @@ static void solve(const Equations *equations, const Graph *graph, System system,
     for (size_t i = 1; !system.intercept && i < size; i++)
         for (size_t j = i; j < size; j++)
             square[i * width + j] += offsets[i] * sums[j] + offsets[j] * sums[i] + offsets[i] * offsets[j] * rows;
-    for (size_t i = 0; i < size; i++) lengths[i] = square[i * width + i];
+    for (size_t i = 0; i < size; i++)
+        lengths[i] = square[i * width + i];
 
     for (size_t i = 0; i < last; i++) {
         double *pivot = &square[i * width + i], noise = 64 * ROUNDING * offsets[i];
         if (i >= first_damped) *pivot += damping * lengths[i];
-        if ((i || system.intercept) && *pivot > COLLINEAR * lengths[i] + noise * noise * rows) eliminate(square, width, size, i);
-        else *pivot = 0;
+        if ((i || system.intercept) && *pivot > COLLINEAR * lengths[i] + noise * noise * rows)
+            eliminate(square, width, size, i);
+        else
+            *pivot = 0;
     }
     double unit = scale_of(&graph->nodes[columns[last]]), reach = sqrt(lengths[last]), shift = 0;
     for (size_t i = last; i--;) {
         const double *row = square + i * width;
         double rest = row[last];
-        for (size_t j = last; --j > i;) rest -= row[j] * weights[j];
+        for (size_t j = last; --j > i;)
+            rest -= row[j] * weights[j];
         weights[i] = row[i] ? rest / row[i] : 0;
         reach += fabs(weights[i]) * sqrt(lengths[i]), shift += weights[i] * offsets[i];
     }
     fit->centred_intercept = unit * (system.intercept ? weights[0] + offsets[last] : shift);
     fit->intercept = system.intercept ? unit * (weights[0] + offsets[last] - shift) : 0;
-    for (size_t i = 1; i < last; i++) weights[i] *= unit / scale_of(&graph->nodes[columns[i]]);
+    for (size_t i = 1; i < last; i++)
+        weights[i] *= unit / scale_of(&graph->nodes[columns[i]]);
     fit->squares = fmax(square[last * width + last], 0) * unit * unit;
     fit->doubt = 4 * ROUNDING * (reach * unit) * (reach * unit);
 }
@@ -175,5 +189,6 @@ static void solve(const Equations *equations, const Graph *graph, System system,
 static void equations_free(Equations *equations) {
     void *blocks[] = {equations->products, equations->columns.bytes, equations->entries.bytes, equations->awaited.bytes,
                       equations->square.bytes};
-    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+        free(blocks[i]);
 }

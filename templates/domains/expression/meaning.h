@@ -53,17 +53,24 @@ static Value typed_value(Graph *graph, const Syntax *syntax, const Value *values
     }
     bool logical = result.kind == BOOLEAN && !result.plain;
     result.refused |= (typing == SIGNED && logical) || (typing == BITWISE && result.kind == REAL);
-    if (typing == TO_REAL) result.kind = REAL;
-    else if (typing == TO_TRUTH) result.kind = BOOLEAN;
+    if (typing == TO_REAL)
+        result.kind = REAL;
+    else if (typing == TO_TRUTH)
+        result.kind = BOOLEAN;
     else if (result.kind == BOOLEAN && (typing == NUMERIC || (result.plain && (op <= OP_POS || op == OP_INVERT))))
         result.kind = WHOLE;
     result.plain |= op == OP_NOT;
 
-    if (op == OP_POS) result.node = args[0];
-    else if (op == OP_POW) result.node = power(graph, args[0], args[1]);
-    else if (op == OP_INVERT && logical) result.node = binary(graph, OP_SUB, constant(graph, 1), args[0]);
-    else result.node = apply(graph, op, syntax->arity, args);
-    if (op == OP_ADD && logical) result.node = binary(graph, OP_SUB, result.node, binary(graph, OP_MUL, args[0], args[1]));
+    if (op == OP_POS)
+        result.node = args[0];
+    else if (op == OP_POW)
+        result.node = power(graph, args[0], args[1]);
+    else if (op == OP_INVERT && logical)
+        result.node = binary(graph, OP_SUB, constant(graph, 1), args[0]);
+    else
+        result.node = apply(graph, op, syntax->arity, args);
+    if (op == OP_ADD && logical)
+        result.node = binary(graph, OP_SUB, result.node, binary(graph, OP_MUL, args[0], args[1]));
     if (op == OP_POW && graph->nodes[args[1]].value < 0 && is_constant(graph, args[1])) result.kind = REAL;
 
     if (result.plain && plain_raises(graph, op, args, result.node)) result.raises = true;
@@ -98,6 +105,7 @@ static Value translate(Graph *graph, const Tree *tree, Value *values, uint32_t *
         values[i] = (Value){.node = column_node((uint32_t)tree->nodes[i].index), .kind = REAL};
         order[count] = i, count += tree->nodes[i].op != OP_VARIABLE;
     }
-    for (uint32_t i = 0; i < count; i++) values[order[i]] = value_of(graph, &tree->nodes[order[i]], values);
+    for (uint32_t i = 0; i < count; i++)
+        values[order[i]] = value_of(graph, &tree->nodes[order[i]], values);
     return values[tree->count - 1];
 }

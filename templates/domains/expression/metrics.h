@@ -3,7 +3,9 @@
 #include "domains/expression/meaning.h"
 #include "domains/expression/sweep.h"
 
-static inline uint32_t target_node(const Setup *setup) { return column_node(setup->inputs); }
+static inline uint32_t target_node(const Setup *setup) {
+    return column_node(setup->inputs);
+}
 
 /* The position of the predicted class, or NaN. Of two classes, a value that is neither label chooses by its sign.
  * Of more, it chooses the nearest. */
@@ -19,14 +21,19 @@ static void classify(const Step *step, const Tile *tile) {
     }
     FOR_VECTORS(1, tile->vectors, {
         Vec position = a - a;
-        for (uint32_t next = 1; next < classes; next++) position += TRUTH(a > (Real)((labels[next - 1] + labels[next]) / 2));
+        for (uint32_t next = 1; next < classes; next++)
+            position += TRUTH(a > (Real)((labels[next - 1] + labels[next]) / 2));
         out[i] = position;
     })
 }
 
-static void squared_errors(const Step *step, const Tile *tile) { tile->sums[step->sum] += SUM(mad(a - b, a - b, sum)); }
+static void squared_errors(const Step *step, const Tile *tile) {
+    tile->sums[step->sum] += SUM(mad(a - b, a - b, sum));
+}
 
-static void absolute_errors(const Step *step, const Tile *tile) { tile->sums[step->sum] += SUM(sum + v_abs(a - b)); }
+static void absolute_errors(const Step *step, const Tile *tile) {
+    tile->sums[step->sum] += SUM(sum + v_abs(a - b));
+}
 
 static void misses(const Step *step, const Tile *tile) {
     Vec hit = all(tile->setup->hit);
@@ -42,7 +49,8 @@ static void class_counts(const Step *step, const Tile *tile) {
 static void write_cases(const Step *step, const Tile *tile) {
     const Setup *setup = tile->setup;
     const Real *values = (const Real *)address(tile, step->in[0]), *targets = (const Real *)address(tile, step->in[1]);
-    size_t moves = (step->in[0] & 3) != CONSTANTS, row = (size_t)((__uint128_t)tile->first * setup->shuffle % setup->rows);
+    size_t moves = (step->in[0] & 3) != CONSTANTS,
+           row = (size_t)((__uint128_t)tile->first * setup->shuffle % setup->rows);
     for (size_t i = 0; i < tile->rows; i++) {
         double error = fabs(values[i * moves] - targets[i]);
         step->cases[row] = error <= setup->hit ? 0 : CLASSES ? 1 : error;
@@ -71,7 +79,9 @@ static double limit_for(const Setup *setup, double cutoff) {
 }
 
 /* F1 is that of the second of two classes, or else the mean over the classes. */
-static inline uint32_t first_class(const Setup *setup) { return setup->classes == 2; }
+static inline uint32_t first_class(const Setup *setup) {
+    return setup->classes == 2;
+}
 
 /* Adds the measures of a prediction, and returns the number of their first sum. */
 static uint32_t plan_fitness(Plan *plan, const Setup *setup, uint32_t node, double limit, double *cases) {
@@ -80,7 +90,8 @@ static uint32_t plan_fitness(Plan *plan, const Setup *setup, uint32_t node, doub
     if (CLASSES && setup->metric == METRIC_F1)
         for (uint32_t k = first_class(setup); k < setup->classes; k++)
             plan_measure(plan, class_counts, node, target, constant(plan->graph, k), INFINITY, NULL);
-    else plan_measure(plan, errors, node, target, 0, limit, NULL);
+    else
+        plan_measure(plan, errors, node, target, 0, limit, NULL);
     if (!CLASSES && setup->hit >= 0) plan_measure(plan, misses, node, target, 0, INFINITY, NULL);
     if (cases) plan_measure(plan, write_cases, node, target, 0, INFINITY, cases);
     return first;
@@ -88,7 +99,8 @@ static uint32_t plan_fitness(Plan *plan, const Setup *setup, uint32_t node, doub
 
 static double fitness_from(const Setup *setup, const double *sums) {
     if (!(sums[0] < INFINITY)) return INFINITY;
-    if (!CLASSES || setup->metric != METRIC_F1) return !CLASSES && setup->hit >= 0 && sums[2] == 0 ? 0 : from_sum(setup, sums[0]);
+    if (!CLASSES || setup->metric != METRIC_F1)
+        return !CLASSES && setup->hit >= 0 && sums[2] == 0 ? 0 : from_sum(setup, sums[0]);
     double scores = 0, present = 0;
     for (uint32_t k = first_class(setup); k < setup->classes; k++, sums += 2)
         if (sums[1]) scores += 2 * sums[0] / sums[1], present++;

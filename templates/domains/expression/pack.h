@@ -58,7 +58,8 @@ static void finish(const Expressions *self, size_t index, double fitness) {
     double *row = row_of(self, index);
     row[FITNESS] = fitness <= self->batch->cutoff ? fitness : INFINITY;
     if (row[FITNESS] == INFINITY)
-        for (uint32_t i = 0; i < self->base.extras; i++) row[EXTRAS + i] = INFINITY;
+        for (uint32_t i = 0; i < self->base.extras; i++)
+            row[EXTRAS + i] = INFINITY;
     self->batch->outcomes[index] = SCORED;
 }
 
@@ -69,7 +70,8 @@ static enum Parsed read_program(const Expressions *self, Worker *worker, Text te
     if (parsed != PARSED) return parsed;
     reserve(&worker->graph, &worker->values, worker->tree.count, sizeof(Value));
     reserve(&worker->graph, &worker->parts, worker->tree.count, sizeof(Part));
-    worker->model.tree = &worker->tree, worker->model.values = worker->values.bytes, worker->model.parts = worker->parts.bytes;
+    worker->model.tree = &worker->tree, worker->model.values = worker->values.bytes,
+    worker->model.parts = worker->parts.bytes;
     return worker->graph.failed ? NO_MEMORY : PARSED;
 }
 
@@ -95,7 +97,8 @@ static void finish_queue(const Expressions *self, Worker *worker) {
         Pending pending = worker->pending[i];
         double fitness = fitness_from(&self->setup, sweep->sums + pending.sum);
         Node *node = &worker->graph.nodes[pending.node];
-        bool reusable = !self->setup.cases && node->op != OP_FLOAT && (fitness < INFINITY || self->batch->cutoff == INFINITY);
+        bool reusable =
+            !self->setup.cases && node->op != OP_FLOAT && (fitness < INFINITY || self->batch->cutoff == INFINITY);
         if (reusable) node->known = true, node->value = fitness;
         finish(self, pending.index, fitness);
     }
@@ -176,7 +179,8 @@ static inline bool pack_is_full(const Worker *worker, size_t programs) {
 static size_t score_pack(const Expressions *self, Worker *worker, size_t begin, size_t end) {
     size_t index = begin;
     begin_pack(worker);
-    do add_to_pack(self, worker, index++);
+    do
+        add_to_pack(self, worker, index++);
     while (index < end && !pack_is_full(worker, index - begin) && !halted(&worker->sweep));
     end_pack(self, worker);
     return index;

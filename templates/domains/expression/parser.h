@@ -46,7 +46,9 @@ typedef struct {
  * What they read is then the last node. */
 static const char *parse_expression(Parser *parser, const char *at, enum Precedence least);
 
-static inline uint32_t last_node(const Parser *parser) { return parser->tree->count - 1; }
+static inline uint32_t last_node(const Parser *parser) {
+    return parser->tree->count - 1;
+}
 
 /* Field by field: copying a struct that was just put together stalls the processor. */
 static inline Syntax *add_node(Parser *parser, uint32_t op, uint32_t arity, uint32_t first, uint32_t second) {
@@ -61,7 +63,9 @@ static inline void add_leaf(Parser *parser, uint32_t op, int32_t index, double n
     parser->tree->fitted += op == OP_FITTED;
 }
 
-static inline const char *skip(const Parser *parser, const char *at) { return skip_blanks(at, parser->brackets > 0); }
+static inline const char *skip(const Parser *parser, const char *at) {
+    return skip_blanks(at, parser->brackets > 0);
+}
 
 static inline const char *expect(const Parser *parser, const char *at, char wanted) {
     return at && *(at = skip(parser, at)) == wanted ? at + 1 : NULL;
@@ -86,10 +90,14 @@ static const char *parse_index(Parser *parser, const char *at, const Word *word)
     }
     bool negative = *at == '-', whole = true;
     double number;
-    if (is_digit(at[0]) && at[1] == ']') number = *at++ - '0';
-    else if (!(at = read_number(at + negative, &number, &whole))) return NULL;
-    if (negative && number && word->op == OP_VARIABLE) number = word->index - number;
-    else if (negative && number) return NULL;
+    if (is_digit(at[0]) && at[1] == ']')
+        number = *at++ - '0';
+    else if (!(at = read_number(at + negative, &number, &whole)))
+        return NULL;
+    if (negative && number && word->op == OP_VARIABLE)
+        number = word->index - number;
+    else if (negative && number)
+        return NULL;
     if (!whole || number < 0 || number >= (word->op == OP_VARIABLE ? word->index : INT32_MAX)) return NULL;
     add_leaf(parser, word->op, (int32_t)number, 0);
     return *(at = skip_blanks(at, true)) == ']' ? at + 1 : NULL;
@@ -137,7 +145,8 @@ static inline const char *parse_word(Parser *parser, const char *start, enum Pre
     if (!(at = parse_bracketed(parser, at + 1, word->index, args))) return NULL;
     Syntax *call = add_node(parser, word->op, word->index, args[0], 0);
     call->called = true;
-    for (uint32_t i = 1; i < word->index; i++) call->args[i] = args[i];
+    for (uint32_t i = 1; i < word->index; i++)
+        call->args[i] = args[i];
     return at;
 }
 
@@ -163,14 +172,21 @@ static inline uint32_t keyword_at(const Parser *parser, const char *at, const ch
 static Infix long_infix(const Parser *parser, const char *at) {
     const char *end;
     switch (*at) {
-    case '*': return (Infix){OP_POW, POWER, 2};
-    case '/': return (Infix){OP_FLOORDIV, PRODUCT, 2};
-    case '<': return at[1] == '=' ? (Infix){OP_LE, COMPARE, 2} : (Infix){OP_LT, COMPARE, 1};
-    case '>': return at[1] == '=' ? (Infix){OP_GE, COMPARE, 2} : (Infix){OP_GT, COMPARE, 1};
-    case '=': return at[1] == '=' ? (Infix){OP_EQ, COMPARE, 2} : (Infix){0};
-    case '!': return at[1] == '=' ? (Infix){OP_NE, COMPARE, 2} : (Infix){0};
+    case '*':
+        return (Infix){OP_POW, POWER, 2};
+    case '/':
+        return (Infix){OP_FLOORDIV, PRODUCT, 2};
+    case '<':
+        return at[1] == '=' ? (Infix){OP_LE, COMPARE, 2} : (Infix){OP_LT, COMPARE, 1};
+    case '>':
+        return at[1] == '=' ? (Infix){OP_GE, COMPARE, 2} : (Infix){OP_GT, COMPARE, 1};
+    case '=':
+        return at[1] == '=' ? (Infix){OP_EQ, COMPARE, 2} : (Infix){0};
+    case '!':
+        return at[1] == '=' ? (Infix){OP_NE, COMPARE, 2} : (Infix){0};
     case '|':
-        if (keyword_at(parser, skip(parser, at + 1), &end) == OP_PDIV && (end = expect(parser, end, '|')) && end - at < 256)
+        if (keyword_at(parser, skip(parser, at + 1), &end) == OP_PDIV && (end = expect(parser, end, '|'))
+            && end - at < 256)
             return (Infix){OP_PDIV, BITOR, (uint8_t)(end - at)};
         return (Infix){OP_BITOR, BITOR, 1};
     }
@@ -181,10 +197,11 @@ static Infix long_infix(const Parser *parser, const char *at) {
 static inline Infix infix_at(const Parser *parser, const char *at) {
     enum { LONG = 9 };
     static const Infix table[256] = {
-        ['+'] = {OP_ADD, SUM, 1},       ['-'] = {OP_SUB, SUM, 1},       ['*'] = {OP_MUL, PRODUCT, 1}, ['/'] = {OP_DIV, PRODUCT, 1},
-        ['%'] = {OP_MOD, PRODUCT, 1},   ['&'] = {OP_BITAND, BITAND, 1}, ['^'] = {OP_BITXOR, BITXOR, 1},
-        ['<'] = {.length = LONG},       ['>'] = {.length = LONG},       ['='] = {.length = LONG},     ['!'] = {.length = LONG},
-        ['|'] = {.length = LONG},       ['a'] = {.length = LONG},       ['o'] = {.length = LONG},     ['i'] = {.length = LONG},
+        ['+'] = {OP_ADD, SUM, 1},       ['-'] = {OP_SUB, SUM, 1},     ['*'] = {OP_MUL, PRODUCT, 1},
+        ['/'] = {OP_DIV, PRODUCT, 1},   ['%'] = {OP_MOD, PRODUCT, 1}, ['&'] = {OP_BITAND, BITAND, 1},
+        ['^'] = {OP_BITXOR, BITXOR, 1}, ['<'] = {.length = LONG},     ['>'] = {.length = LONG},
+        ['='] = {.length = LONG},       ['!'] = {.length = LONG},     ['|'] = {.length = LONG},
+        ['a'] = {.length = LONG},       ['o'] = {.length = LONG},     ['i'] = {.length = LONG},
     };
     Infix infix = table[(uint8_t)*at];
     bool doubled = (at[1] == at[0]) & (infix.op == OP_MUL || infix.op == OP_DIV);
@@ -212,7 +229,8 @@ static const char *parse_expression(Parser *parser, const char *at, enum Precede
             at = parse_choice(parser, at + infix.length, left);
             break;
         }
-        if (!(at = parse_expression(parser, at + infix.length, infix.op == OP_POW ? PREFIX : infix.precedence + 1))) break;
+        if (!(at = parse_expression(parser, at + infix.length, infix.op == OP_POW ? PREFIX : infix.precedence + 1)))
+            break;
         uint32_t right = last_node(parser);
         bool chained = infix.precedence == COMPARE && compared;
         add_node(parser, infix.op, 2, chained ? compared : left, right);

@@ -36,7 +36,9 @@ typedef struct {
     uint32_t step_count, sum_count, constant_count, slot_count;
 } Plan;
 
-static inline void *aligned(const Buffer *buffer) { return (char *)buffer->bytes + -(uintptr_t)buffer->bytes % CACHE_LINE; }
+static inline void *aligned(const Buffer *buffer) {
+    return (char *)buffer->bytes + -(uintptr_t)buffer->bytes % CACHE_LINE;
+}
 
 static inline bool reserve(Graph *graph, Buffer *buffer, size_t count, size_t size) {
     if (count * size + CACHE_LINE <= buffer->capacity || buffer_reserve(buffer, count * size + CACHE_LINE)) return true;
@@ -89,8 +91,10 @@ static __attribute__((noinline)) void plan_unmet(Plan *plan, uint32_t root) {
 
 static inline void plan_node(Plan *plan, uint32_t id) {
     Node *node = &plan->graph->nodes[id];
-    if (node->plan == plan->stamp) node->readers++;
-    else plan_unmet(plan, id);
+    if (node->plan == plan->stamp)
+        node->readers++;
+    else
+        plan_unmet(plan, id);
 }
 
 static inline bool make_room(Plan *plan) {
@@ -112,14 +116,16 @@ static void plan_newest(Plan *plan, uint32_t first) {
     for (uint32_t id = first; id < plan->graph->count; id++) {
         Node *node = &nodes[id];
         if (node->sole != MANY) continue;
-        for (int k = 0; k < 2 || k < node->arity; k++) plan_node(plan, node->args[k]);
+        for (int k = 0; k < 2 || k < node->arity; k++)
+            plan_node(plan, node->args[k]);
         node->plan = plan->stamp, node->place = SCRATCH;
         plan->steps[plan->step_count++].node = id;
     }
 }
 
 /* Returns the number of the measure's first sum. */
-static uint32_t plan_measure(Plan *plan, Kernel kernel, uint32_t a, uint32_t b, uint32_t c, double limit, double *cases) {
+static uint32_t plan_measure(Plan *plan, Kernel kernel, uint32_t a, uint32_t b, uint32_t c, double limit,
+                             double *cases) {
     if (!make_room(plan)) return 0;
     plan_node(plan, a), plan_node(plan, b);
     if (c) plan_node(plan, c);
@@ -164,11 +170,17 @@ static inline bool worth_remembering(const Node *node) {
     return node->seen >= (costly ? 1 : 3);
 }
 
-static inline uint32_t is_arithmetic(const Node *node) { return (node->op - (unsigned)OP_ADD < 4) & (node->arity != 0); }
+static inline uint32_t is_arithmetic(const Node *node) {
+    return (node->op - (unsigned)OP_ADD < 4) & (node->arity != 0);
+}
 
-static inline uint32_t can_fuse(const Node *node) { return is_arithmetic(node) & (node->readers == 1) & (node->place == SCRATCH); }
+static inline uint32_t can_fuse(const Node *node) {
+    return is_arithmetic(node) & (node->readers == 1) & (node->place == SCRATCH);
+}
 
-static inline uint32_t either(uint32_t test, uint32_t yes, uint32_t no) { return no ^ ((yes ^ no) & -test); }
+static inline uint32_t either(uint32_t test, uint32_t yes, uint32_t no) {
+    return no ^ ((yes ^ no) & -test);
+}
 
 /* Gives each step its kernel and arguments, last step first, fusing an arithmetic node into its only reader.
  * Which nodes fuse cannot be predicted, so this has no branch on it. */
@@ -188,7 +200,8 @@ static void choose_kernels(Plan *plan) {
         }
         Node *left = &nodes[node->args[0]], *right = &nodes[node->args[1]];
         uint32_t open = is_arithmetic(node) & !node->fused, outer = (node->op - OP_ADD) & 3;
-        uint32_t on_right = open & can_fuse(right), on_left = open & can_fuse(left) & !on_right, fuses = on_left | on_right;
+        uint32_t on_right = open & can_fuse(right), on_left = open & can_fuse(left) & !on_right,
+                 fuses = on_left | on_right;
         left->fused = on_left, right->fused = on_right;
         const Node *source = &nodes[either(fuses, node->args[on_right], id)];
         const Kernel kernels[] = {kernel_of(node->op),
@@ -215,7 +228,8 @@ static void choose_places(Plan *plan) {
         }
         if (!step->node) continue;
         Node *node = &nodes[step->node];
-        if (node->place == SCRATCH) node->place = free_count ? free_slots[--free_count] : slot_count++ * plan->tile_bytes | SCRATCH;
+        if (node->place == SCRATCH)
+            node->place = free_count ? free_slots[--free_count] : slot_count++ * plan->tile_bytes | SCRATCH;
         step->out = node->place;
     }
     plan->slot_count = (uint32_t)slot_count;
@@ -229,7 +243,8 @@ static void plan_finish(Plan *plan) {
         return;
     Vec *constants = aligned(&plan->constants);
     for (size_t i = 0; i < plan->constant_count; i++)
-        for (int k = 0; k < UNROLL; k++) constants[UNROLL * i + k] = all(nodes[((uint32_t *)plan->constant_nodes.bytes)[i]].value);
+        for (int k = 0; k < UNROLL; k++)
+            constants[UNROLL * i + k] = all(nodes[((uint32_t *)plan->constant_nodes.bytes)[i]].value);
     if (plan->whole && plan->memory.capacity)
         for (Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
             Node *node = &nodes[step->node];
@@ -253,7 +268,8 @@ static void plan_prune(Plan *plan, double *sums) {
         Node *node = &nodes[step->node];
         if (step->node ? node->readers : plan->limits[step->sum] < INFINITY) {
             node->readers = 0;
-            for (int k = 0; k < MOST_ARGUMENTS; k++) nodes[step->args[k]].readers = 1;
+            for (int k = 0; k < MOST_ARGUMENTS; k++)
+                nodes[step->args[k]].readers = 1;
             *--first = *step;
         } else {
             forget(plan, node);
@@ -265,6 +281,7 @@ static void plan_prune(Plan *plan, double *sums) {
 static void plan_free(Plan *plan) {
     const Buffer buffers[] = {plan->step_memory,    plan->limit_memory, plan->visits,
                               plan->constant_nodes, plan->constants,    plan->free_slots};
-    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) free(buffers[i].bytes);
+    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
+        free(buffers[i].bytes);
     free(plan->memory.columns);
 }

@@ -11,7 +11,8 @@ static void find_surroundings(Model *model) {
     Part *parts = model->parts;
     for (uint32_t i = 0; i < model->tree->count; i++) {
         parts[i].input = nodes[i].op == OP_VARIABLE ? nodes[i].index : -1, parts[i].above = nodes[i].op;
-        for (int k = 0; k < nodes[i].arity && parts[i].input < 0; k++) parts[i].input = parts[nodes[i].args[k]].input;
+        for (int k = 0; k < nodes[i].arity && parts[i].input < 0; k++)
+            parts[i].input = parts[nodes[i].args[k]].input;
     }
     for (uint32_t i = model->tree->count; i--;) {
         for (int k = 0; k < nodes[i].arity; k++) {
@@ -37,7 +38,8 @@ static double guess_for(const Unknown *unknown, const Setup *setup, Rng *rng) {
     const Real *values = (const Real *)setup->table + column * setup->stride;
     uint32_t rows = setup->rows < 1024 ? (uint32_t)setup->rows : 1024;
     double gap = 0, sign = random_chance(rng, 0.7) ? 1 : -1, size = sign * 0.1 * pow(300, random_unit(rng));
-    for (uint32_t i = 1; i < 9; i++) gap += fabs((double)values[i % rows] - values[i - 1 < rows ? i - 1 : 0]) / 8;
+    for (uint32_t i = 1; i < 9; i++)
+        gap += fabs((double)values[i % rows] - values[i - 1 < rows ? i - 1 : 0]) / 8;
     if (!gap) gap = 1;
     if (guess == SLOPE) return size / gap;
     if (guess == WIDTH_OF) return gap / size;
@@ -50,7 +52,8 @@ static double guess_for(const Unknown *unknown, const Setup *setup, Rng *rng) {
 /* How many constants are not linear and have no start of their own. */
 static uint32_t count_unplaced(const Model *model) {
     uint32_t count = 0;
-    for (uint32_t k = 0; k < model->count; k++) count += !model->unknowns[k].linear && !model->unknowns[k].tuned;
+    for (uint32_t k = 0; k < model->count; k++)
+        count += !model->unknowns[k].linear && !model->unknowns[k].tuned;
     return count;
 }
 
@@ -58,5 +61,6 @@ static uint32_t count_unplaced(const Model *model) {
 static void guess_again(Model *model, const Setup *setup, Rng *rng) {
     uint32_t count = count_unplaced(model), chosen = random_below(rng, count + count / 2 + 1), place = 0;
     for (Unknown *each = model->unknowns; each < model->unknowns + model->count; each++)
-        if (!each->linear && !each->tuned && (place++ == chosen || chosen >= count)) each->value = guess_for(each, setup, rng);
+        if (!each->linear && !each->tuned && (place++ == chosen || chosen >= count))
+            each->value = guess_for(each, setup, rng);
 }

@@ -11,12 +11,16 @@ typedef struct {
     size_t chunks;
 } Cuts;
 
-static inline size_t parts_of(size_t count, size_t size) { return (count + size - 1) / size; }
+static inline size_t parts_of(size_t count, size_t size) {
+    return (count + size - 1) / size;
+}
 
 static Cuts cuts_for(size_t rows) {
     if (rows <= 4 * PROBE_ROWS) return (Cuts){rows, parts_of(rows, STRIDE) * STRIDE, rows, 1};
-    size_t rest = rows - PROBE_ROWS, usual = TILE_BYTES / sizeof(Real), tiles = rest < usual ? 1 : (rest + usual / 2) / usual;
-    size_t tile_rows = parts_of(parts_of(rest, tiles), STRIDE) * STRIDE, chunk_rows = parts_of(tiles, MOST_CHUNKS) * tile_rows;
+    size_t rest = rows - PROBE_ROWS, usual = TILE_BYTES / sizeof(Real),
+           tiles = rest < usual ? 1 : (rest + usual / 2) / usual;
+    size_t tile_rows = parts_of(parts_of(rest, tiles), STRIDE) * STRIDE,
+           chunk_rows = parts_of(tiles, MOST_CHUNKS) * tile_rows;
     return (Cuts){PROBE_ROWS, tile_rows, chunk_rows, 1 + parts_of(rest, chunk_rows)};
 }
 
@@ -74,7 +78,9 @@ static void run_chunks(void *context, uint32_t worker, size_t begin, size_t end)
     }
 }
 
-static inline bool halted(const Sweep *sweep) { return sweep->plan.graph->failed || sweep->benches[sweep->worker].stopped; }
+static inline bool halted(const Sweep *sweep) {
+    return sweep->plan.graph->failed || sweep->benches[sweep->worker].stopped;
+}
 
 /* Finishes the plan and runs it on the first `chunks`. Then `sums` holds its measures, unless `halted`. */
 static void sweep_rows(Sweep *sweep, size_t chunks) {
@@ -87,11 +93,14 @@ static void sweep_rows(Sweep *sweep, size_t chunks) {
     if (together > chunks) together = chunks;
     for (uint32_t i = 0; i < threads; i++)
         reserve(graph, &sweep->benches[sweep->worker + i].scratch, plan->slot_count, plan->tile_bytes);
-    if (!reserve(graph, &sweep->sum_memory, (plan->sum_count + 8) * (together + 1), sizeof(double)) || graph->failed) return;
+    if (!reserve(graph, &sweep->sum_memory, (plan->sum_count + 8) * (together + 1), sizeof(double)) || graph->failed)
+        return;
     sweep->sums = memset(aligned(&sweep->sum_memory), 0, plan->sum_count * sizeof(double));
 
     for (sweep->first_chunk = 0; sweep->first_chunk < chunks && plan->step_count;) {
-        size_t count = !sweep->first_chunk ? 1 : chunks - sweep->first_chunk < together ? chunks - sweep->first_chunk : together;
+        size_t count = !sweep->first_chunk                      ? 1
+                       : chunks - sweep->first_chunk < together ? chunks - sweep->first_chunk
+                                                                : together;
         if (count > 1) {
             sweep->team->share(sweep->team, count, 1, run_chunks, sweep);
             sweep->benches[sweep->worker].stopped = sweep->team->stopped(sweep->team, sweep->worker);
@@ -101,7 +110,8 @@ static void sweep_rows(Sweep *sweep, size_t chunks) {
         if (halted(sweep)) return;
         for (size_t index = 0; index < count; index++) {
             const double *part = sums_of(sweep, index);
-            for (uint32_t i = 0; i < plan->sum_count; i++) sweep->sums[i] += part[i];
+            for (uint32_t i = 0; i < plan->sum_count; i++)
+                sweep->sums[i] += part[i];
         }
         sweep->first_chunk += count;
         if (sweep->first_chunk < chunks) plan_prune(plan, sweep->sums);

@@ -21,7 +21,7 @@ typedef struct {
     uint32_t linear; /* how many constants below it enter it linearly */
     uint32_t factor; /* the program is linear in it, with this factor; 0 stands for 1 */
     bool reached, negative;
-    bool moved; /* its value is not the one of the split before */
+    bool moved;     /* its value is not the one of the split before */
     uint16_t above; /* see starts.h */
     int32_t input;
 } Part;
@@ -64,7 +64,8 @@ static void count_linear(Model *model) {
     Part *parts = model->parts;
     for (uint32_t i = 0; i < model->tree->count; i++) {
         const uint32_t *args = model->tree->nodes[i].args;
-        uint32_t sides = linear_sides(model, i), own = parts[i].unknown >= 0 && model->unknowns[parts[i].unknown].linear;
+        uint32_t sides = linear_sides(model, i),
+                 own = parts[i].unknown >= 0 && model->unknowns[parts[i].unknown].linear;
         parts[i].linear = own + (sides & 1 ? parts[args[0]].linear : 0) + (sides & 2 ? parts[args[1]].linear : 0);
         parts[i].reached = false;
     }
@@ -95,7 +96,8 @@ static void find_unknowns(Model *model, bool tuning) {
         }
     }
     model->nonlinear = 0;
-    for (uint32_t k = 0; k < model->count; k++) model->nonlinear += !model->unknowns[k].linear;
+    for (uint32_t k = 0; k < model->count; k++)
+        model->nonlinear += !model->unknowns[k].linear;
 }
 
 /* These two take 0 for an empty product and an empty sum. */
@@ -122,15 +124,17 @@ static Value split(Graph *graph, Model *model) {
             double value = model->unknowns[parts[i].unknown].value;
             moved |= memcmp(&value, &node->number, sizeof value) != 0, node->number = value;
         }
-        for (int k = 0; k < node->arity; k++) moved |= parts[node->args[k]].moved;
+        for (int k = 0; k < node->arity; k++)
+            moved |= parts[node->args[k]].moved;
         if ((parts[i].moved = moved)) values[i] = value_of(graph, node, values);
         fixed.refused |= values[i].refused;
     }
     model->has_values = true;
-    for (uint32_t k = 0; k < model->count; k++) model->unknowns[k].term = 0;
+    for (uint32_t k = 0; k < model->count; k++)
+        model->unknowns[k].term = 0;
     uint32_t root = tree->count - 1, one = constant(graph, 1);
-    parts[root].negative = fitted_op(model, root) == OP_SUB && (tree->nodes[root].op == OP_LT || tree->nodes[root].op == OP_LE)
-                           && parts[root].linear;
+    parts[root].negative = fitted_op(model, root) == OP_SUB
+                           && (tree->nodes[root].op == OP_LT || tree->nodes[root].op == OP_LE) && parts[root].linear;
     for (uint32_t i = root + 1; i--;) {
         Part part = parts[i];
         if (!part.reached) continue;
@@ -143,7 +147,8 @@ static Value split(Graph *graph, Model *model) {
             *term = plus(graph, *term, part.factor ? part.factor : one, part.negative);
         } else {
             if (op == OP_MUL) part.factor = times(graph, part.factor, values[args[sides == 1]].node);
-            if (op == OP_DIV) part.factor = binary(graph, OP_DIV, part.factor ? part.factor : one, values[args[1]].node);
+            if (op == OP_DIV)
+                part.factor = binary(graph, OP_DIV, part.factor ? part.factor : one, values[args[1]].node);
             for (int side = 0; side < 2; side++) {
                 if (!(sides >> side & 1)) continue;
                 parts[args[side]].factor = part.factor;

@@ -56,7 +56,12 @@ typedef Real Vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef Unsigned Bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef Integer Signed __attribute__((vector_size(VECTOR_BYTES)));
 
-enum { LANES = VECTOR_BYTES / sizeof(Real), WIDTH = 8 * sizeof(Real), FRACTION = BY_TYPE(23, 52), BIAS = BY_TYPE(127, 1023) };
+enum {
+    LANES = VECTOR_BYTES / sizeof(Real),
+    WIDTH = 8 * sizeof(Real),
+    FRACTION = BY_TYPE(23, 52),
+    BIAS = BY_TYPE(127, 1023)
+};
 
 #define INLINE static inline __attribute__((always_inline, unused))
 #define SMALLEST BY_TYPE(FLT_MIN, DBL_MIN)
@@ -64,53 +69,93 @@ enum { LANES = VECTOR_BYTES / sizeof(Real), WIDTH = 8 * sizeof(Real), FRACTION =
 #define SIGN ((Unsigned)1 << (WIDTH - 1))
 
 /* A scalar expression of `lane`, for each lane. */
-#define EACH(expression)                                                 \
-    ({                                                                   \
-        Vec each = {0};                                                  \
-        for (int lane = 0; lane < LANES; lane++) each[lane] = (Real)(expression); \
-        each;                                                            \
+#define EACH(expression)                                                                                               \
+    ({                                                                                                                 \
+        Vec each = {0};                                                                                                \
+        for (int lane = 0; lane < LANES; lane++)                                                                       \
+            each[lane] = (Real)(expression);                                                                           \
+        each;                                                                                                          \
     })
 
 /* `mask` is the result of a comparison. */
 #define PICK(mask, yes, no) blend((Bits)(mask), yes, no)
 #define TRUTH(mask) ((Vec)((Bits)(mask) & (Bits)all(1)))
 
-INLINE Vec all(double value) { return (Real)value - (Vec){0}; }
-INLINE Vec blend(Bits mask, Vec yes, Vec no) { return (Vec)((mask & (Bits)yes) | (~mask & (Bits)no)); }
-INLINE Vec v_abs(Vec a) { return (Vec)((Bits)a & ~SIGN); }
-INLINE Vec flip(Vec a, Bits sign) { return (Vec)((Bits)a ^ (sign & SIGN)); }
+INLINE Vec all(double value) {
+    return (Real)value - (Vec){0};
+}
+INLINE Vec blend(Bits mask, Vec yes, Vec no) {
+    return (Vec)((mask & (Bits)yes) | (~mask & (Bits)no));
+}
+INLINE Vec v_abs(Vec a) {
+    return (Vec)((Bits)a & ~SIGN);
+}
+INLINE Vec flip(Vec a, Bits sign) {
+    return (Vec)((Bits)a ^ (sign & SIGN));
+}
 
 /* As in numpy, NaN wins. */
-INLINE Vec v_min(Vec a, Vec b) { return PICK((a <= b) | (a != a), a, b); }
-INLINE Vec v_max(Vec a, Vec b) { return PICK((a >= b) | (a != a), a, b); }
-INLINE Vec v_sign(Vec a) { return PICK(a != a, a, TRUTH(a > 0) - TRUTH(a < 0)); }
-INLINE Vec nan_if_infinite(Vec a) { return a + (a - a); }
+INLINE Vec v_min(Vec a, Vec b) {
+    return PICK((a <= b) | (a != a), a, b);
+}
+INLINE Vec v_max(Vec a, Vec b) {
+    return PICK((a >= b) | (a != a), a, b);
+}
+INLINE Vec v_sign(Vec a) {
+    return PICK(a != a, a, TRUTH(a > 0) - TRUTH(a < 0));
+}
+INLINE Vec nan_if_infinite(Vec a) {
+    return a + (a - a);
+}
 
 /* A NaN in `a` stays. */
 #ifdef INTEL
-INLINE Vec at_most(Vec a, Vec most) { return INTEL(min)(most, a); }
-INLINE Vec at_least(Vec a, Vec least) { return INTEL(max)(least, a); }
+INLINE Vec at_most(Vec a, Vec most) {
+    return INTEL(min)(most, a);
+}
+INLINE Vec at_least(Vec a, Vec least) {
+    return INTEL(max)(least, a);
+}
 #else
-INLINE Vec at_most(Vec a, Vec most) { return PICK(a > most, most, a); }
-INLINE Vec at_least(Vec a, Vec least) { return PICK(a < least, least, a); }
+INLINE Vec at_most(Vec a, Vec most) {
+    return PICK(a > most, most, a);
+}
+INLINE Vec at_least(Vec a, Vec least) {
+    return PICK(a < least, least, a);
+}
 #endif
 
 #if defined(INTEL) && VECTOR_BYTES == 32
-INLINE Vec by_sign(Bits test, Vec negative, Vec other) { return INTEL(blendv)(other, negative, (Vec)test); }
+INLINE Vec by_sign(Bits test, Vec negative, Vec other) {
+    return INTEL(blendv)(other, negative, (Vec)test);
+}
 #else
-INLINE Vec by_sign(Bits test, Vec negative, Vec other) { return PICK((Signed)test < 0, negative, other); }
+INLINE Vec by_sign(Bits test, Vec negative, Vec other) {
+    return PICK((Signed)test < 0, negative, other);
+}
 #endif
 
 #ifdef NATIVE_FMA
-INLINE Vec mad(Vec a, Vec b, Vec c) { return NATIVE_FMA(a, b, c); }
-INLINE Vec v_sqrt(Vec a) { return NATIVE_SQRT(a); }
-INLINE bool any(Bits mask) { return NATIVE_ANY(mask) != 0; }
+INLINE Vec mad(Vec a, Vec b, Vec c) {
+    return NATIVE_FMA(a, b, c);
+}
+INLINE Vec v_sqrt(Vec a) {
+    return NATIVE_SQRT(a);
+}
+INLINE bool any(Bits mask) {
+    return NATIVE_ANY(mask) != 0;
+}
 #else
-INLINE Vec mad(Vec a, Vec b, Vec c) { return a * b + c; }
-INLINE Vec v_sqrt(Vec a) { return EACH(sqrt(a[lane])); }
+INLINE Vec mad(Vec a, Vec b, Vec c) {
+    return a * b + c;
+}
+INLINE Vec v_sqrt(Vec a) {
+    return EACH(sqrt(a[lane]));
+}
 INLINE bool any(Bits mask) {
     Unsigned found = 0;
-    for (int lane = 0; lane < LANES; lane++) found |= mask[lane];
+    for (int lane = 0; lane < LANES; lane++)
+        found |= mask[lane];
     return found;
 }
 #endif
@@ -118,7 +163,8 @@ INLINE bool any(Bits mask) {
 INLINE double total(Vec a) {
     double halves[2] = {0, 0};
 #pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++) halves[lane & 1] += a[lane];
+    for (int lane = 0; lane < LANES; lane++)
+        halves[lane & 1] += a[lane];
     return halves[0] + halves[1];
 }
 
@@ -135,11 +181,13 @@ INLINE double python_floordiv(double a, double b) {
 }
 
 /* Python's &, | and ^ on whole numbers. Those that meet them are nearly always truth values. */
-INLINE int64_t bits_of(double a) { return fabs(a) < 0x1p63 ? (int64_t)a : 0; }
-#define BITWISE_OPERATOR(name, symbol)                                                           \
-    INLINE Vec name(Vec a, Vec b) {                                                              \
-        if (!any((Bits)((a * a != a) | (b * b != b)))) return TRUTH((a != 0) symbol (b != 0)); \
-        return EACH(bits_of(a[lane]) symbol bits_of(b[lane]));                                   \
+INLINE int64_t bits_of(double a) {
+    return fabs(a) < 0x1p63 ? (int64_t)a : 0;
+}
+#define BITWISE_OPERATOR(name, symbol)                                                                                 \
+    INLINE Vec name(Vec a, Vec b) {                                                                                    \
+        if (!any((Bits)((a * a != a) | (b * b != b)))) return TRUTH((a != 0) symbol(b != 0));                          \
+        return EACH(bits_of(a[lane]) symbol bits_of(b[lane]));                                                         \
     }
 BITWISE_OPERATOR(v_and, &)
 BITWISE_OPERATOR(v_or, |)

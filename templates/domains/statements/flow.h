@@ -58,16 +58,19 @@ static inline __attribute__((always_inline)) bool starts_with(const char *at, co
 }
 
 #define STARTS_WITH(at, word) starts_with((at), word "                ", sizeof word - 1)
-#define TAKE_WORD(at, word) (STARTS_WITH(*(at), word) && !in_name((*(at))[sizeof word - 1]) && (*(at) += sizeof word - 1))
+#define TAKE_WORD(at, word)                                                                                            \
+    (STARTS_WITH(*(at), word) && !in_name((*(at))[sizeof word - 1]) && (*(at) += sizeof word - 1))
 
 static inline int read_primitive(const char **at);
 
 static inline void skip_blanks(FlowReader *r) {
-    while (*r->at == ' ' || *r->at == '\t') r->at++;
+    while (*r->at == ' ' || *r->at == '\t')
+        r->at++;
 }
 
 static inline void skip_space(FlowReader *r) {
-    while (*r->at == ' ' || *r->at == '\t' || *r->at == '\n') r->at++;
+    while (*r->at == ' ' || *r->at == '\t' || *r->at == '\n')
+        r->at++;
 }
 
 static inline bool take(FlowReader *r, char sign) {
@@ -75,19 +78,26 @@ static inline bool take(FlowReader *r, char sign) {
     return *r->at == sign && r->at++;
 }
 
-static inline void expect(FlowReader *r, char sign) { r->failed |= !take(r, sign); }
+static inline void expect(FlowReader *r, char sign) {
+    r->failed |= !take(r, sign);
+}
 
-static inline bool descend(FlowReader *r, uint32_t limit) { return !(r->failed |= ++r->depth >= limit); }
+static inline bool descend(FlowReader *r, uint32_t limit) {
+    return !(r->failed |= ++r->depth >= limit);
+}
 
 /* Counts leading spaces, and may stop early. */
 static inline size_t count_spaces(const char *at) {
 #if defined(__SSE2__) && !defined(SGEC_PORTABLE)
-    __m128i spaces = _mm_set1_epi8(' '), low = _mm_loadu_si128((const void *)at), high = _mm_loadu_si128((const void *)(at + 16));
-    uint64_t found = (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(low, spaces)) | (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(high, spaces)) << 16;
+    __m128i spaces = _mm_set1_epi8(' '), low = _mm_loadu_si128((const void *)at),
+            high = _mm_loadu_si128((const void *)(at + 16));
+    uint64_t found = (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(low, spaces))
+                     | (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(high, spaces)) << 16;
     return (size_t)__builtin_ctzll(~found);
 #else
     size_t count = 0;
-    while (load64(at + count) == 0x2020202020202020u) count += 8;
+    while (load64(at + count) == 0x2020202020202020u)
+        count += 8;
     return count + 4 * STARTS_WITH(at + count, "    ");
 #endif
 }
@@ -97,10 +107,14 @@ static inline void begin_line(FlowReader *r) {
     const char *at = r->at + count_spaces(r->at);
     int margin = (int)(at - r->at);
     for (; (uint8_t)*at <= ' '; at++) {
-        if (*at == ' ') margin++;
-        else if (*at == '\t') margin = (margin | 7) + 1;
-        else if (*at == '\n') margin = 0;
-        else break;
+        if (*at == ' ')
+            margin++;
+        else if (*at == '\t')
+            margin = (margin | 7) + 1;
+        else if (*at == '\n')
+            margin = 0;
+        else
+            break;
     }
     r->at = at;
     r->margin = *at ? margin : -1;
@@ -111,7 +125,9 @@ static inline void end_line(FlowReader *r) {
     begin_line(r);
 }
 
-static inline uint32_t *arc_at(FlowReader *r, uint32_t arc) { return &r->nodes[(arc - 1) / 2].next[(arc - 1) % 2]; }
+static inline uint32_t *arc_at(FlowReader *r, uint32_t arc) {
+    return &r->nodes[(arc - 1) / 2].next[(arc - 1) % 2];
+}
 
 static inline Arcs join(FlowReader *r, Arcs a, Arcs b) {
     if (a.first == NO_ARC || b.first == NO_ARC) return a.first == NO_ARC ? b : a;
@@ -120,7 +136,8 @@ static inline Arcs join(FlowReader *r, Arcs a, Arcs b) {
 }
 
 static inline void aim(FlowReader *r, Arcs arcs, uint32_t target) {
-    for (uint32_t arc = arcs.first, next; arc != NO_ARC; arc = next) next = *arc_at(r, arc), *arc_at(r, arc) = target;
+    for (uint32_t arc = arcs.first, next; arc != NO_ARC; arc = next)
+        next = *arc_at(r, arc), *arc_at(r, arc) = target;
 }
 
 /* Adds the node that the arcs lead to, and returns its first arc. */
@@ -135,7 +152,9 @@ typedef struct {
     Arcs no, yes;
 } Fork;
 
-static inline bool is_sensor(int primitive) { return primitive >= ACTION_COUNT && primitive < ACTION_COUNT + SENSOR_COUNT; }
+static inline bool is_sensor(int primitive) {
+    return primitive >= ACTION_COUNT && primitive < ACTION_COUNT + SENSOR_COUNT;
+}
 
 static inline Fork add_sensor(FlowReader *r, Arcs entering, int sensor) {
     Arcs no = add_node(r, entering, sensor);
@@ -152,7 +171,8 @@ static Fork read_condition(FlowReader *r, Arcs entering);
 static inline Fork read_test(FlowReader *r, Arcs entering) {
     Fork fork = {entering, {0}};
     bool negated = false;
-    for (skip_blanks(r); TAKE_WORD(&r->at, "not") || take(r, '!'); skip_blanks(r)) negated = !negated;
+    for (skip_blanks(r); TAKE_WORD(&r->at, "not") || take(r, '!'); skip_blanks(r))
+        negated = !negated;
     int primitive = read_primitive(&r->at);
     if (is_sensor(primitive)) {
         fork = add_sensor(r, entering, primitive);
@@ -169,14 +189,18 @@ static inline Fork read_test(FlowReader *r, Arcs entering) {
         negated ^= *r->at == '!';
         r->at += 2;
         skip_blanks(r);
-        if (TAKE_WORD(&r->at, "0") || TAKE_WORD(&r->at, "False") || TAKE_WORD(&r->at, "false")) negated = !negated;
-        else r->failed |= !(TAKE_WORD(&r->at, "1") || TAKE_WORD(&r->at, "True") || TAKE_WORD(&r->at, "true"));
+        if (TAKE_WORD(&r->at, "0") || TAKE_WORD(&r->at, "False") || TAKE_WORD(&r->at, "false"))
+            negated = !negated;
+        else
+            r->failed |= !(TAKE_WORD(&r->at, "1") || TAKE_WORD(&r->at, "True") || TAKE_WORD(&r->at, "true"));
         skip_blanks(r);
     }
     return negated ? (Fork){fork.yes, fork.no} : fork;
 }
 
-static inline bool take_twice(FlowReader *r, char sign) { return *r->at == sign && r->at[1] == sign && (r->at += 2); }
+static inline bool take_twice(FlowReader *r, char sign) {
+    return *r->at == sign && r->at[1] == sign && (r->at += 2);
+}
 
 __attribute__((noinline)) static Fork read_condition(FlowReader *r, Arcs entering) {
     Fork either = {entering, {0}};
@@ -210,11 +234,13 @@ static Arcs read_argument(FlowReader *r, Arcs entering) {
 
 __attribute__((noinline)) static Arcs read_combination(FlowReader *r, Arcs arcs, int primitive) {
     if (primitive == NO_PRIMITIVE && TAKE_WORD(&r->at, "pass")) return arcs;
-    bool sequence = primitive == NO_PRIMITIVE && (TAKE_WORD(&r->at, "progn") || TAKE_WORD(&r->at, "prog2") || TAKE_WORD(&r->at, "prog3"));
+    bool sequence = primitive == NO_PRIMITIVE
+                    && (TAKE_WORD(&r->at, "progn") || TAKE_WORD(&r->at, "prog2") || TAKE_WORD(&r->at, "prog3"));
     r->failed |= !(sequence || primitive >= ACTION_COUNT + SENSOR_COUNT) || !take(r, '(');
     if (!descend(r, MOST_BRACKETS)) return arcs;
     if (sequence) {
-        do arcs = read_argument(r, arcs);
+        do
+            arcs = read_argument(r, arcs);
         while (!r->failed && take(r, ','));
     } else {
         Fork fork = add_sensor(r, arcs, primitive - SENSOR_COUNT);
@@ -235,7 +261,8 @@ static Arcs read_braced_statement(FlowReader *r, Arcs arcs) {
     skip_space(r);
     if (!descend(r, MOST_BRACKETS)) return arcs;
     if (take(r, '{')) {
-        for (skip_space(r); !r->failed && !take(r, '}'); skip_space(r)) arcs = read_braced_statement(r, arcs);
+        for (skip_space(r); !r->failed && !take(r, '}'); skip_space(r))
+            arcs = read_braced_statement(r, arcs);
     } else if (TAKE_WORD(&r->at, "if")) {
         arcs = read_braced_if(r, read_condition(r, arcs));
     } else if (!take(r, ';')) {
@@ -255,7 +282,8 @@ static Arcs read_braced_if(FlowReader *r, Fork fork) {
 /* ---- With indentation ---- */
 
 static inline Arcs read_line(FlowReader *r, Arcs arcs) {
-    for (arcs = read_call(r, arcs, false); *r->at != '\n' && !r->failed && take(r, ';'); arcs = read_call(r, arcs, false)) {
+    for (arcs = read_call(r, arcs, false); *r->at != '\n' && !r->failed && take(r, ';');
+         arcs = read_call(r, arcs, false)) {
         skip_blanks(r);
         if (*r->at == '\n' || !*r->at) break;
     }
@@ -298,7 +326,8 @@ __attribute__((flatten)) static Arcs read_block(FlowReader *r, Arcs arcs) {
             fork = read_header(r, fork.no);
             arcs = join(r, arcs, read_suite(r, fork.yes, margin));
         } while (r->margin == margin && !r->failed && TAKE_WORD(&r->at, "elif"));
-        arcs = join(r, arcs, r->margin == margin && TAKE_WORD(&r->at, "else") ? read_suite(r, fork.no, margin) : fork.no);
+        arcs =
+            join(r, arcs, r->margin == margin && TAKE_WORD(&r->at, "else") ? read_suite(r, fork.no, margin) : fork.no);
     }
     r->failed |= r->margin > margin;
     return arcs;
@@ -314,7 +343,8 @@ static enum Outcome read_flow(Flow *flow, Text text) {
         r.failed = r.margin != 0;
         arcs = read_block(&r, arcs);
     } else {
-        for (skip_space(&r); *r.at && !r.failed; skip_space(&r)) arcs = read_braced_statement(&r, arcs);
+        for (skip_space(&r); *r.at && !r.failed; skip_space(&r))
+            arcs = read_braced_statement(&r, arcs);
     }
     if (r.failed || r.at != text.bytes + text.length) return MALFORMED;
     aim(&r, arcs, r.count);

@@ -1,7 +1,9 @@
 /* Which production: reading codons by the modulo rule, the bucket rule or Chorus's votes, and writing them. */
 #pragma once
 
-static inline uint32_t header_words(const Workspace *w) { return w->variant.order == RANDOM_ORDER; }
+static inline uint32_t header_words(const Workspace *w) {
+    return w->variant.order == RANDOM_ORDER;
+}
 
 static inline uint32_t codon_count(const Workspace *w, const Genome *genome) {
     return genome->length > header_words(w) ? (genome->length - header_words(w)) / CODON_WORDS : 0;
@@ -36,7 +38,9 @@ static inline Reading reading_of(const Workspace *w, Tape tape, enum Ending endi
     return (Reading){ending, (uint32_t)((all ? tape.end : tape.next) - tape.first) / CODON_WORDS};
 }
 
-static inline bool reads_codon(const Workspace *w, uint32_t rule) { return w->variant.eager | (RULES[rule].choices > 1); }
+static inline bool reads_codon(const Workspace *w, uint32_t rule) {
+    return w->variant.eager | (RULES[rule].choices > 1);
+}
 
 /* Reads votes until the rule has one. Its production with the most wins, the first among equals, and spends one. */
 static inline bool elect(Workspace *w, Tape *tape, uint32_t rule, uint32_t *winner) {
@@ -62,7 +66,9 @@ static inline bool choose(Workspace *w, Tape *tape, uint32_t rule, uint32_t *pro
     return true;
 }
 
-static inline Word random_codon(const Workspace *w, Rng *rng) { return random_below(rng, w->limits.codon_size); }
+static inline Word random_codon(const Workspace *w, Rng *rng) {
+    return random_below(rng, w->limits.codon_size);
+}
 
 /* A random codon among those that choose the production. */
 static inline Word codon_for(const Workspace *w, Rng *rng, uint32_t production) {

@@ -4,14 +4,16 @@
 
 static Move move_of(uint32_t production) {
     Move move = {production, PRODUCTIONS[production].arity, {0}};
-    for (uint32_t child = 0; child < move.arity && child < FEW; child++) move.children[child] = CHILDREN[PRODUCTIONS[production].children + child];
+    for (uint32_t child = 0; child < move.arity && child < FEW; child++)
+        move.children[child] = CHILDREN[PRODUCTIONS[production].children + child];
     if (move.arity == 2) move.children[2] = move.children[1];
     return move;
 }
 
 /* The moves by production, and then, if the modulo rule has a short period, by a codon's remainder and rule. */
 static void tabulate_moves(Workspace *w) {
-    for (uint32_t production = 0; production < PRODUCTION_COUNT; production++) w->moves[production] = move_of(production);
+    for (uint32_t production = 0; production < PRODUCTION_COUNT; production++)
+        w->moves[production] = move_of(production);
     for (uint32_t at = 0; at != PERIOD * RULE_COUNT; at++) {
         const Rule *rule = &RULES[at % RULE_COUNT];
         w->moves[PRODUCTION_COUNT + at] = move_of(rule->first + at / RULE_COUNT % rule->choices);
@@ -19,7 +21,8 @@ static void tabulate_moves(Workspace *w) {
 }
 
 /* NULL when the codons have run out. With `periodic`, the division need not wait for the rule. */
-static inline __attribute__((always_inline)) const Move *next_move(Workspace *w, Tape *tape, uint32_t rule, bool periodic) {
+static inline __attribute__((always_inline)) const Move *next_move(Workspace *w, Tape *tape, uint32_t rule,
+                                                                   bool periodic) {
     uint32_t production;
     Word codon = 0;
     if (!periodic) return choose(w, tape, rule, &production) ? w->moves + production : NULL;
@@ -29,7 +32,8 @@ static inline __attribute__((always_inline)) const Move *next_move(Workspace *w,
 
 /* The usual order, and the hot loop. Its time is the wait from one rule to the next: so the first child stays in a
  * register, and no branch depends on a codon. */
-static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, Tape tape, Derivation *derivation, bool periodic) {
+static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, Tape tape, Derivation *derivation,
+                                                                  bool periodic) {
     Pending *bottom = w->stack, *top = bottom + 1; /* the last leaf pops an entry that is never used */
     uint32_t *step = derivation->steps, rule = 0, height = w->limits.height;
     for (int64_t room = (int64_t)w->limits.steps - 1; top != bottom;) {
@@ -42,7 +46,8 @@ static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, 
         Pending waiting = *top;
         top[1] = (Pending){move->children[2], height}, top[2] = (Pending){move->children[1], height};
         if (arity > FEW)
-            for (uint32_t child = 1; child < arity; child++) top[arity - child] = (Pending){CHILDREN[PRODUCTIONS[move->production].children + child], height};
+            for (uint32_t child = 1; child < arity; child++)
+                top[arity - child] = (Pending){CHILDREN[PRODUCTIONS[move->production].children + child], height};
         top += (ptrdiff_t)arity - 1;
         rule = move->children[0] | (waiting.rule & leaf);
         height ^= (height ^ waiting.height) & leaf;
@@ -51,7 +56,8 @@ static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, 
     return reading_of(w, tape, COMPLETE);
 }
 
-/* The nodes that wait to be expanded: waiting[begin, end). Where a codon picks among them, they are in the text's order. */
+/* The nodes that wait to be expanded: waiting[begin, end). Where a codon picks among them, they are in the text's
+ * order. */
 typedef struct {
     enum Order order;
     uint32_t *waiting, begin, end;
@@ -66,10 +72,14 @@ static inline Frontier frontier_begin(Workspace *w, enum Order order, const Word
 
 static inline uint32_t frontier_take(Frontier *frontier, Word position) {
     switch (frontier->order) {
-    case BREADTH_FIRST: return frontier->waiting[frontier->begin++];
-    case DEPTH_FIRST: return frontier->waiting[--frontier->end];
-    case BY_CODON: return frontier->waiting[frontier->taken = position % frontier->end];
-    default: break;
+    case BREADTH_FIRST:
+        return frontier->waiting[frontier->begin++];
+    case DEPTH_FIRST:
+        return frontier->waiting[--frontier->end];
+    case BY_CODON:
+        return frontier->waiting[frontier->taken = position % frontier->end];
+    default:
+        break;
     }
     uint32_t at = random_below(&frontier->rng, frontier->end), node = frontier->waiting[at];
     frontier->waiting[at] = frontier->waiting[--frontier->end];
@@ -88,13 +98,17 @@ static inline __attribute__((always_inline)) void frontier_add(Frontier *frontie
         memcpy(nearest, place + 1, sizeof nearest);
         if (after > NEAREST) memmove(place + arity + NEAREST, place + 1 + NEAREST, (after - NEAREST) * sizeof *place);
     }
-    for (uint32_t child = 0; child < FEW; child++) place[child] = first + child * stride;
-    for (uint32_t child = FEW; child < arity; child++) place[child] = first + child * stride;
+    for (uint32_t child = 0; child < FEW; child++)
+        place[child] = first + child * stride;
+    for (uint32_t child = FEW; child < arity; child++)
+        place[child] = first + child * stride;
     if (inserts) memcpy(place + arity, nearest, sizeof nearest);
     frontier->end += arity;
 }
 
-static inline bool frontier_empty(const Frontier *frontier) { return frontier->begin == frontier->end; }
+static inline bool frontier_empty(const Frontier *frontier) {
+    return frontier->begin == frontier->end;
+}
 
 /* Gives a node its production and its children. False if the tree would pass the limit on steps. */
 static inline bool expand_node(Workspace *w, Node *node, const Move *move, uint32_t *count) {
@@ -102,15 +116,18 @@ static inline bool expand_node(Workspace *w, Node *node, const Move *move, uint3
     Node *children = w->nodes + *count;
     if (arity > w->limits.steps - *count) return false;
     node->production = production, node->arity = arity, node->children = *count;
-    for (uint32_t child = 0; child < FEW; child++) children[child].symbol = (Pending){move->children[child], height};
-    for (uint32_t child = FEW; child < arity; child++) children[child].symbol = (Pending){CHILDREN[PRODUCTIONS[production].children + child], height};
+    for (uint32_t child = 0; child < FEW; child++)
+        children[child].symbol = (Pending){move->children[child], height};
+    for (uint32_t child = FEW; child < arity; child++)
+        children[child].symbol = (Pending){CHILDREN[PRODUCTIONS[production].children + child], height};
     *count += arity;
     return true;
 }
 
 static Reading map_in_order(Workspace *w, const Word *words, Tape tape, Derivation *derivation, bool periodic) {
     uint32_t count = 1;
-    /* Where each node takes a codon, too many nodes show early that the codons will run out. A redraw must know which comes first. */
+    /* Where each node takes a codon, too many nodes show early that the codons will run out. A redraw must know which
+     * comes first. */
     bool foresees = w->variant.eager && w->parameters.too_deep != REDRAW;
     uint64_t most = foresees ? (uint64_t)(tape.end - tape.first) / CODON_WORDS * (tape.wraps + 1ull) : UINT64_MAX;
     w->nodes[0].symbol = (Pending){0, w->limits.height};
@@ -151,7 +168,8 @@ static bool write_genome(Workspace *w, Rng *rng, const Derivation *derivation, G
     for (Frontier frontier = frontier_begin(w, DEPTH_FIRST, words); !frontier_empty(&frontier);) {
         Node *node = &w->nodes[frontier_take(&frontier, 0)];
         codons += reads_codon(w, node->symbol.rule);
-        if (!node->symbol.height || codons > w->limits.codons || !expand_node(w, node, w->moves + *step++, &count)) return false;
+        if (!node->symbol.height || codons > w->limits.codons || !expand_node(w, node, w->moves + *step++, &count))
+            return false;
         frontier_add(&frontier, node);
     }
     if (header_words(w)) words[0] = (Word)(random_bits(rng) >> 33);

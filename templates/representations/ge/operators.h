@@ -5,15 +5,22 @@
 
 enum { MOST_REDRAWS = 100 };
 
-static inline uint32_t lesser(uint32_t a, uint32_t b) { return a < b ? a : b; }
-static inline uint32_t greater(uint32_t a, uint32_t b) { return a > b ? a : b; }
+static inline uint32_t lesser(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+static inline uint32_t greater(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
 
-static inline uint32_t words_for(const Workspace *w, uint32_t codons) { return header_words(w) + codons * CODON_WORDS; }
+static inline uint32_t words_for(const Workspace *w, uint32_t codons) {
+    return header_words(w) + codons * CODON_WORDS;
+}
 
 static void prepare(Workspace *w, Bounds *bounds) {
     const Parameters *p = &w->parameters;
     w->variant = variant_of(p);
-    w->limits = (Limits){(uint32_t)p->max_depth, (uint32_t)p->max_steps, (uint32_t)p->max_codons, (uint32_t)p->codon_size};
+    w->limits =
+        (Limits){(uint32_t)p->max_depth, (uint32_t)p->max_steps, (uint32_t)p->max_codons, (uint32_t)p->codon_size};
     w->mutation = coin_of(p->mutation);
     *bounds = (Bounds){words_for(w, w->limits.codons), w->limits.steps};
     ARENA_ARRAY(&w->arena, w->stack, w->limits.steps + 3);
@@ -28,8 +35,10 @@ static inline uint64_t key_of(const Genome *genome) {
     const Word *word = genome->words;
     uint64_t sum = genome->length, salt = 0xe7037ed1a0b428dbu, stride = 0x9e3779b97f4a7c15u;
     uint32_t left = genome->length;
-    for (; left >= 4; left -= 4, word += 4, salt += 2 * stride) sum += fold(load64(word) ^ salt, load64(word + 2) ^ (salt + stride));
-    for (; left; left--) sum = scramble(sum) + *word++;
+    for (; left >= 4; left -= 4, word += 4, salt += 2 * stride)
+        sum += fold(load64(word) ^ salt, load64(word + 2) ^ (salt + stride));
+    for (; left; left--)
+        sum = scramble(sum) + *word++;
     return scramble(sum) | (uint64_t)1 << 63;
 }
 
@@ -62,7 +71,8 @@ static void pad(Workspace *w, Rng *rng, Genome *genome) {
     double used = codon_count(w, genome), tail = floor(used * w->parameters.tail);
     double wanted = w->parameters.codons ? w->parameters.codons : used + (tail > 1 ? tail : 1);
     uint32_t length = words_for(w, wanted < w->limits.codons ? (uint32_t)wanted : w->limits.codons);
-    for (Word *words = genome->words; genome->length < length;) words[genome->length++] = random_codon(w, rng);
+    for (Word *words = genome->words; genome->length < length;)
+        words[genome->length++] = random_codon(w, rng);
 }
 
 static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Genome *genome) {
@@ -99,21 +109,28 @@ static inline bool must_redraw(Workspace *w, const Genome *genome) {
 }
 
 /* The child is the `front` up to one point, and the `back` from another. Points count codons. */
-static void splice(const Workspace *w, const Genome *front, uint32_t until, const Genome *back, uint32_t from, Genome *child) {
-    uint32_t kept = lesser(words_for(w, until), front->length), rest = lesser(codon_count(w, back) - from, w->limits.codons - until);
+static void splice(const Workspace *w, const Genome *front, uint32_t until, const Genome *back, uint32_t from,
+                   Genome *child) {
+    uint32_t kept = lesser(words_for(w, until), front->length),
+             rest = lesser(codon_count(w, back) - from, w->limits.codons - until);
     memcpy(child->words, front->words, kept * sizeof(Word));
-    if (rest) memcpy((Word *)child->words + kept, (const Word *)back->words + words_for(w, from), rest * CODON_WORDS * sizeof(Word));
+    if (rest)
+        memcpy((Word *)child->words + kept, (const Word *)back->words + words_for(w, from),
+               rest * CODON_WORDS * sizeof(Word));
     child->length = kept + rest * CODON_WORDS;
 }
 
-static inline uint32_t random_point(Rng *rng, uint32_t codons) { return codons ? 1 + random_below(rng, codons) : 0; }
+static inline uint32_t random_point(Rng *rng, uint32_t codons) {
+    return codons ? 1 + random_below(rng, codons) : 0;
+}
 
 static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
     Workspace *w = workspace;
     uint32_t hers = reach(w, mother), his = reach(w, father);
     bool same = w->parameters.cut == SAME_POINT;
     for (int draws = 0; draws < MOST_REDRAWS; draws++) {
-        uint32_t until = random_point(rng, same ? lesser(hers, his) : hers), from = same ? until : random_point(rng, his);
+        uint32_t until = random_point(rng, same ? lesser(hers, his) : hers),
+                 from = same ? until : random_point(rng, his);
         if (w->parameters.too_deep == REDRAW) { /* the points must suit the child's sibling too */
             splice(w, father, from, mother, until, child);
             if (must_redraw(w, child)) continue;

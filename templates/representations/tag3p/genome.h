@@ -9,11 +9,17 @@
 
 enum { ANY_RULE = RULE_COUNT, POSITION_TRIES = 12 };
 
-static inline Word word_at(const Genome *genome, uint32_t at) { return ((const Word *)genome->words)[at]; }
+static inline Word word_at(const Genome *genome, uint32_t at) {
+    return ((const Word *)genome->words)[at];
+}
 
-static inline const Token *token_at(const Genome *genome, uint32_t at) { return &TOKENS[word_at(genome, at)]; }
+static inline const Token *token_at(const Genome *genome, uint32_t at) {
+    return &TOKENS[word_at(genome, at)];
+}
 
-static inline bool is_adjoin(Word word) { return (Word)(word - FIRST_ADJOIN) < RULE_COUNT; }
+static inline bool is_adjoin(Word word) {
+    return (Word)(word - FIRST_ADJOIN) < RULE_COUNT;
+}
 
 static inline uint32_t count_adjoins(const Genome *genome, uint32_t at, uint32_t end) {
     enum { BLOCK = 16 }; /* a loop of fixed length becomes vector instructions */
@@ -21,15 +27,19 @@ static inline uint32_t count_adjoins(const Genome *genome, uint32_t at, uint32_t
     uint32_t total = 0;
     for (; at + BLOCK <= end; at += BLOCK) {
         Word count = 0;
-        for (size_t lane = 0; lane < BLOCK; lane++) count += is_adjoin(words[at + lane]);
+        for (size_t lane = 0; lane < BLOCK; lane++)
+            count += is_adjoin(words[at + lane]);
         total += count;
     }
-    for (; at < end; at++) total += is_adjoin(words[at]);
+    for (; at < end; at++)
+        total += is_adjoin(words[at]);
     return total;
 }
 
 /* The number of nodes in the derivation tree. */
-static inline uint32_t size_of(const Genome *genome) { return 1 + count_adjoins(genome, 0, genome->length); }
+static inline uint32_t size_of(const Genome *genome) {
+    return 1 + count_adjoins(genome, 0, genome->length);
+}
 
 static inline uint32_t nodes_in(const Genome *genome, Branch branch) {
     return count_adjoins(genome, branch.begin, branch.hole) + count_adjoins(genome, branch.hole_end, branch.end);
@@ -37,7 +47,8 @@ static inline uint32_t nodes_in(const Genome *genome, Branch branch) {
 
 /* The position after the part of the derived tree that starts at `at`. */
 static inline uint32_t end_of(const Genome *genome, uint32_t at) {
-    for (uint32_t open = 1; open; at++) open += token_at(genome, at)->arity - 1;
+    for (uint32_t open = 1; open; at++)
+        open += token_at(genome, at)->arity - 1;
     return at;
 }
 
@@ -50,7 +61,8 @@ static inline Branch branch_at(const Genome *genome, uint32_t begin) {
         open += token->arity - 1;
     }
     uint32_t hole = at, hole_end = end_of(genome, hole);
-    for (at = hole_end, open--; open; at++) open += token_at(genome, at)->arity - 1;
+    for (at = hole_end, open--; open; at++)
+        open += token_at(genome, at)->arity - 1;
     return (Branch){begin, hole, hole_end, at};
 }
 
@@ -77,9 +89,11 @@ static inline bool find_random(const Genome *genome, Rng *rng, uint32_t flags, u
     for (int tries = 0; tries < POSITION_TRIES; tries++) /* usually quicker than counting, and as even */
         if (qualifies(genome, *found = random_below(rng, genome->length), flags, rule)) return true;
     uint32_t count = 0, at = 0;
-    for (uint32_t each = 0; each < genome->length; each++) count += qualifies(genome, each, flags, rule);
+    for (uint32_t each = 0; each < genome->length; each++)
+        count += qualifies(genome, each, flags, rule);
     if (!count) return false;
-    for (uint32_t left = 1 + random_below(rng, count); left; at++) left -= qualifies(genome, at, flags, rule);
+    for (uint32_t left = 1 + random_below(rng, count); left; at++)
+        left -= qualifies(genome, at, flags, rule);
     *found = at - 1;
     return true;
 }
@@ -104,7 +118,9 @@ static void splice_words(Genome *result, const Genome *patient, Branch place, co
     append_words(result, patient, place.end, patient->length);
 }
 
-static inline void cut_out(Genome *result, const Genome *patient, Branch place) { splice_words(result, patient, place, patient, (Branch){0}); }
+static inline void cut_out(Genome *result, const Genome *patient, Branch place) {
+    splice_words(result, patient, place, patient, (Branch){0});
+}
 
 static inline bool within_limits(const Workspace *w, uint32_t length, uint32_t size) {
     return size <= w->max_size && length - 2 * (size - 1) <= w->max_steps;

@@ -10,7 +10,8 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->site_flags = SITE | (w->parameters.foot_adjunction ? FOOT : 0);
     *bounds = (Bounds){w->max_steps + 2 * (w->max_size - 1), w->max_steps};
 
-    size_t room = (size_t)bounds->words + 8; /* a grown branch has a hole and two more marks, and stacks are pushed wide */
+    size_t room =
+        (size_t)bounds->words + 8; /* a grown branch has a hole and two more marks, and stacks are pushed wide */
     w->draft.words = arena_take(&w->arena, 2 * room, sizeof(Word));
     w->rest.words = arena_take(&w->arena, room, sizeof(Word));
     w->fresh.words = arena_take(&w->arena, room, sizeof(Word));
@@ -52,13 +53,16 @@ static bool check(void *workspace, const Genome *genome) {
             w->members[size] = (Member){.begin = at, .parent = visit.node};
             w->visits[top++] = (Visit){size++, token->rule};
         } else if (token->flags == FOOT) {
-            if (!visit.node || !owner->has_root || owner->has_foot || token_at(genome, owner->begin)->rule != token->rule) return false;
+            if (!visit.node || !owner->has_root || owner->has_foot
+                || token_at(genome, owner->begin)->rule != token->rule)
+                return false;
             owner->has_foot = true, feet++;
             w->visits[top++] = (Visit){owner->parent, token->rule};
         } else {
             owner->has_root = true;
             const uint32_t *rules = CHILDREN + PRODUCTIONS[word_at(genome, at)].children;
-            for (uint32_t child = token->arity; child--;) w->visits[top++] = (Visit){visit.node, rules[child]};
+            for (uint32_t child = token->arity; child--;)
+                w->visits[top++] = (Visit){visit.node, rules[child]};
         }
     }
     return !top && feet == size - 1 && within_limits(w, genome->length, size);
@@ -90,7 +94,8 @@ static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Geno
     if (derivation->length > w->max_steps) return false;
     for (uint32_t at = derivation->length; at--;) {
         reductions[at] = (Reduction){at + 1, at, 0, false};
-        for (uint32_t child = 0; child < TOKENS[steps[at]].arity; child++) reductions[at].end = reductions[reductions[at].end].end;
+        for (uint32_t child = 0; child < TOKENS[steps[at]].arity; child++)
+            reductions[at].end = reductions[reductions[at].end].end;
         uint32_t foot = TOKENS[steps[at]].flags & SITE ? find_foot(w, steps, at) : 0;
         if (!foot) continue;
         reductions[at].root = reductions[foot].root, reductions[at].adjoins = reductions[foot].adjoins + 1;
@@ -100,7 +105,8 @@ static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Geno
     if (size > w->max_size) return false;
     Word *word = genome->words;
     for (uint32_t at = 0; at < derivation->length; at++) {
-        for (uint32_t left = reductions[at].adjoins; left; left--) *word++ = (Word)(FIRST_ADJOIN + rule_of(steps[at]));
+        for (uint32_t left = reductions[at].adjoins; left; left--)
+            *word++ = (Word)(FIRST_ADJOIN + rule_of(steps[at]));
         if (reductions[at].under_foot) *word++ = (Word)(FIRST_FOOT + rule_of(steps[at]));
         *word++ = (Word)steps[at];
     }

@@ -6,7 +6,8 @@ static inline const Choice *draw_choice(const Workspace *w, Rng *rng, const Stat
     const Choice *choice = &CHOICES[state->first];
     if (state->choices == 1) return choice;
     uint32_t point = (uint32_t)random_bits(rng), odds = (uint32_t)w->parameters.equal_odds;
-    for (uint32_t span = state->choices; span > 1; span -= span / 2) choice += choice[span / 2].odds[odds] <= point ? span / 2 : 0;
+    for (uint32_t span = state->choices; span > 1; span -= span / 2)
+        choice += choice[span / 2].odds[odds] <= point ? span / 2 : 0;
     return choice->extra <= w->nursery.spare ? choice : &CHOICES[state->first + state->smallest];
 }
 
@@ -69,7 +70,8 @@ static Branch harvest(Workspace *w, Genome *genome) {
         Bud bud = w->nursery.buds[w->visits[--top].node];
         hole = bud.word == HOLE_WORD ? length : hole;
         words[length++] = (Word)bud.word;
-        for (uint32_t child = TOKENS[bud.word].arity; child--;) w->visits[top++].node = bud.children + child;
+        for (uint32_t child = TOKENS[bud.word].arity; child--;)
+            w->visits[top++].node = bud.children + child;
     }
     genome->length = length;
     return hole ? (Branch){0, hole, hole + 1, length} : (Branch){0, length, length, length};

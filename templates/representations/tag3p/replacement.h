@@ -8,7 +8,8 @@ typedef struct {
 } Keepsakes;
 
 /* Lists the children and the lexemes of the node whose own words start at `at`, in preorder. */
-static void take_apart(Workspace *w, const Genome *genome, Branch node, uint32_t at, Keepsakes *children, Keepsakes *lexemes) {
+static void take_apart(Workspace *w, const Genome *genome, Branch node, uint32_t at, Keepsakes *children,
+                       Keepsakes *lexemes) {
     uint32_t top = 0; /* the stack holds the children whose right parts are still to be skipped */
     while (at < node.end) {
         uint32_t flags = token_at(genome, at)->flags;
@@ -33,7 +34,8 @@ static const Kept *place_next(Keepsakes *kept, const Genome *genome, uint32_t ru
     for (Kept *item = kept->items + kept->first; item < kept->items + kept->count; item++) {
         if (item->placed || token_at(genome, item->branch.begin)->rule != rule) continue;
         item->placed = true;
-        while (kept->first < kept->count && kept->items[kept->first].placed) kept->first++;
+        while (kept->first < kept->count && kept->items[kept->first].placed)
+            kept->first++;
         return item;
     }
     return NULL;
@@ -54,9 +56,12 @@ static void put_together(Workspace *w, const Genome *genome, Branch node, Keepsa
             w->visits[top++] = (Visit){end_of(fresh, at), (uint32_t)(child - children->items)};
         }
         next = token->flags & LEXEME ? end_of(fresh, at) : at + 1;
-        if (lexeme) append_words(draft, genome, lexeme->branch.begin, lexeme->branch.end);
-        else if (token->flags == HOLE) append_words(draft, genome, node.hole, node.hole_end);
-        else append_words(draft, fresh, at, next);
+        if (lexeme)
+            append_words(draft, genome, lexeme->branch.begin, lexeme->branch.end);
+        else if (token->flags == HOLE)
+            append_words(draft, genome, node.hole, node.hole_end);
+        else
+            append_words(draft, fresh, at, next);
         while (top && w->visits[top - 1].node == next) {
             Branch closed = children->items[w->visits[--top].label].branch;
             append_words(draft, genome, closed.hole_end, closed.end);
@@ -66,7 +71,8 @@ static void put_together(Workspace *w, const Genome *genome, Branch node, Keepsa
 }
 
 static inline bool adopt_change(Workspace *w, Genome *genome) {
-    bool same = w->draft.length == genome->length && !memcmp(w->draft.words, genome->words, genome->length * sizeof(Word));
+    bool same =
+        w->draft.length == genome->length && !memcmp(w->draft.words, genome->words, genome->length * sizeof(Word));
     return !same && adopt(w, genome, genome);
 }
 
@@ -75,7 +81,9 @@ static bool node_replacement(Workspace *w, Rng *rng, Genome *genome) {
     uint32_t at;
     bool root = !random_below(rng, size_of(genome)) || !find_random(genome, rng, ADJOIN, ANY_RULE, &at);
     if (!root) node = branch_at(genome, at);
-    if (!(root ? grow_alone(w, rng, INITIAL_STATE, &drawn) : grow_branch(w, rng, token_at(genome, at)->rule, 1, &drawn))) return false;
+    if (!(root ? grow_alone(w, rng, INITIAL_STATE, &drawn)
+               : grow_branch(w, rng, token_at(genome, at)->rule, 1, &drawn)))
+        return false;
     Keepsakes children = {w->children, 0, 0}, lexemes = {w->lexemes, 0, 0};
     take_apart(w, genome, node, node.begin + !root, &children, &lexemes);
     put_together(w, genome, node, &children, &lexemes);

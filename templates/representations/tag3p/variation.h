@@ -12,13 +12,16 @@ static inline bool random_branch(const Genome *genome, Rng *rng, uint32_t rule, 
     return true;
 }
 
-static inline uint32_t type_of(const Genome *genome, Branch branch) { return token_at(genome, branch.begin)->rule; }
+static inline uint32_t type_of(const Genome *genome, Branch branch) {
+    return token_at(genome, branch.begin)->rule;
+}
 
 /* The mother's cut is drawn once, so each of her nodes is as likely to be lost: the schema theorem counts on that. */
 static bool cross_subtrees(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
     Branch place, graft;
     if (!random_branch(mother, rng, ANY_RULE, &place)) return false;
-    for (int tries = 0; tries < CROSSOVER_TRIES && random_branch(father, rng, type_of(mother, place), &graft); tries++) {
+    for (int tries = 0; tries < CROSSOVER_TRIES && random_branch(father, rng, type_of(mother, place), &graft);
+         tries++) {
         splice_words(&w->draft, mother, place, father, graft);
         if (adopt(w, mother, child)) return true;
     }
@@ -55,7 +58,8 @@ static bool subtree_mutation(Workspace *w, Rng *rng, Genome *genome) {
 
 static bool regrowth(Workspace *w, Rng *rng, Genome *genome) {
     Branch place;
-    return random_branch(genome, rng, ANY_RULE, &place) && plant(w, rng, genome, place, 1 + random_below(rng, w->initial_size));
+    return random_branch(genome, rng, ANY_RULE, &place)
+           && plant(w, rng, genome, place, 1 + random_below(rng, w->initial_size));
 }
 
 static bool insertion(Workspace *w, Rng *rng, Genome *genome) {
@@ -74,11 +78,14 @@ static uint32_t list_members(Workspace *w, const Genome *genome) {
         members[count] = (Member){.begin = at, .parent = owner};
         owner = adjoins ? count : token->flags == FOOT ? parent : owner;
         count += adjoins;
-        for (uint32_t child = 0; child < WIDE_PUSH; child++) owners[top + child] = owner;
-        for (uint32_t child = WIDE_PUSH; child < token->arity; child++) owners[top + child] = owner;
+        for (uint32_t child = 0; child < WIDE_PUSH; child++)
+            owners[top + child] = owner;
+        for (uint32_t child = WIDE_PUSH; child < token->arity; child++)
+            owners[top + child] = owner;
         top += token->arity;
     }
-    for (uint32_t member = 1; member < count; member++) members[members[member].parent].has_children = true;
+    for (uint32_t member = 1; member < count; member++)
+        members[members[member].parent].has_children = true;
     return count;
 }
 
@@ -89,8 +96,10 @@ static bool random_leaf(Workspace *w, Rng *rng, const Genome *genome, Branch *le
         if (nodes_in(genome, *leaf) == 1) return true;
     }
     uint32_t count = list_members(w, genome), leaves = 0, chosen = 0;
-    for (uint32_t member = 1; member < count; member++) leaves += !w->members[member].has_children;
-    for (uint32_t left = 1 + random_below(rng, leaves); left;) left -= !w->members[++chosen].has_children;
+    for (uint32_t member = 1; member < count; member++)
+        leaves += !w->members[member].has_children;
+    for (uint32_t left = 1 + random_below(rng, leaves); left;)
+        left -= !w->members[++chosen].has_children;
     *leaf = branch_at(genome, w->members[chosen].begin);
     return true;
 }
@@ -133,7 +142,8 @@ static bool lexeme_mutation(Workspace *w, Rng *rng, Genome *genome) {
     Branch lexeme;
     uint32_t at;
     if (!find_random(genome, rng, VARIES, ANY_RULE, &at)) return false;
-    for (int tries = 0; tries < 4 && grow_alone(w, rng, (uint32_t)ROOTS[token_at(genome, at)->rule].lexicon, &lexeme); tries++) {
+    for (int tries = 0; tries < 4 && grow_alone(w, rng, (uint32_t)ROOTS[token_at(genome, at)->rule].lexicon, &lexeme);
+         tries++) {
         splice_words(&w->draft, genome, lexeme_at(genome, at), &w->fresh, lexeme);
         if (adopt_change(w, genome)) return true;
     }
