@@ -9,10 +9,10 @@ from export_runners import run_c, run_python, run_sympy
 from sympy.parsing.latex import parse_latex
 
 import sgec
-from sgec.domains.expression.formula import Formula
-from sgec.domains.expression.primitives import FUNCTIONS, OPERATORS
 from sgec.errors import DataError, SettingsError
 from sgec.export import to_c, to_latex, to_python, to_sympy
+from sgec.expressions.formula import Formula
+from sgec.expressions.primitives import FUNCTIONS, OPERATORS
 
 NAMES = ["a", "b", "d"]
 _rng = np.random.default_rng(0)

@@ -11,9 +11,10 @@ import pytest
 from expression_oracle import MALFORMED, SCORED, native
 
 from sgec.codegen.engine import score_texts
-from sgec.domains.regression import Regression
+from sgec.domains.table.problem import source_for
 from sgec.errors import DataError, GrammarError
 from sgec.grammar.reader import read_grammar
+from sgec.regression.problem import Regression
 
 UNARY = """
 sin np.cos math.tan tanh exp log log1p sqrt abs sign square sinh cosh log2 log10 expm1 cbrt floor ceil arcsin arccos
@@ -208,14 +209,14 @@ def test_formula_refuses_what_is_not_arithmetic():
 
 @pytest.mark.skipif("SGEC_CORPUS" not in os.environ, reason="SGEC_CORPUS is not set")
 def test_the_corpus_numeric_grammars_agree_with_python():
-    from sgec.domains.expression.vocabulary import vocabulary_of
+    from sgec.expressions.vocabulary import vocabulary_of
 
     x = np.random.default_rng(3).uniform(-2, 2, (5, 700))
     problem, checked = Regression(x, x[:, 0]), 0
     for path in sorted(Path(os.environ["SGEC_CORPUS"], "grammars").glob("*/*")):
         try:
             grammar = read_grammar(path.read_text(encoding="utf-8"), variables=3)
-            Regression.source_for(grammar)
+            source_for(grammar)
         except GrammarError:
             continue
         vocabulary = vocabulary_of(grammar)

@@ -11,12 +11,13 @@ from expression_oracle import native
 import sgec
 from sgec.codegen.engine import score_texts
 from sgec.domains.base import Solution
-from sgec.domains.expression.constants import Constants, terms_of, without_fit
-from sgec.domains.expression.forms import forms_of
-from sgec.domains.expression.safety import has_pole
-from sgec.domains.expression.tidying import tidy_factors
-from sgec.domains.regression import Classification, Regression
+from sgec.expressions.constants import Constants, terms_of, without_fit
+from sgec.expressions.forms import forms_of
+from sgec.expressions.tidying import tidy_factors
 from sgec.grammar.reader import read_grammar
+from sgec.regression.classification import Classification
+from sgec.regression.problem import Regression
+from sgec.regression.safety import has_pole
 
 GRAMMAR = read_grammar("""
 <e> ::= <e> <op> <e> | (<e>) | <f>(<e>) | -<e> | (<e>)**2 | x<i> | x<i> | c | c | c[<i>] | tune(2) | 1.5

@@ -9,12 +9,14 @@ import numpy as np
 import pytest
 from expression_oracle import native
 
-from sgec.domains.expression.vocabulary import bind, vocabulary_of
-from sgec.domains.regression import Classification, Regression
+from sgec.domains.table.problem import source_for
 from sgec.errors import DataError, GrammarError, SettingsError
+from sgec.expressions.vocabulary import bind, vocabulary_of
 from sgec.grammar.model import Ref
 from sgec.grammar.reader import read_grammar
 from sgec.grammar.words import words, words_in
+from sgec.regression.classification import Classification
+from sgec.regression.problem import Regression
 
 GRAMMAR = read_grammar("<e> ::= <e>+<e> | (<e> > <e>) | np.where(<e>, <e>, <e>) | log(<e>) | x[0] | x[1] | 1")
 X = np.random.default_rng(0).uniform(-2, 2, (333, 2))
@@ -107,7 +109,7 @@ def test_only_the_grammars_primitives_are_compiled():
     grammar = read_grammar("<e> ::= <e><s><s><e> | <p><n>(<e>) | x\n<s> ::= *\n<p> ::= p | np.\n<n> ::= log | sqrt")
     names = {primitive.name for primitive in vocabulary_of(grammar).primitives}
     assert names - {"add", "sub", "mul", "div", "neg", "pos"} == {"pow", "plog", "psqrt", "log", "sqrt"}
-    assert "v_sin" not in Regression.source_for(grammar).code
+    assert "v_sin" not in source_for(grammar).code
 
 
 def test_words_are_those_of_the_sentences():
@@ -153,10 +155,10 @@ def test_a_grammar_that_does_not_fit_is_refused_by_rule_and_word(text, message):
 
 
 def test_the_domain_is_told_from_the_grammar_alone():
-    assert Regression.source_for(read_grammar("<e> ::= <e>*<e> | age | <d><d>\n<d> ::= 0 | 7"))
+    assert source_for(read_grammar("<e> ::= <e>*<e> | age | <d><d>\n<d> ::= 0 | 7"))
     for text in ("<s> ::= hello | world", "<s> ::= <d><d>\n<d> ::= 0 | 1", "<s> ::= left() <s> | move()"):
         with pytest.raises(GrammarError):
-            Regression.source_for(read_grammar(text))
+            source_for(read_grammar(text))
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import sgec
-from sgec.domains.expression.vocabulary import identifiers
 from sgec.errors import DataError, SettingsError
+from sgec.expressions.vocabulary import identifiers
 from sgec.sklearn import SGEClassifier, SGERegressor
 
 # One grammar for tables of any width: the default one is built anew for each table.

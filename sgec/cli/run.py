@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from sgec import runs
-from sgec.cli.common import flags, given, json_flag, output_to_stderr, print_json, representation_flags
+from sgec.cli.common import flags, given, json_flag, output_to_stderr, representation_flags
+from sgec.cli.report import show_result
 from sgec.compiler import COMPILE_OPTIONS
 from sgec.evolution.loop import Callback
 from sgec.evolution.progress import Progress
@@ -19,21 +20,6 @@ from sgec.module import THREADS
 from sgec.problems import PROBLEM_OPTIONS
 from sgec.problems.bundled import bundled_problems
 from sgec.workers.place import PLACE_OPTIONS
-
-_ENDINGS = {
-    "solved": "solved",
-    "generations": "the last generation",
-    "time": "the time limit",
-    "evaluations": "the limit on evaluations",
-    "exhausted": "no new phenotypes were left to find",
-    "interrupted": "interrupted",
-}
-_FAULTS = {
-    "invalid": "individuals had no phenotype",
-    "malformed": "programs were not valid text for the domain, and scored worst",
-    "timed_out": "programs passed the time limit, and scored worst",
-    "crashed": "programs crashed a worker, and scored worst",
-}
 
 
 @click.command(
@@ -82,11 +68,11 @@ def _report(start: Callable[[Callback | None], Result], as_json: bool) -> None:
             result = start(callback)
     except Interrupted as interruption:
         if interruption.result:
-            _show(interruption.result, as_json)
+            show_result(interruption.result, as_json)
         else:
             click.echo("Interrupted before any program was scored.", err=True)
         raise
-    _show(result, as_json)
+    show_result(result, as_json)
 
 
 @contextmanager
@@ -112,32 +98,3 @@ def _progress_bar() -> Iterator[Callback | None]:
             bar.update(min(1, share) - bar.n)
 
         yield show
-
-
-def _show(result: Result, as_json: bool) -> None:
-    for name, meaning in _FAULTS.items():
-        if count := getattr(result, name):
-            click.echo(f"{count:,} {meaning}.", err=True)
-    if as_json:
-        print_json(result.as_json())
-        return
-    details = {name.replace("_", " "): value for name, value in result.details.items()}
-    generations = f"{result.generations:,} generation" + "s" * (result.generations != 1)
-    facts = {
-        "fitness": f"{result.fitness:.6g}" + " (solved)" * result.solved,
-        **details,
-        "stopped": _ENDINGS[result.stopped],
-        "search": f"{generations}, {result.individuals:,} individuals, "
-        f"{result.evaluations:,} evaluations, {result.seconds:.3g} s",
-        "seed": result.seed,
-    }
-    click.echo(result.phenotype + "\n")
-    for name, value in facts.items():
-        click.echo(f"{name:13} {value:.6g}" if isinstance(value, float) else f"{name:13} {value}")
-    if result.settings["search"] in ("nsga2", "spea2"):
-        click.echo("\nThe front:")
-        for solution in result.front:
-            values = "  ".join(f"{value:10.6g}" for value in solution.objectives or (solution.fitness, solution.size))
-            click.echo(
-                f"{values}  {solution.phenotype!r}" if "\n" in solution.phenotype else f"{values}  {solution.phenotype}"
-            )

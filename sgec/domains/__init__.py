@@ -11,19 +11,8 @@ from sgec.errors import GrammarError, SettingsError
 from sgec.grammar.model import Grammar
 from sgec.options import one_of
 
-# The domains that a grammar alone can be compiled for, in the order in which they are tried. name: (module, class)
-_REGISTRY = {
-    "ant": ("ant", "Ant"),
-    "boolean": ("boolean", "Boolean"),
-    "regression": ("regression", "Regression"),
-}
-
-DOMAINS = tuple(_REGISTRY)
-
-
-def domain_named(name: str) -> type[Problem]:
-    module, kind = _REGISTRY[one_of("domain", name, DOMAINS)]
-    return getattr(import_module(f"{__name__}.{module}"), kind)
+# The domains that a grammar alone can be compiled for, in the order in which they are tried.
+DOMAINS = ("ant", "boolean", "regression")
 
 
 def is_c_file(domain: Any) -> bool:
@@ -37,18 +26,19 @@ def evaluator_source(domain: str, grammar: Grammar) -> Source:
         from sgec.domains.c.problem import source_for
 
         return source_for(domain, grammar)
-    if domain == "classification":  # never detected, since only a table tells it from regression
-        from sgec.domains.regression import Classification
+    if domain in ("regression", "classification"):  # only a table tells the second from the first
+        from sgec.domains.table.problem import source_for as table_source
 
-        return Classification.source_for(grammar)
-    return domain_named(domain).source_for(grammar)
+        return table_source(grammar, classes=domain == "classification")
+    module = import_module(f"{__name__}.{one_of('domain', domain, DOMAINS)}")
+    return getattr(module, domain.title()).source_for(grammar)
 
 
 def detect_domain(grammar: Grammar) -> str | None:
     """Return the first domain that the grammar's sentences fit."""
     for name in DOMAINS:
         try:
-            domain_named(name).source_for(grammar)
+            evaluator_source(name, grammar)
         except GrammarError:
             continue
         return name

@@ -15,10 +15,10 @@ from sgec.codegen.engine import Evaluator, score_texts
 from sgec.codegen.render import read_template
 from sgec.domains.base import Conclusion, Problem, Solution, digest
 from sgec.domains.columns import by_name, column_names
-from sgec.domains.expression.primitives import TABLES
-from sgec.domains.expression.vocabulary import identifiers
 from sgec.domains.logic import FUNCTIONS, columns_of, variables_of
 from sgec.errors import DataError, listing
+from sgec.expressions.primitives import TABLES
+from sgec.expressions.vocabulary import identifiers
 from sgec.grammar.model import Grammar
 
 Truths = NDArray[np.bool_]
@@ -194,5 +194,5 @@ def _lexicon(native: Extension, columns: Mapping[str, int], inputs: int) -> tupl
 
 @cache
 def _source() -> Source:
-    declarations = declarations_in("engine/abi.h", "domains/expression/syntax.h", "domains/boolean/api.h")
+    declarations = declarations_in("engine/abi.h", "reader/syntax.h", "domains/boolean/api.h")
     return Source("evaluator", read_template("domains/boolean/evaluator.c"), declarations)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sgec.domains.expression import primitives
-from sgec.domains.expression.vocabulary import bind, check_columns, identifiers, vocabulary_of
 from sgec.errors import GrammarError, suggestion
+from sgec.expressions import primitives
+from sgec.expressions.vocabulary import bind, check_columns, identifiers, vocabulary_of
 from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar, Rule
 from sgec.grammar.words import Word, words

@@ -6,11 +6,11 @@ Each function takes the result of a run on a table, or a formula's text with the
 from collections.abc import Sequence
 from typing import Any
 
-from sgec.domains.expression.formula import Formula
-from sgec.domains.expression.vocabulary import bind
 from sgec.errors import SettingsError
 from sgec.export.source import c_source, python_source
 from sgec.export.steps import Program, lower
+from sgec.expressions.formula import Formula
+from sgec.expressions.vocabulary import bind
 from sgec.grammar.words import words_in
 
 __all__ = ["to_c", "to_latex", "to_python", "to_sympy"]

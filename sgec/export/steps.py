@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgec.domains.expression.formula import ROWS, Formula, is_plain, operands_of
 from sgec.errors import DataError
+from sgec.expressions.formula import ROWS, Formula, is_plain, operands_of
 
 USER = "user_"  # before the name of a user's own function
 

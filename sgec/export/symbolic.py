@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from sgec.domains.expression.vocabulary import identifiers
 from sgec.errors import BuildError, DataError
 from sgec.export.steps import USER, Program
+from sgec.expressions.vocabulary import identifiers
 from sgec.options import Option
 
 try:

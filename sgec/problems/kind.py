@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgec.domains.boolean import holds_truths
-from sgec.domains.expression.formula import parse_python
-from sgec.domains.expression.primitives import called
 from sgec.domains.logic import is_boolean
+from sgec.expressions.formula import parse_python
+from sgec.expressions.primitives import called
 from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar
 

@@ -50,8 +50,9 @@ def from_table(
     read_grammar: ReadGrammar | None = None,
 ) -> Problem:
     """`data` and `test` are files, DataFrames or pairs (x, y). `domain` is one's name, or a C file of functions."""
-    from sgec.domains.regression import Classification, Regression
     from sgec.problems.kind import choose_domain
+    from sgec.regression.classification import Classification
+    from sgec.regression.problem import Regression
 
     options: dict[str, Any] = {"dtype": dtype, **({"metric": metric} if metric else {})}
     if is_c_file(domain):

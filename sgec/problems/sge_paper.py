@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.domains import domain_named
 from sgec.domains.ant import Ant
 from sgec.domains.base import Problem
 from sgec.problems.bundled import Bundled
@@ -32,7 +31,9 @@ def _pagie(points: NDArray[np.float64], metric: str, dtype: str) -> Problem:
 
 
 def _regression(*data: Any, **options: Any) -> Problem:
-    return domain_named("regression")(*data, **options)
+    from sgec.regression.problem import Regression  # only when it is run: every command lists the bundled problems
+
+    return Regression(*data, **options)
 
 
 PROBLEMS = {

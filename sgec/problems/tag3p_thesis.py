@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.domains import domain_named
 from sgec.domains.base import Problem
 from sgec.domains.structure import Lid, Majority, Order
 from sgec.problems.bundled import Bundled
@@ -30,7 +29,9 @@ def twobox(seed: int) -> Problem:
 
 
 def _regression(*data: Any, **options: Any) -> Problem:
-    return domain_named("regression")(*data, metric="sae", hit=HIT, **options)  # type: ignore[call-arg]
+    from sgec.regression.problem import Regression  # only when it is run: every command lists the bundled problems
+
+    return Regression(*data, metric="sae", hit=HIT, **options)
 
 
 def _bundle(

@@ -12,9 +12,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from sgec.domains.base import Solution
-from sgec.domains.expression.formula import Formula
-from sgec.domains.expression.problem import ExpressionProblem
+from sgec.domains.table.problem import ExpressionProblem
 from sgec.errors import DataError, SettingsError
+from sgec.expressions.formula import Formula
 from sgec.files import FilePath
 from sgec.runs import run
 

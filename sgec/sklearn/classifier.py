@@ -11,10 +11,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from sgec import export
-from sgec.domains.expression.formula import Formula
 from sgec.errors import DataError
 from sgec.export.source import FAILED_SCORE, c_source, python_source
 from sgec.export.steps import Program, lower
+from sgec.expressions.formula import Formula
 from sgec.sklearn.base import FLOATS, FormulaEstimator
 from sgec.sklearn.calibration import calibrate
 

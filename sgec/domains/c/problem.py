@@ -99,7 +99,8 @@ def source_for(path: FilePath, grammar: Grammar) -> Source:
     file = read_c_file(path)
     if scorer_of(file) or not expression_functions(file):
         return CDomain(path).source(grammar)
-    from sgec.domains.expression import native, vocabulary
+    from sgec.domains.table import native
+    from sgec.expressions import vocabulary
 
     files, functions = c_functions(path)
     words = vocabulary.vocabulary_of(grammar, functions)

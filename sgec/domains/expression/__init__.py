@@ -1,1 +1,1 @@
-"""What the domains of Python expressions share: the primitives, a grammar's use of them, and formulas in numpy."""
+"""Pickles written by commit 3be22cf name a class in this package."""

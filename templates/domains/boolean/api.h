@@ -1,6 +1,6 @@
 /* What Python gives to the boolean evaluator. cffi reads this file too. */
 #pragma once
-#include "domains/expression/syntax.h"
+#include "reader/syntax.h"
 #include "engine/abi.h"
 
 /* Functions, beside the operators of syntax.h. A choice such as np.where is OP_IF. */

@@ -2,7 +2,7 @@
  * Every gate is a choice, so neither building the row nor running it has a branch to mispredict. */
 #pragma once
 #include "domains/boolean/api.h"
-#include "domains/expression/parser.h"
+#include "reader/parser.h"
 
 /* A wire is a column of the table or, past the columns, a place in scratch memory. */
 typedef struct {

@@ -1,0 +1,1 @@
+"""Expressions scored natively on the rows of a table."""

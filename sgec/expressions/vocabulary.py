@@ -1,0 +1,236 @@
+"""What a grammar's words mean: the primitives to compile, the columns that names stand for, the parser's lexicon."""
+
+import ast
+import keyword
+import logging
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from sgec.errors import GrammarError, listing, suggestion
+from sgec.expressions import primitives as table
+from sgec.expressions.forms import FORMS
+from sgec.expressions.formula import parse_python
+from sgec.expressions.primitives import Primitive
+from sgec.grammar.examples import Examples
+from sgec.grammar.model import Grammar, Rule
+from sgec.grammar.words import Word, words
+
+_OFFER = " To score these sentences with Python code of your own, use --fitness FILE.py:FUNCTION."
+_ALWAYS = {"0", "(", ")", ",", "+", "-", "*", "/", "else"}
+_INDEXED = re.compile(r"([^\[]+)\[(?::,)?(-?[0-9]+)\]")
+_NUMBERED = re.compile(r"([xX])_?([0-9]{1,9})")
+_LETTERS = {"x": 0, "X": 0, "y": 1, "Y": 1, "z": 2, "Z": 2}
+_RESERVED = {*table.BY_SPELLING, *table.NUMBERS, "const", table.TUNED, "np", "numpy", "math"}
+
+Functions = tuple[tuple[str, int], ...]  # the names and arities of a user's C functions
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words of a grammar of expressions, sorted by their use."""
+
+    primitives: tuple[Primitive, ...]  # in the table's order
+    calls: Mapping[str, Primitive]  # by the name as written
+    names: Mapping[str, Rule]  # bare names other than keywords: columns, numbers and placeholders
+    indices: Mapping[int, Word]  # the i of each x[i]
+    forms: frozenset[str]  # such as age.scaled
+    xor: Rule | None  # one that has ^
+    has_arithmetic: bool
+    has_constants: bool  # c[i], tune() or a form; a bare placeholder may still be a column's name
+
+    @property
+    def functions(self) -> list[Primitive]:
+        return [primitive for primitive in self.primitives if primitive not in table.OPERATORS]
+
+    def fits(self, columns: Collection[str] = ()) -> bool:
+        """Whether sentences can have constants to be fitted."""
+        return self.has_constants or any(name in self.names and name not in columns for name in table.PLACEHOLDERS)
+
+
+@lru_cache(maxsize=32)
+def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
+    """Sort the grammar's words, or raise GrammarError if its sentences are not expressions."""
+    own = {name: table.user_function(name, arity) for name, arity in functions}
+    used, names, indices, has_arithmetic, has_constants = set(table.ARITHMETIC), {}, {}, False, False
+    calls: dict[str, Primitive] = {}
+    forms, xor = set(), None
+    try:
+        for word in words(grammar):
+            text = word.text.removesuffix("(") if word.text[:-1] in table.KEYWORDS else word.text
+            indexed = _INDEXED.fullmatch(text)
+            has_arithmetic |= text in ("+", "*", "/")
+            xor = word.rule if text == "^" else xor
+            if text in _ALWAYS:
+                continue
+            if text in (f"{table.TUNED}(", f"{table.FIT}(") or (indexed and indexed[1] == "c"):
+                has_constants = True
+            elif indexed and indexed[1] in table.TABLES:
+                indices[int(indexed[2])] = word
+            elif text.endswith("(") and (primitive := own.get(text[:-1]) or table.called(text[:-1])):
+                used.add(calls.setdefault(text[:-1], primitive))
+            elif text in table.BY_SPELLING and (text in (*table.KEYWORDS, "_div_") or not text.isidentifier()):
+                used.add(table.BY_SPELLING[text])
+            elif text.partition(".")[2] in FORMS and "[" not in text:
+                forms.add(text)
+                names[text.partition(".")[0]], has_constants = word.rule, True
+                used.add(calls.setdefault("abs", table.BY_SPELLING["abs"]))
+            elif (text.isidentifier() and not keyword.iskeyword(text)) or text in table.NUMBERS:
+                names[text] = word.rule
+            else:
+                what, known = ("function", [*table.BY_SPELLING, *own]) if text.endswith("(") else ("word", [])
+                text = text.removesuffix("(")
+                raise word.rule.error(f"uses the unknown {what} {text!r}.{suggestion(text, known, '{!r}')}")
+        if any(primitive.name in ("lt", "le", "gt", "ge", "eq", "ne") for primitive in used):
+            used.add(table.BY_SPELLING["and"])  # for a < b < c
+        _check_syntax(grammar, calls)
+    except GrammarError as error:
+        raise GrammarError(str(error).replace("\n", _OFFER + "\n", 1)) from None
+    rows = (*table.OPERATORS, *table.FUNCTIONS, *own.values())
+    has_arithmetic |= any(row.typing == "TO_REAL" or row in table.ARITHMETIC for row in calls.values())
+    primitives = tuple(row for row in rows if row in used)
+    return Vocabulary(primitives, calls, names, indices, frozenset(forms), xor, has_arithmetic, has_constants)
+
+
+def _check_syntax(grammar: Grammar, calls: Mapping[str, Primitive]) -> None:
+    """Refuse a production that is never part of an expression. One that is only sometimes wrong scores worst."""
+    examples = Examples(grammar)
+    tried = [(rule, each) for rule, each in examples.productions() if len(each) != 1 or rule.name == grammar.start]
+    if found := examples.never_valid(tried, lambda text: not _fault(text, calls)):
+        raise found[0].error(f"gives text such as {found[1][:60]!r}, {_fault(found[1], calls)}.")
+
+
+def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
+    if not (tree := parse_python(text)):
+        return "which is not a Python expression"
+    if isinstance(tree.body, ast.Tuple):
+        return "which is several values"
+    arities = {table.TUNED: 1, table.FIT: 1} | {name: row.arity for name, row in calls.items()}
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        name = ast.unparse(call.func)
+        if name in arities and len(call.args) != arities[name]:
+            return f"but {name} takes {arities[name]} argument{'s' * (arities[name] != 1)}"
+    return None
+
+
+def check_without_table(grammar: Grammar, vocabulary: Vocabulary) -> None:
+    """Refuse names that no table is likely to explain. Beside arithmetic, any name may be a column's."""
+    if not vocabulary.indices and vocabulary.names.keys() <= {*table.NUMBERS, *table.PLACEHOLDERS}:
+        raise grammar.rules[0].error(f"leads to no variable, such as x[0].{_OFFER}")
+    for name, rule in () if vocabulary.has_arithmetic else vocabulary.names.items():
+        if not (name in table.NUMBERS or name in table.PLACEHOLDERS or name in _LETTERS or _NUMBERED.fullmatch(name)):
+            raise rule.error(f"uses the unknown word {name!r}.{_OFFER}")
+
+
+def identifiers(names: Sequence[str]) -> list[str]:
+    """Return a distinct Python name for each column: its own where it can be, as `age` or `fly_ash`."""
+    result: list[str] = []
+    taken = {name for name in names if name.isidentifier()}
+    for index, name in enumerate(names):
+        word = "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name)))[:60]
+        word = word if word.isidentifier() else f"x_{word}" if f"x_{word}".isidentifier() and word else f"x{index}"
+        while keyword.iskeyword(word) or word in _RESERVED or (word in taken and (word != name or word in result)):
+            word += "_"
+        taken.add(word)
+        result.append(word)
+    return result
+
+
+def bind(written: Iterable[str], names: Sequence[str]) -> dict[str, int]:
+    """Return the column that each written name stands for, leaving out those that stand for none.
+
+    A column's own name comes first, and x, y and z are the first three. x0, x1, ... count from 0, and from 1 where
+    that alone keeps them within the table; X1, X2, ... count from 1 unless there is an X0.
+    """
+    written = list(written)
+    by_name = {name: index for each in (identifiers(names), names) for index, name in reversed(list(enumerate(each)))}
+    if "c" in by_name:
+        by_name.pop("const", None)  # one placeholder must be left; the column is const_
+    columns = {name: by_name[name] for name in written if name in by_name}
+    columns |= {name: _LETTERS[name] for name in written if name in _LETTERS and name not in by_name}
+    for letter in "xX":
+        numbers = {m[0]: int(m[2]) for m in map(_NUMBERED.fullmatch, written) if m and m[1] == letter}
+        if not numbers.keys() <= by_name.keys():
+            from_one = min(numbers.values()) > 0 and (letter == "X" or max(numbers.values()) >= len(names))
+            columns |= {name: number - from_one for name, number in numbers.items()}
+    return {name: column for name, column in columns.items() if column < len(names)}
+
+
+def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
+    """Return `bind` for a grammar, or raise GrammarError if it asks for a column that the table lacks."""
+    if vocabulary.xor and not any(row.typing == "TO_TRUTH" for row in vocabulary.primitives):
+        raise vocabulary.xor.error("uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
+    columns = bind(vocabulary.names, names)
+    known = {*columns, *table.NUMBERS, *table.PLACEHOLDERS}
+    unknown = {name: rule for name, rule in vocabulary.names.items() if name not in known}
+    check_columns(vocabulary.indices, unknown, names, _OFFER)
+    _announce(columns, names)
+    return columns
+
+
+def check_columns(
+    indices: Mapping[int, Word], unknown: Mapping[str, Rule], names: Sequence[str], offer: str = ""
+) -> None:
+    """Refuse an index that is past the table, and any of the `unknown` names."""
+    has = f"The table has {len(names):,} input{'s' * (len(names) != 1)}"
+    for index, word in indices.items():
+        if not -len(names) <= index < len(names):
+            raise word.rule.error(f"uses {word.text}. {has}, numbered from 0.")
+    for name, rule in unknown.items():
+        known = identifiers(names)
+        raise rule.error(
+            f"uses the unknown word {name!r}.{suggestion(name, known, '{!r}')} {has}: {listing(known)}.{offer}"
+        )
+
+
+def _announce(columns: Mapping[str, int], names: Sequence[str]) -> None:
+    """Say which column each name stands for, where a table with names of its own leaves room for doubt."""
+    own = identifiers(names)
+    other = {name: column for name, column in columns.items() if name not in (names[column], own[column])}
+    if other and any(name != f"x{index}" for index, name in enumerate(names)):
+        pairs = [f"{name} is {names[column]!r}" for name, column in sorted(other.items(), key=lambda pair: pair[1])]
+        level = logging.WARNING if other.keys() & set(names) else logging.INFO
+        logging.getLogger("sgec").log(level, "The grammar's names stand for columns by position: %s.", listing(pairs))
+
+
+def lexicon(
+    ffi: Any,
+    lib: Any,
+    vocabulary: Vocabulary,
+    columns: Mapping[str, int],
+    inputs: int,
+    expansions: Mapping[str, str] | None = None,
+) -> tuple[Any, list]:
+    """Return the array of `Word` for parser.h, and the texts that it points into."""
+
+    def op(primitive: Primitive) -> int:
+        if primitive in table.OPERATORS:
+            return getattr(lib, f"OP_{primitive.name.upper()}")
+        return lib.FIRST_FUNCTION + vocabulary.functions.index(primitive)
+
+    meanings: dict[tuple[str, int], tuple[int, int, float]] = {
+        **{(name, lib.BARE): (lib.OP_FITTED, 0, 1.0) for name in table.PLACEHOLDERS if vocabulary.fits(columns)},
+        **{
+            (name, lib.BARE): (lib.OP_TRUTH if n in (0, 1) else lib.OP_FLOAT, 0, n) for name, n in table.NUMBERS.items()
+        },
+        **{(name, lib.BARE): (lib.OP_VARIABLE, column, 0) for name, column in columns.items()},
+        **{(name, lib.BARE): (op(table.BY_SPELLING[name]), 0, 0) for name in ("and", "or", "not", "if", "_div_")},
+        **{(name, lib.CALLED): (op(primitive), primitive.arity, 0) for name, primitive in vocabulary.calls.items()},
+        **{(name, lib.INDEXED): (lib.OP_VARIABLE, inputs, 0) for name in table.TABLES},
+        ("else", lib.BARE): (lib.ROLE_ELSE, 0, 0),
+        ("not", lib.CALLED): (lib.OP_NOT, 1, 0),
+    }
+    if vocabulary.fits(columns):  # the end of a run writes tune() into any such sentence
+        meanings |= {("c", lib.INDEXED): (lib.OP_FITTED, 0, 0), (table.TUNED, lib.CALLED): (lib.OP_TUNED, 1, 0)}
+        meanings[table.FIT, lib.CALLED] = lib.ROLE_FIT, 1, 0
+    expansions = expansions or {}
+    meanings |= {(name, lib.BARE): (lib.OP_VARIABLE, 0, 0) for name in expansions}
+    texts = [ffi.new("char[]", f"{name}\0{expansions.get(name, '')}".encode() + bytes(32)) for name, _ in meanings]
+    rows = [
+        (text, len(name.encode()), form, *meaning, text + len(name.encode()) + 1 if name in expansions else ffi.NULL)
+        for text, ((name, form), meaning) in zip(texts, meanings.items(), strict=True)
+    ]
+    return ffi.new("Word[]", rows), texts

@@ -1,0 +1,1 @@
+"""How a model of a table is searched for and chosen."""
