@@ -8,27 +8,10 @@
  * `a < b < c` becomes `a < b and b < c`, the only case in which a node has two parents. */
 #pragma once
 #include "reader/lexer.h"
+#include "reader/tree.h"
 
 /* Python refuses more than 200 open brackets, and runs out of stack on a few thousand prefix operators. */
-enum { MOST_BRACKETS = 200, MOST_DEPTH = 1500, FRESH = -1 };
-
-typedef struct {
-    uint16_t op;
-    uint8_t arity;
-    bool called;   /* written as a function, such as add(a, b); or a tune() inside fit() */
-    int32_t index; /* a variable's column; the i of c[i], or FRESH */
-    uint32_t args[MOST_ARGUMENTS];
-    double number;
-} Syntax;
-
-typedef struct {
-    Buffer memory;
-    Syntax *nodes;
-    uint32_t count;
-    uint32_t fitted; /* how many nodes are constants that the search fits */
-} Tree;
-
-enum Parsed { PARSED, NOT_PARSED, NO_MEMORY };
+enum { MOST_BRACKETS = 200, MOST_DEPTH = 1500 };
 
 enum Precedence { ENDS, IF, OR, AND, NOT, COMPARE, BITOR, BITXOR, BITAND, SUM, PRODUCT, PREFIX, POWER };
 

@@ -41,8 +41,50 @@ enum Op {
     FIRST_FUNCTION
 };
 
-/* What follows a word: nothing special, "(" or "[". */
-enum Form { BARE, CALLED, INDEXED };
+/* What only programs have. Arguments are in brackets, in the order of `args`; one marked ? may be NO_NODE, and `items`
+ * is a sequence of any length: see tree.h. The numbers are above those of any domain's functions. */
+enum ProgramOp {
+    /* Leaves. */
+    OP_NAME = 0x8000, /* one that the lexicon lacks: Tree.names[index] */
+    OP_NONE,
+    OP_STRING,       /* `index` code points, from Tree.letters + start */
+    OP_HUGE_INTEGER, /* past 2**63 - 1 */
+    /* Expressions. */
+    OP_LEFT_SHIFT,
+    OP_RIGHT_SHIFT,
+    OP_IN,
+    OP_NOT_IN,
+    OP_IS,
+    OP_IS_NOT,
+    OP_CHAIN,         /* a < b < c: items are comparisons, and each starts with the node that ends the one before */
+    OP_LIST,          /* items */
+    OP_TUPLE,         /* items */
+    OP_SUBSCRIPT,     /* (value, index or OP_SLICE) */
+    OP_SLICE,         /* (lower?, upper?, step?) */
+    OP_ATTRIBUTE,     /* (value, name); the name is looked up as an ATTRIBUTE */
+    OP_CALL,          /* (function) and items; for a method, the function is an OP_ATTRIBUTE */
+    OP_KEYWORD,       /* (name, value): an item of a call, or a parameter with a default */
+    OP_COMPREHENSION, /* (element) and items, which are OP_FOR_CLAUSE and OP_IF_CLAUSE; in square brackets */
+    OP_GENERATOR,     /* the same, in round brackets */
+    OP_FOR_CLAUSE,    /* (target, iterable) */
+    OP_IF_CLAUSE,     /* (condition) */
+    /* Statements. An expression is one too. A target is a name, subscript or attribute, or a tuple or list of them. */
+    OP_BLOCK,        /* two or more items; a block of one statement is that statement */
+    OP_ASSIGN,       /* (value) and items, which are the targets: a = b = value */
+    OP_AUGMENTED,    /* (target, value); `index` is the operator, such as OP_ADD for += */
+    OP_DELETE,       /* (target) */
+    OP_IF_STATEMENT, /* (condition, body, else?); `elif` is an `if` in the else */
+    OP_WHILE,        /* (condition, body, else?) */
+    OP_FOR,          /* (target, iterable, body, else?) */
+    OP_DEF,          /* (name, body) and items, which are the parameters */
+    OP_RETURN,       /* (value?) */
+    OP_BREAK,
+    OP_CONTINUE,
+    OP_PASS
+};
+
+/* What follows a word: nothing special, "(" or "[". An ATTRIBUTE comes after a dot. */
+enum Form { BARE, CALLED, INDEXED, ATTRIBUTE };
 
 enum { ROLE_FIT = 65534, ROLE_ELSE };
 
