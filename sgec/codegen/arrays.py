@@ -23,7 +23,14 @@ def aligned_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 class Batch:
     """`Batch` of templates/engine/abi.h, for texts that are scored outside a run."""
 
-    def __init__(self, extension: Extension, texts: Sequence[str], extras: int = 0, cutoff: float = math.inf) -> None:
+    def __init__(
+        self,
+        extension: Extension,
+        texts: Sequence[str],
+        extras: int = 0,
+        cutoff: float = math.inf,
+        sample: Sequence[int] | None = None,
+    ) -> None:
         ffi, lib = extension.ffi, extension.lib
         self.scores = np.full((len(texts), lib.EXTRAS + extras), np.inf)
         self.outcomes = np.zeros(len(texts), np.uint8)
@@ -34,3 +41,6 @@ class Batch:
         self.texts = ffi.new("Text[]", spans)
         arrays = ffi.from_buffer("double[]", self.scores), ffi.from_buffer("uint8_t[]", self.outcomes)
         self.pointer = ffi.new("Batch *", (len(texts), self.texts, *arrays, cutoff))
+        if sample is not None:
+            self._cases = ffi.new("uint32_t[]", list(sample))
+            self.pointer.cases, self.pointer.case_count = self._cases, len(sample)

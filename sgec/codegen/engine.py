@@ -36,6 +36,7 @@ class Evaluator:
     keep: tuple[Any, ...] = ()  # whatever its C code points into
     objectives: int = 0  # how many of its extras are objectives; with none, they are errors per case
     error: BaseException | None = None  # set by Python code that stops the run with STOP_PYTHON
+    samples: bool = False  # it runs only `Batch.cases`
 
     def native(self) -> Any:
         pointer = engine().ffi.cast("Evaluator *", self.pointer)
@@ -242,11 +243,12 @@ def score_texts(
     threads: int = 1,
     cases: bool = False,
     cutoff: float = np.inf,
+    sample: Sequence[int] | None = None,
 ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
     """Score any texts. Return a row of fitness, size and extras for each, and its index in OUTCOMES."""
     lib = engine().lib
     with closing(problem.open(grammar, threads, cases)) as evaluator:
-        batch = Batch(engine(), texts, evaluator.native().extras, cutoff)
+        batch = Batch(engine(), texts, evaluator.native().extras, cutoff, sample)
         _raise_if_failed(lib.score_batch(evaluator.native(), batch.pointer, threads, lib.poll_python), evaluator)
     batch.scores[np.isnan(batch.scores)] = np.inf
     return batch.scores, batch.outcomes

@@ -1,7 +1,8 @@
 """What a domain provides. A domain is a subclass of Problem; an instance is the domain with its data."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -31,6 +32,7 @@ class Conclusion:
     best: Solution
     front: list[Solution]
     details: dict[str, Any] = field(default_factory=dict)  # more keys for the JSON, such as test_fitness
+    solved: bool | None = None  # None: whether the best reaches the problem's goal
 
 
 class Problem(ABC):
@@ -42,6 +44,11 @@ class Problem(ABC):
     cuts_off: bool = False  # the evaluator gives up on programs that are worse than Batch.cutoff
     goal: float | None = 0.0  # a fitness at least this good is a solution
     variables: int | None = None  # the value of GE_RANGE:dataset_n_vars
+
+    @property
+    def conclusion_share(self) -> float:
+        """The share of `max_time` that the searches leave for `conclude`."""
+        return 0.0
 
     @classmethod
     def source_for(cls, grammar: Grammar) -> Source:
@@ -75,9 +82,32 @@ class Problem(ABC):
         """Return search settings that suit the problem. A preset replaces them, and the user's own win."""
         return {}
 
-    def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
-        """Finish a run, given the programs that no other beat on both fitness and size, best first."""
+    def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
+        """Return the `representation` and `recursion` that suit the problem, where the user and grammar name none."""
+        return {}
+
+    def confirm(self, grammar: Grammar, solution: Solution) -> Solution:
+        """Return a sentence as it would be printed, with the fitness of that text.
+
+        An evaluator that takes shortcuts overrides this: no score ends a run until it has been confirmed.
+        """
+        return solution
+
+    def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
+        """Finish a run within `seconds`, given each search's front of fitness and size, pooled and best first."""
         return Conclusion(front[0], front)
+
+    def explain(self, grammar: Grammar, phenotype: str) -> str | None:
+        """Say why a program is malformed, or has no finite score."""
+        return None
+
+    def parts(self) -> Sequence["Problem"]:
+        """Return the problems that are searched one after another in this one's place, such as one for each target."""
+        return ()
+
+    def combine(self, grammar: Grammar, conclusions: list[Conclusion]) -> Conclusion:
+        """Finish a run of a problem that has parts. An interrupted run gives those of the parts that it had begun."""
+        raise NotImplementedError
 
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
         """Score the grammar's sentences on the held-out data, if there are any."""

@@ -45,6 +45,10 @@ typedef struct {
     double *scores;    /* one row for each text, filled with infinity beforehand */
     uint8_t *outcomes; /* UNSCORED beforehand; set each when its row is complete */
     double cutoff;     /* a program worse than this will be discarded, so it may be scored infinity */
+    /* The cases to run, ascending, or NULL for all. Each error keeps its usual place in the row, and the fitness is
+     * that of these cases alone. Only an evaluator that says that it `samples` is given any. */
+    const uint32_t *cases;
+    uint32_t case_count;
 } Batch;
 
 /* A domain's state starts with this. A row depends on the text alone: never on the rest of the

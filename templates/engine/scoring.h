@@ -44,7 +44,7 @@ static uint32_t gather_batch(Run *run, Individual *brood, uint32_t count, uint32
 
 static void evaluate_rows(Run *run, uint32_t begin, uint32_t end, double cutoff) {
     double *scores = run->batch_scores + (size_t)begin * run->width;
-    Batch batch = {end - begin, run->texts + begin, scores, run->outcomes + begin, cutoff};
+    Batch batch = {end - begin, run->texts + begin, scores, run->outcomes + begin, cutoff, NULL, 0};
     run->evaluator->score(run->evaluator, &batch, &run->crew.team);
     for (size_t at = 0; at < batch.count * run->width; at++)
         scores[at] = isnan(scores[at]) ? INFINITY : scores[at];
