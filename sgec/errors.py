@@ -36,4 +36,9 @@ def suggestion(word: str, known: Iterable[str], form: str = "{}") -> str:
 
 def listing(items: Sequence[str], most: int = 12) -> str:
     """Return the first items, for a message."""
-    return ", ".join(items[:most]) + ", ..." * (len(items) > most)
+    return ", ".join([*items[:most], "..."] if len(items) > most else items)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "1,200 rows", for a message."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -18,19 +18,21 @@ class Option:
     low: float = 0
     high: float = math.inf
     choices: tuple[str, ...] = ()
+    repeats: bool = False  # its flag may be given several times, and its value is then a list
 
     def check(self, value: Any) -> Any:
         """Return the value as the option's own type, or raise SettingsError."""
         if self.kind is object:
             return value
         if self.kind is bool:
-            if value not in (True, False):
+            if hasattr(value, "__len__") or value not in (True, False):
                 raise SettingsError(f"{self.name} must be true or false, not {value!r}.")
             return bool(value)
         if self.kind is str:
             return one_of(self.name, value, self.choices)
         if isinstance(value, bool) or not isinstance(value, Real) or (self.kind is int and not _whole(value)):
-            raise SettingsError(f"{self.name} must be a {'whole ' * (self.kind is int)}number, not {value!r}.")
+            wanted = "a whole number" if self.kind is int else "a number"
+            raise SettingsError(f"{self.name} must be {wanted}, not {value!r}.")
         number: Any = value
         if not self.low <= number <= self.high:
             allowed = f"at least {self.low:,}" if self.high == math.inf else f"from {self.low:,} to {self.high:,}"
@@ -57,7 +59,8 @@ def one_of(what: str, value: Any, known: Any) -> str:
 def check_all(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, Any]:
     """Check keywords against their options. None stands for a keyword that was not given."""
     known = {option.name: option for option in options}
-    for name in given.keys() - known.keys():
+    if unknown := [name for name in given if name not in known]:
+        name = unknown[0]
         raise SettingsError(f"Unknown option {name!r}.{suggestion(name, known, '{!r}')}")
     return {name: known[name].check(value) for name, value in given.items() if value is not None}
 

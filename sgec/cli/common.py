@@ -42,7 +42,13 @@ def _flag(option: Option) -> Callable[[Command], Command]:
             spelling, *_OTHER_SPELLINGS.get(name, []), option.name, is_flag=True, default=None, help=text
         )
     metavar = "|".join(option.choices) or _METAVARS.get(option.kind, option.name.upper())
+    if option.repeats:
+        return click.option(f"--{name}", multiple=True, callback=_one_or_list, metavar=metavar, help=text)
     return click.option(f"--{name}", type=_number if option.kind in _METAVARS else str, metavar=metavar, help=text)
+
+
+def _one_or_list(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> Any:
+    return list(values) if len(values) > 1 else next(iter(values), None)
 
 
 def _number(text: str) -> float:

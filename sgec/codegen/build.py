@@ -17,7 +17,7 @@ from sgec.codegen.render import read_template
 from sgec.codegen.toolchain import Toolchain, cache_folder, python_headers, toolchain
 from sgec.errors import BuildError
 
-_INCLUDE = re.compile(r'^#\s*include "((?:engine|grammar|representations|reader|domains)/[\w/]+\.h)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^#\s*include "(\w+/[\w/]+\.h)"', re.MULTILINE)
 
 
 @dataclass(frozen=True)
