@@ -130,3 +130,28 @@ def test_another_cpu_or_other_flags_get_another_build(monkeypatch):
         patch.setenv("SGEC_CFLAGS", "-O1")
         keys.add(key())
     assert len(keys) == 3 and key() in keys
+
+
+def test_files_of_the_cache_that_are_cut_short_are_made_again(tmp_path):
+    arguments = ("sample", "<s> ::= a<s> | b", "--seed", 1)
+    before = command(*arguments, SGEC_CACHE=tmp_path, **QUICK)
+    for kept in (20, 5000):
+        for path in [*tmp_path.glob("mapper*.so"), *tmp_path.glob("*.cache")]:
+            os.truncate(path, min(kept, path.stat().st_size))
+        assert command(*arguments, SGEC_CACHE=tmp_path, **QUICK) == before
+
+
+def test_the_default_threads_keep_to_a_quota(monkeypatch):
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda cpus: 1)
+    assert sgec.run("ant", generations=0).settings["threads"] == 1
+
+
+def test_a_file_system_without_flock(tmp_path):
+    code = (
+        "import errno, fcntl, sgec\n"
+        "def refuse(*arguments): raise OSError(errno.ENOSYS, 'not implemented')\n"
+        "fcntl.flock = refuse\n"
+        "print(sgec.run('<s> ::= a<s> | b', fitness=len, out='run', seed=1, generations=1).phenotype)"
+    )
+    environment = os.environ | QUICK | {"SGEC_CACHE": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True) == "b\n"

@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib.util
-import os
 import re
 import shutil
 import subprocess
@@ -61,7 +60,7 @@ def load(source: Source) -> Extension:
     tools = toolchain()
     if (source, tools) not in _loaded:
         name, path = _locate(source, tools)
-        if not path.exists():
+        if not _is_built(path):
             _build(source, tools)
         _loaded.setdefault((source, tools), _import(name, path))
     return _loaded[source, tools]
@@ -70,7 +69,7 @@ def load(source: Source) -> Extension:
 def build_together(sources: Iterable[Source]) -> None:
     """Build the sources that the cache lacks, side by side."""
     tools = toolchain()
-    missing = [s for s in sources if (s, tools) not in _loaded and not _locate(s, tools)[1].exists()]
+    missing = [s for s in sources if (s, tools) not in _loaded and not _is_built(_locate(s, tools)[1])]
     if missing:
         with ThreadPoolExecutor(len(missing)) as pool:
             list(pool.map(_build, missing, [tools] * len(missing)))
@@ -90,6 +89,22 @@ def _locate(source: Source, tools: Toolchain) -> tuple[str, Path]:
     return name, cache_folder() / (name + EXTENSION_SUFFIXES[0])
 
 
+def _is_built(path: Path) -> bool:
+    """Whether the cache has the whole file. Loading one that is cut short would crash the interpreter."""
+    try:
+        return _checksum_file(path).read_bytes() == _checksum(path)
+    except OSError:
+        return False
+
+
+def _checksum(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).hexdigest().encode()
+
+
+def _checksum_file(path: Path) -> Path:
+    return path.with_name(path.name + ".sha256")
+
+
 def _build(source: Source, tools: Toolchain) -> None:
     import tempfile
 
@@ -98,14 +113,13 @@ def _build(source: Source, tools: Toolchain) -> None:
     name, path = _locate(source, tools)
     try:
         with FileLock(path.parent / f"{name}.lock"):
-            if path.exists():
+            if _is_built(path):
                 return
             for leftover in path.parent.glob(f"{name}-*"):  # from a build that failed or was killed
                 shutil.rmtree(leftover, ignore_errors=True)
             folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=path.parent))
             built = _compile(source, tools, name, folder)
-            with built.open("rb") as file:
-                os.fsync(file.fileno())
+            _checksum_file(path).write_bytes(_checksum(built))
             built.replace(path)
             shutil.rmtree(folder)
     except OSError as error:
@@ -135,5 +149,5 @@ def _import(name: str, path: Path) -> Extension:
     try:
         module = importlib.util.module_from_spec(spec)
     except ImportError as error:
-        raise BuildError(f"Cannot load {path}: {error}. If the file is damaged, delete it.") from None
+        raise BuildError(f"Cannot load {path}: {error}.") from None
     return Extension(module.ffi, module.lib, path)

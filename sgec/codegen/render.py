@@ -42,11 +42,19 @@ def c_names(names: list[str]) -> dict[str, str]:
     return fragments
 
 
+class _TemplateCache(jinja2.FileSystemBytecodeCache):
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        try:
+            super().load_bytecode(bucket)
+        except Exception:  # a damaged pickle can raise anything; the template is compiled again
+            bucket.reset()
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(read_template),
-        bytecode_cache=jinja2.FileSystemBytecodeCache(str(cache_folder())),
+        bytecode_cache=_TemplateCache(str(cache_folder())),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

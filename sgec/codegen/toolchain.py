@@ -94,4 +94,7 @@ def _cpu() -> str:
 
 
 def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return the CPUs that this process may use, within its affinity and its container's quota."""
+    from loky import cpu_count
+
+    return cpu_count()
