@@ -21,8 +21,8 @@ from watching import is_running, lines_in, wait_until
 import sgec
 from sgec.runs import prepare
 from sgec.workers.calls import Fault
-from sgec.workers.farm import Farm
-from sgec.workers.place import Place
+from sgec.workers.placement import Placement
+from sgec.workers.scorer import ParallelScorer
 
 DIGITS = "<s> ::= <d><d><d>\n<d> ::= 0|1|2|3|4|5|6|7|8|9\n"
 EXAMPLE = Path(__file__).parent.parent / "docs" / "examples" / "synthesis"
@@ -42,13 +42,13 @@ def story(result):
 
 
 def scores(function, programs, batch=False, **place):
-    farm, results = Farm(function, batch, Place(**place)), []
+    scorer, results = ParallelScorer(function, batch, Placement(**place)), []
     try:
-        farm.score(["0"], [], bool)  # after which the pieces hold many programs
-        farm.score(["0"] * 20, [], bool)
-        farm.score(programs, results, bool)
+        scorer.score(["0"], [], bool)  # after which the pieces hold many programs
+        scorer.score(["0"] * 20, [], bool)
+        scorer.score(programs, results, bool)
     finally:
-        farm.close()
+        scorer.close()
     return [result[0] if isinstance(result, list) else result for result in results]
 
 
@@ -95,12 +95,12 @@ def test_the_limit_is_for_each_program_and_not_for_loading(tmp_path):
 
 
 def test_a_worker_killed_while_idle_blames_no_one():
-    farm, pids = Farm(lambda text: os.getpid(), False, Place(workers=1)), []
-    farm.score(["a"], pids, bool)
+    scorer, pids = ParallelScorer(lambda text: os.getpid(), False, Placement(workers=1)), []
+    scorer.score(["a"], pids, bool)
     os.kill(int(pids[0][0]), signal.SIGKILL)
     wait_until(lambda: not is_running(int(pids[0][0])))
-    farm.score(["b"], pids, bool)
-    farm.close()
+    scorer.score(["b"], pids, bool)
+    scorer.close()
     assert not isinstance(pids[1], Fault) and pids[1] != pids[0]
 
 
@@ -180,6 +180,78 @@ def test_no_orphans(tmp_path, number, status):
     process.send_signal(number)
     finish(process, status)
     wait_until(lambda: not any(is_running(int(pid)) for pid in (tmp_path / "pids").read_text().split()), 5)
+
+
+def test_helpers_keep_the_namespace_that_programs_run_in():
+    namespace = {}
+    exec("def doubled(): return 2 * number", namespace)
+
+    def fitness(text):
+        exec(f"number = int('{text}')", namespace)
+        return namespace["doubled"]()
+
+    assert story(evolve(fitness, time_limit=30)) == story(evolve(fitness))
+
+
+def test_programs_can_call_globals_that_the_function_does_not_name():
+    main = {"__name__": "__main__", "lock": threading.Lock()}
+    exec("from math import sqrt\ndef cube(n): return n**3\nfitness = lambda text: eval(text)", main)
+    options = {"fitness": main["fitness"], "seed": 1, "generations": 1, "time_limit": 30}
+    assert sgec.run("<e> ::= cube(2) | sqrt(81)", **options).fitness == 8
+    with pytest.raises(sgec.FitnessError, match="(?s)NameError.*runs in another process"):
+        sgec.run("<e> ::= cu<rest>(2)\n<rest> ::= be | be", **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"workers": 1}])
+def test_edited_files_beside_a_script_are_read_again(tmp_path, options):
+    for folder, offset, scale in [("a", 1, 1), ("a", 2, 1), ("a", 2, 3), ("b", 4, 1)]:
+        project = tmp_path / folder
+        project.mkdir(exist_ok=True)
+        (project / "tuning.py").write_text(f"OFFSET = {offset}\n")
+        (project / "scale.txt").write_text(str(scale))
+        (project / "f.py").write_text(
+            "import pathlib, tuning\n"
+            "SCALE = int(pathlib.Path(__file__).with_name('scale.txt').read_text())\n"
+            "def f(text): return tuning.OFFSET * SCALE\n"
+        )
+        assert evolve(f"{project}/f.py:f", generations=0, **options).fitness == offset * scale
+
+
+def test_dask_work_outlasts_more_workers_than_dask_allows(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster,
+        cluster.get_client() as client,
+    ):
+        cluster.scheduler.allowed_failures = 0
+
+        def lose_the_worker():
+            wait_until((tmp_path / "working").exists)
+            [address] = cluster.scheduler.workers
+            cluster.sync(cluster.scheduler.remove_worker, address, stimulus_id="test")
+            (tmp_path / "lost").touch()
+            cluster.scale(2)
+
+        def fitness(text):
+            (tmp_path / "working").touch()
+            while not (tmp_path / "lost").exists():
+                time.sleep(0.01)
+            return int(text)
+
+        thread = threading.Thread(target=lose_the_worker)
+        thread.start()
+        result = evolve(fitness, executor=client)
+        thread.join()
+    assert story(result) == story(evolve(int))
+
+
+def test_a_cluster_is_given_more_batches_than_it_has_threads():
+    distributed = pytest.importorskip("distributed")
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.Client(n_workers=1, threads_per_worker=1, set_as_default=False, **local) as client:
+        sizes = scores(lambda texts: [len(texts)] * len(texts), ["0"] * 20, batch=True, executor=client)
+    assert sizes == [5] * 20
 
 
 def test_the_synthesis_example():

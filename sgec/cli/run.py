@@ -19,7 +19,7 @@ from sgec.evolution.settings import SEARCH_OPTIONS
 from sgec.module import THREADS
 from sgec.problems import PROBLEM_OPTIONS
 from sgec.problems.bundled import bundled_problems
-from sgec.workers.place import PLACE_OPTIONS
+from sgec.workers.placement import PLACEMENT_OPTIONS
 
 
 @click.command(
@@ -49,7 +49,7 @@ def run(problem: str | None, as_json: bool, **options: Any) -> None:
         for option in SEARCH_OPTIONS
         if option.name in runs.RESUME_LIMITS
     ],
-    [THREADS, *PLACE_OPTIONS],
+    [THREADS, *PLACEMENT_OPTIONS],
     [
         replace(option, help="Where the file is now, if it has moved.")
         for option in PROBLEM_OPTIONS

@@ -1,6 +1,7 @@
 """A fitness function written in Python."""
 
 import math
+import re
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -18,7 +19,7 @@ from sgec.errors import FitnessError, SettingsError
 from sgec.grammar.model import Grammar
 from sgec.signals import SignalWatch
 from sgec.workers.calls import Fault, call_batch, failure, numbers
-from sgec.workers.place import Place
+from sgec.workers.placement import Placement
 from sgec.workers.script import Script
 
 
@@ -56,7 +57,11 @@ class Function(Problem):
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
         extras = self.values if cases or self.values > 1 else 0
-        scorer = _Remembering(self._scorer(), dict(self.tried)) if self.tried else self._scorer()
+        scorer = self._scorer(
+            " ".join(piece for each in grammar.productions for piece in each if isinstance(piece, str))
+        )
+        if self.tried:
+            scorer = _Remembering(scorer, dict(self.tried))
         return open_callback(scorer, partial(self._fill, cases), extras, 0 if cases else extras)
 
     def fingerprint(self) -> str:
@@ -67,9 +72,9 @@ class Function(Problem):
 
     def with_vectors(self, some_phenotypes: Callable[[], list[str]]) -> "Function":
         """Try programs until one tells how many values there are: a lone NaN, a hang or a crash does not."""
-        tried, values = {}, 1
-        with closing(self._scorer()) as scorer:
-            for phenotype in dict.fromkeys(some_phenotypes()):
+        tried, values, phenotypes = {}, 1, dict.fromkeys(some_phenotypes())
+        with closing(self._scorer(" ".join(phenotypes))) as scorer:
+            for phenotype in phenotypes:
                 results: list[Any] = []
                 scorer.score([phenotype], results, bool)
                 tried[phenotype] = row = _row(results[0], phenotype)
@@ -78,14 +83,15 @@ class Function(Problem):
                     break
         return replace(self, values=values, tried=tried)
 
-    def _place(self) -> Place:
-        return Place(self.workers, self.time_limit, self.scheduler, self.executor)
+    def _place(self) -> Placement:
+        return Placement(self.workers, self.time_limit, self.scheduler, self.executor)
 
-    def _scorer(self) -> Scorer:
+    def _scorer(self, text: str) -> Scorer:
+        """`text` has the words that programs use, which may name the function's globals."""
         if place := self._place():
-            from sgec.workers.farm import Farm
+            from sgec.workers.scorer import ParallelScorer
 
-            return Farm(self.function, self.batch, place)
+            return ParallelScorer(self.function, self.batch, place, set(re.findall(r"\w+", text)))
         return _InProcess(self.function.load() if isinstance(self.function, Script) else self.function, self.batch)
 
     def _fill(

@@ -23,9 +23,9 @@ from sgec.experiments.store import Records, Store
 from sgec.files import FilePath
 from sgec.options import Option, check_all, one_of
 from sgec.workers.calls import with_frames
-from sgec.workers.place import SCHEDULER, Place
+from sgec.workers.placement import SCHEDULER, Placement
 from sgec.workers.pool import Pool, result_of
-from sgec.workers.process import Crashed, Site
+from sgec.workers.process import Crashed, Worker
 
 EXPERIMENT_OPTIONS = (
     Option("out", object, None, "The folder for the results. Default: results/NAME."),
@@ -56,7 +56,7 @@ def experiment(
     options = check_all(EXPERIMENT_OPTIONS, options)
     if not isinstance(definition, Mapping) and "out" not in options:
         options["out"] = Path(str(definition)).parent / "results" / Path(str(definition)).stem
-    place = Place(options.get("workers"), None, options.get("scheduler"), executor)
+    place = Placement(options.get("workers"), None, options.get("scheduler"), executor)
     read = read_definition(definition, options.get("runs"))
     return _conduct(read, prepare_parts(read), place, options, progress)
 
@@ -71,7 +71,7 @@ def reproductions(
 ) -> list[Callable[[], Report]]:
     """Check all of a paper's experiments, and return a function that runs each."""
     options = check_all(EXPERIMENT_OPTIONS, options)
-    place = Place(options.get("workers"), None, options.get("scheduler"), executor)
+    place = Placement(options.get("workers"), None, options.get("scheduler"), executor)
     paper, _, chosen = str(name).partition("/")
     known = bundled_experiments()
     found = known[one_of("paper", paper, known)]
@@ -94,7 +94,11 @@ def bundled_experiments() -> dict[str, dict[str, Path]]:
 
 
 def _conduct(
-    definition: Definition, parts: dict[str, Part], place: Place, options: dict[str, Any], progress: OnProgress | None
+    definition: Definition,
+    parts: dict[str, Part],
+    place: Placement,
+    options: dict[str, Any],
+    progress: OnProgress | None,
 ) -> Report:
     folder = Path(options["out"]).absolute() if "out" in options else None
     wanted = [(name, seed) for name, part in parts.items() for seed in part.seeds]
@@ -148,7 +152,9 @@ def _showing(progress: OnProgress | None, done: int, total: int, saved: bool) ->
         raise
 
 
-def _make_all(parts: dict[str, Part], missing: list[tuple[str, int]], place: Place) -> Generator[Record, None, None]:
+def _make_all(
+    parts: dict[str, Part], missing: list[tuple[str, int]], place: Placement
+) -> Generator[Record, None, None]:
     """Yield the record of each run as it finishes."""
     if not missing:
         return
@@ -158,7 +164,7 @@ def _make_all(parts: dict[str, Part], missing: list[tuple[str, int]], place: Pla
         jobs = [part.job for part in parts.values() if isinstance(part, Runs)]
         sources = {source for job in jobs for source in (job.module.source, job.problem.source(job.module.grammar))}
         build_together([engine_source(), *sources])
-        threads, place = 1 if place.workers else usable_cpus() // workers, Place(workers)
+        threads, place = 1 if place.workers else usable_cpus() // workers, Placement(workers)
         if workers == 1:
             yield from (_make(parts, name, seed, threads) for name, seed in missing)
             return
@@ -171,9 +177,9 @@ def _make_all(parts: dict[str, Part], missing: list[tuple[str, int]], place: Pla
                 yield result_of(finished.get())
 
 
-def _make_at(site: Site, name: str, seed: int, threads: int) -> Record:
+def _make_at(worker: Worker, name: str, seed: int, threads: int) -> Record:
     try:
-        return site.call(_make_elsewhere, name, seed, threads)
+        return worker.call(_make_elsewhere, name, seed, threads)
     except Crashed:
         raise FitnessError(
             f"{name}, seed {seed}: the run's process died. If the fitness function can crash, give it a time_limit."

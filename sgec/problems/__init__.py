@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from sgec.domains.base import Problem
 from sgec.domains.structure import STRUCTURE_OPTIONS
@@ -10,7 +10,7 @@ from sgec.errors import SettingsError
 from sgec.options import Option, take
 from sgec.problems import function, own
 from sgec.problems.bundled import Bundled
-from sgec.workers.place import PLACE_OPTIONS, Place
+from sgec.workers.placement import PLACEMENT_OPTIONS, Placement
 
 PROBLEM_OPTIONS = (
     Option("data", object, None, "A table to fit."),
@@ -26,7 +26,7 @@ PROBLEM_OPTIONS = (
     Option("maximise", bool, None, "A higher value of the function is better."),
     Option("batch", bool, None, "The function takes a list of phenotypes, and returns a list."),
     Option("noisy", bool, None, "The function's value varies: score a phenotype each time it appears."),
-    *PLACE_OPTIONS,
+    *PLACEMENT_OPTIONS,
     Option("domain", object, None, "FILE.c, your own domain; or with a table, regression, classification or boolean."),
     Option("goal", float, None, "A fitness at least this good is a solution.", low=-float("inf")),
 )
@@ -47,7 +47,7 @@ def make_problem(
     options = dict(options)
     goal = options.pop("goal", None)
     source = next((name for name in _MAKERS if name in options), None)
-    place = {} if source == "fitness" else take(PLACE_OPTIONS, options)  # a function has its own
+    place = {} if source == "fitness" else take(PLACEMENT_OPTIONS, options)  # a function has its own
     if source:
         maker, what = _MAKERS[source], f"a run with {source}"
     elif bundled:
@@ -55,14 +55,14 @@ def make_problem(
     else:
         return None
     accepted = inspect.signature(maker).parameters
-    for name in options.keys() - accepted.keys():
-        raise SettingsError(f"The option {name} does not apply to {what}.")
+    if refused := [name for name in options if name not in accepted]:
+        raise SettingsError(f"The option {refused[0]} does not apply to {what}.")
     offered = {"seed": seed, "read_grammar": read_grammar}
     problem = maker(**options, **{name: value for name, value in offered.items() if name in accepted})
     if goal is not None:
         problem.goal = goal
     if place:
-        from sgec.domains.elsewhere import Elsewhere
+        from sgec.domains.remote import RemoteProblem
 
-        return Elsewhere(problem, Place(**place))
+        return cast(Problem, RemoteProblem(problem, Placement(**place)))
     return problem

@@ -1,12 +1,15 @@
 """The problems that `sgec run NAME` knows."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from typing import Any
 
+from sgec.domains import detect_domain
 from sgec.domains.base import Problem
+from sgec.grammar.model import Grammar
 
 # Each of these modules has PROBLEMS, a dict of Bundled by name.
 _MODULES = ("sge_paper", "classic", "tag3p_thesis")
@@ -28,3 +31,11 @@ def bundled_problems() -> dict[str, Bundled]:
         for module in _MODULES
         for name, problem in import_module(f"sgec.problems.{module}").PROBLEMS.items()
     }
+
+
+def bundled_for(grammar: Grammar) -> str | None:
+    """Return the bundled problem that scores a grammar which came with no data."""
+    if detect_domain(grammar) != "ant":
+        return None
+    logging.getLogger("sgec").info("The grammar is an ant's, and there is no --trail: using the Santa Fe trail.")
+    return "ant"

@@ -9,16 +9,20 @@ from typing import Any
 
 from sgec.errors import FitnessError
 from sgec.workers.calls import Fault, Loaded, call_batch, failure, numbers, with_frames
-from sgec.workers.process import Crashed, Lost, Site, tick
+from sgec.workers.process import Crashed, Worker, WorkerLost, tick
 
 SLICE = 0.1  # seconds after which a process hands back what it has, which bounds the work that a crash loses
 GRACE = 0.2  # seconds past the limit after which a process that ignored its alarm is killed
 MOST_IN_SLICE = 4096  # well below the ticks that a pipe holds
+_MISSING_GLOBAL = (
+    "With workers or time_limit, the function runs in another process, which has only the globals that its code or the "
+    "grammar names. To keep all of them, put the function in a file and give it as FILE.py:FUNCTION."
+)
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """The cargo of a pool that scores programs."""
+    """The context of a pool that scores programs."""
 
     function: Callable[[Any], Any]
     batch: bool
@@ -30,15 +34,15 @@ class Scoring:
         vars(self).update(state, function=function.load() if isinstance(function, Loaded) else function)
 
 
-class _Late(BaseException):
+class _TimeLimitPassed(BaseException):
     """Raised inside the user's code. `except Exception` does not catch it."""
 
 
-def score_piece(site: Site, phenotypes: list[str], batch: bool, limit: float | None) -> list[Any]:
+def score_piece(worker: Worker, phenotypes: list[str], batch: bool, limit: float | None) -> list[Any]:
     """Return each phenotype's numbers, or its Fault."""
     deadline = None if limit is None else SLICE + limit + GRACE
     if batch:
-        return _halving(site, phenotypes, deadline)
+        return _halving(worker, phenotypes, deadline)
     results: list[Any] = []
     faults: dict[int, Fault] = {}
     while (done := len(results)) < len(phenotypes):
@@ -47,8 +51,8 @@ def score_piece(site: Site, phenotypes: list[str], batch: bool, limit: float | N
             continue
         end = min(done + MOST_IN_SLICE, len(phenotypes), *faults)
         try:
-            results += site.call(_score_slice, phenotypes[done:end], limit=deadline)
-        except Lost as lost:
+            results += worker.call(_score_slice, phenotypes[done:end], limit=deadline)
+        except WorkerLost as lost:
             # With no tick, the process was dead before the call, by no program's fault.
             if lost.ticks:
                 faults[done + lost.ticks - 1] = _fault(lost)
@@ -57,22 +61,22 @@ def score_piece(site: Site, phenotypes: list[str], batch: bool, limit: float | N
     return results
 
 
-def _halving(site: Site, phenotypes: list[str], deadline: float | None) -> list[Any]:
+def _halving(worker: Worker, phenotypes: list[str], deadline: float | None) -> list[Any]:
     """Split a batch that fails until the programs to blame stand alone."""
     try:
-        results = site.call(_score_batch, phenotypes, limit=deadline)
-    except Lost as lost:
+        results = worker.call(_score_batch, phenotypes, limit=deadline)
+    except WorkerLost as lost:
         if not lost.ticks and not lost.fresh:
-            return _halving(site, phenotypes, deadline)
+            return _halving(worker, phenotypes, deadline)
         results = _fault(lost)
     if not isinstance(results, Fault):
         return results
     if not (half := len(phenotypes) // 2):
         return [results]
-    return _halving(site, phenotypes[:half], deadline) + _halving(site, phenotypes[half:], deadline)
+    return _halving(worker, phenotypes[:half], deadline) + _halving(worker, phenotypes[half:], deadline)
 
 
-def _fault(lost: Lost) -> Fault:
+def _fault(lost: WorkerLost) -> Fault:
     return Fault.CRASHED if isinstance(lost, Crashed) else Fault.TIMED_OUT
 
 
@@ -84,6 +88,8 @@ def _score_slice(scoring: Scoring, phenotypes: list[str]) -> list[Any]:
             result = alarm.call(scoring.function, phenotype)
         except (Exception, SystemExit) as error:
             problem = failure(error, phenotype)
+            if isinstance(error, NameError):
+                problem = FitnessError(f"{problem}\n{_MISSING_GLOBAL}")
             problem.__cause__ = error
             raise with_frames(problem) from None
         results.append(result if type(result) in (float, Fault) else numbers(result, phenotype))
@@ -133,5 +139,5 @@ class _Alarm:
         try:
             os.waitpid(-1, os.WNOHANG)
         except ChildProcessError:
-            raise _Late from None
+            raise _TimeLimitPassed from None
         # The function has started processes, which would outlive the exception. The parent will kill them all.

@@ -1,25 +1,26 @@
-"""Tasks that share some cargo, on local processes, on a user's executor or on a Dask cluster."""
+"""Tasks that share one context, on local processes, on a user's executor or on a Dask cluster."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any
 
 from sgec.codegen.toolchain import usable_cpus
-from sgec.errors import FitnessError, SettingsError
-from sgec.workers.place import Place
-from sgec.workers.sites import Sites, release, run_held
+from sgec.errors import FitnessError
+from sgec.workers.group import WorkerGroup, run_held
+from sgec.workers.pickling import pack
+from sgec.workers.placement import Placement
 
 
 class Pool:
-    """`submit(task, *arguments)` runs `task(site, *arguments)`, and the site makes calls on the cargo.
+    """`submit(task, *arguments)` runs `task(worker, *arguments)`, and the worker makes calls on the context.
 
-    The site is a process of its own, except on a user's executor when there is no time limit.
+    The worker is a process of its own, except on a user's executor when there is no time limit.
+    `names` are the words that evolved programs may use: see `pack`.
     """
 
-    def __init__(self, cargo: Any, place: Place) -> None:
+    def __init__(self, context: Any, place: Placement, names: Collection[str] = ()) -> None:
         executor, scheduler, isolated = place.executor, place.scheduler, place.time_limit is not None
         self._closing = ExitStack()
         self._pending: set[Future[Any]] = set()
@@ -27,20 +28,21 @@ class Pool:
         self._run: Callable[..., Any] = run_held
         self._before: tuple[Any, ...] = ()  # the first arguments of `_run`
         self.size: Callable[[], int] = lambda: getattr(self._executor, "_max_workers", None) or usable_cpus()
+        self.elastic = False  # more workers may be started for tasks that wait
         key = secrets.token_hex(8)
         if scheduler or type(executor).__module__.startswith("distributed."):
             from sgec.workers.cluster import joined
 
-            cluster = self._closing.enter_context(joined(scheduler or executor, _pack(cargo), partial(release, key)))
-            self._executor, self._before, self.size = cluster.executor, (key, cluster.payload, True), cluster.size
+            cluster = self._closing.enter_context(joined(scheduler or executor, key, pack(context, names)))
+            self._executor, self.size, self.elastic = cluster, cluster.size, True
         elif executor is None or isinstance(executor, ThreadPoolExecutor):
             if executor is None:
                 self._executor, isolated = self._closing.enter_context(ThreadPoolExecutor(place.workers or 1)), True
-            sites = Sites(_pack(cargo) if isolated else cargo, isolated, self.size())
-            self._closing.callback(sites.close)
-            self._run = sites.run
+            workers = WorkerGroup(pack(context, names) if isolated else context, isolated, self.size())
+            self._closing.callback(workers.close)
+            self._run = workers.run
         else:
-            self._before = key, _pack(cargo), isolated
+            self._before = key, pack(context, names), isolated
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
         with _reporting_loss():
@@ -80,15 +82,3 @@ def _reporting_loss() -> Iterator[None]:
             cause = str(error) or "it was shut down, or its scheduler is gone"
             raise FitnessError(f"The executor dropped the work: {cause}.") from None
         raise
-
-
-def _pack(cargo: Any) -> bytes:
-    import cloudpickle
-
-    try:
-        return cloudpickle.dumps(cargo)
-    except Exception as error:
-        raise SettingsError(
-            f"The problem cannot be sent to another process: {error}. "
-            "Open files, locks and connections inside the fitness function, or use a ThreadPoolExecutor."
-        ) from None

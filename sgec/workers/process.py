@@ -1,10 +1,9 @@
-"""A child process that holds some cargo and runs calls on it. It can hang or die without harm to its parent."""
+"""A child process that holds a context, such as a fitness function, and runs calls on it. It may hang or die."""
 
 import multiprocessing
 import multiprocessing.resource_tracker
 import multiprocessing.util
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -16,46 +15,47 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
-from sgec.errors import FitnessError, SgecError
+from sgec.errors import FitnessError
+from sgec.workers.pickling import unpack
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 _starting = threading.Lock()
 # In the child:
-_cargo: Any = None
+_context: Any = None
 _ticks: Connection | None = None
 
 
 @dataclass
-class Lost(Exception):
+class WorkerLost(Exception):
     """A call cost the process its life."""
 
     ticks: int  # how often the call had used `tick`
     fresh: bool  # it was the process's first call
 
 
-class Hung(Lost):
+class Hung(WorkerLost):
     pass
 
 
-class Crashed(Lost):
+class Crashed(WorkerLost):
     pass
 
 
 @dataclass(frozen=True)
-class Here:
+class InlineWorker:
     """Runs calls in this process, where nothing can limit their time."""
 
-    cargo: Any
+    context: Any
 
     def call(self, function: Callable[..., Any], *arguments: Any, limit: float | None = None) -> Any:
-        return function(self.cargo, *arguments)
+        return function(self.context, *arguments)
 
     def close(self) -> None:
         pass
 
 
-class Process:
+class ProcessWorker:
     """Starts at the first call, and again after a hang or a crash. One thread calls it; any may close it."""
 
     def __init__(self, payload: bytes, neighbours: int | None) -> None:
@@ -66,7 +66,7 @@ class Process:
         self._stop: Callable[[], object] = lambda: None
 
     def call(self, function: Callable[..., Any], *arguments: Any, limit: float | None = None) -> Any:
-        """Return `function(cargo, *arguments)`, or raise Hung or Crashed. Starting up is not timed."""
+        """Return `function(context, *arguments)`, or raise Hung or Crashed. Starting up is not timed."""
         if fresh := self._executor is None:
             self._start()
         try:
@@ -91,7 +91,7 @@ class Process:
             (watched, lifeline), (self._ticks, ticking) = multiprocessing.Pipe(False), multiprocessing.Pipe(False)
             os.set_blocking(self._ticks.fileno(), False)
             self._executor = loky.ProcessPoolExecutor(
-                1, initializer=_follow, initargs=(watched, ticking), env=self._environment()
+                1, initializer=_die_with_parent, initargs=(watched, ticking), env=self._environment()
             )
             # Unlike atexit, this also runs in another pool's worker, before that waits for its children.
             self._stop = multiprocessing.util.Finalize(self, _kill, (self._executor, lifeline), exitpriority=30)
@@ -108,7 +108,7 @@ class Process:
     def _environment(self) -> dict[str, str]:
         from sgec.codegen.toolchain import usable_cpus
 
-        # A crash is counted, not printed; and loky must not replace a process that grows, since it holds the cargo.
+        # A crash is counted, not printed; and loky must not replace a process that grows, since it holds the context.
         settings = {"PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", ""), "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
         if self._neighbours and not os.environ.keys() & _THREAD_LIMITS:
             settings |= dict.fromkeys(_THREAD_LIMITS, str(max(1, usable_cpus() // self._neighbours)))
@@ -125,25 +125,13 @@ class Process:
             self._executor = None
 
 
-Site = Here | Process
+Worker = InlineWorker | ProcessWorker
 
 
 def tick() -> None:
     """Mark progress in a way that outlasts a crash."""
     if _ticks and threading.current_thread() is threading.main_thread():
         os.write(_ticks.fileno(), b".")
-
-
-def unpack(payload: bytes) -> Any:
-    try:
-        return pickle.loads(payload)
-    except SgecError:
-        raise
-    except Exception as error:
-        raise FitnessError(
-            f"A worker cannot load the problem: {type(error).__name__}: {error}. "
-            "Workers need the same packages as the client, and any module that a fitness function comes from."
-        ) from None
 
 
 @contextmanager
@@ -168,7 +156,7 @@ def _kill(executor: Any, lifeline: Connection) -> None:
     executor.shutdown(wait=True, kill_workers=True)
 
 
-def _follow(lifeline: Connection, ticks: Connection) -> None:
+def _die_with_parent(lifeline: Connection, ticks: Connection) -> None:
     """Have this process, and all that it starts, killed when the parent says so or dies.
 
     A thread could not do it, since C code that hangs may hold the interpreter's lock.
@@ -185,12 +173,12 @@ def _follow(lifeline: Connection, ticks: Connection) -> None:
 
 
 def _load(payload: bytes) -> None:
-    global _cargo
-    _cargo = unpack(payload)
+    global _context
+    _context = unpack(payload)
 
 
 def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     try:
-        return function(_cargo, *arguments)
+        return function(_context, *arguments)
     finally:  # the process ends by being killed, which would lose what the user's code has printed
         sys.stdout.flush()

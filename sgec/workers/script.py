@@ -3,13 +3,15 @@
 import ast
 import hashlib
 import linecache
+import secrets
+import site
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
-from importlib.machinery import ModuleSpec
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
@@ -30,6 +32,8 @@ class Script(Loaded):
     name: str
     text: str
     neighbours: tuple[tuple[str, bytes], ...]  # by path from the script's folder
+    # Each reading runs the file anew, since the data that it loads may have changed.
+    reading: str = field(default_factory=partial(secrets.token_hex, 6))
 
     @classmethod
     def read(cls, reference: str) -> "Script":
@@ -76,7 +80,7 @@ def _imports(source: str | bytes) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class _Carried:
+class _NeighbourImporter:
     """Imports a script's neighbours from its own copies of them."""
 
     folder: Path
@@ -84,8 +88,12 @@ class _Carried:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         stem = name.replace(".", "/")
-        for file in self.sources.keys() & {f"{stem}.py", f"{stem}/__init__.py"}:
-            return ModuleSpec(name, self, origin=file, is_package=file != f"{stem}.py")  # type: ignore[arg-type]
+        for file in (f"{stem}/__init__.py", f"{stem}.py"):
+            if file in self.sources:
+                spec = ModuleSpec(name, self, origin=file)  # type: ignore[arg-type]
+                if file != f"{stem}.py":
+                    spec.submodule_search_locations = [str(self.folder / stem)]
+                return spec
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -95,11 +103,25 @@ class _Carried:
         file = module.__spec__.origin
         _run(module, str(self.folder / file), decode_source(self.sources[file]))
 
-    def are_on_disk(self) -> bool:
-        try:
-            return all((self.folder / file).read_bytes() == source for file, source in self.sources.items())
-        except OSError:
-            return False
+
+def _install_neighbours(script: Script) -> None:
+    """Have the script import the neighbours as they were read, whatever this process has imported before."""
+    folder = Path(script.path).parent
+    top_names = {file: Path(file).parts[0].removesuffix(".py") for file, _ in script.neighbours}
+    own = {name for name in top_names.values() if not _is_installed(name)}
+    for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+        del sys.modules[name]
+    sources = {file: source for file, source in script.neighbours if top_names[file] in own}
+    others = [finder for finder in sys.meta_path if not isinstance(finder, _NeighbourImporter)]
+    sys.meta_path[:] = [_NeighbourImporter(folder, sources), *others]
+    if str(folder) not in sys.path:  # for imports that the text does not show
+        sys.path.append(str(folder))
+
+
+def _is_installed(name: str) -> bool:
+    """A file beside a script does not replace a module that sgec itself may be using."""
+    spec = PathFinder.find_spec(name, [*site.getsitepackages(), site.getusersitepackages()])
+    return name in sys.stdlib_module_names or (spec is not None and spec.origin is not None)
 
 
 def _run(module: ModuleType, path: str, text: str) -> None:
@@ -108,17 +130,12 @@ def _run(module: ModuleType, path: str, text: str) -> None:
     exec(compile(text, path, "exec"), vars(module))
 
 
-@cache
+@lru_cache(maxsize=256)
 def _load(script: Script) -> Callable[[Any], Any]:
     """Run the file as a module."""
     module = ModuleType(f"sgec_fitness_{script.identity[:12]}")
     sys.modules[module.__name__] = module
-    carried = _Carried(Path(script.path).parent, dict(script.neighbours))
-    if not carried.are_on_disk():
-        sys.path[:] = [entry for entry in sys.path if Path(entry).absolute() != carried.folder]
-        sys.meta_path.append(carried)
-    elif str(carried.folder) not in sys.path:
-        sys.path.append(str(carried.folder))
+    _install_neighbours(script)
     arguments, sys.argv = sys.argv, [script.path]  # a script that parses its command line must not see sgec's
     try:
         _run(module, script.path, script.text)

@@ -7,7 +7,7 @@ from sgec.errors import SettingsError
 from sgec.options import Option, check_all
 
 SCHEDULER = Option("scheduler", object, None, "The address of a Dask scheduler whose workers do the work.")
-PLACE_OPTIONS = (
+PLACEMENT_OPTIONS = (
     Option("workers", int, None, "Score programs in this many processes.", 1, 1024),
     Option("time_limit", float, None, "Seconds that one program may take; past them it scores worst.", 0.001, 1e6),
     SCHEDULER,
@@ -16,7 +16,7 @@ PLACE_OPTIONS = (
 
 
 @dataclass(frozen=True)
-class Place:
+class Placement:
     """False if the work stays in the run's own process."""
 
     workers: int | None = None
@@ -25,7 +25,7 @@ class Place:
     executor: Any = None
 
     def __post_init__(self) -> None:
-        given = check_all(PLACE_OPTIONS, vars(self))
+        given = check_all(PLACEMENT_OPTIONS, vars(self))
         vars(self).update(given)
         if len(places := [name for name in given if name != "time_limit"]) > 1:
             raise SettingsError(f"Give one of {' and '.join(places)}: each says where the work is done.")

@@ -2,22 +2,26 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import wait
 from typing import Any
 
 from sgec.workers.pieces import SLICE, Scoring, score_piece
-from sgec.workers.place import Place
+from sgec.workers.placement import Placement
 from sgec.workers.pool import Pool, result_of
 
 POLL_SECONDS = 0.05
 SHORTEST_PIECE = 0.005  # seconds; less work than this is not worth a message
+BATCHES_PER_THREAD = 4  # on a cluster, which grows only while tasks are waiting
 
 
-class Farm:
+class ParallelScorer:
     """Its processes start with the first batch."""
 
-    def __init__(self, function: Callable[[Any], Any], batch: bool, place: Place) -> None:
+    def __init__(
+        self, function: Callable[[Any], Any], batch: bool, place: Placement, names: Collection[str] = ()
+    ) -> None:
+        self._names = names
         self._scoring, self._place = Scoring(function, batch, place.time_limit), place
         self._pool: Pool | None = None
         self._cost: float | None = None  # seconds for a program, as last measured
@@ -26,10 +30,10 @@ class Farm:
         """Append each phenotype's result, in order, until they are all done or the run is stopped."""
         place, scoring = self._place, self._scoring
         if self._pool is None:
-            self._pool = Pool(scoring, place)
+            self._pool = Pool(scoring, place, self._names)
         started, size = time.monotonic(), self._pool.size()
         try:
-            pieces = self._pieces(phenotypes, size)
+            pieces = self._pieces(phenotypes, size * BATCHES_PER_THREAD if self._pool.elastic else size)
             for future in [self._pool.submit(score_piece, piece, scoring.batch, scoring.limit) for piece in pieces]:
                 while not future.done():
                     if stopped():
