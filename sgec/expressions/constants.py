@@ -2,13 +2,15 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 from sgec.expressions.formula import parse_python
 from sgec.expressions.primitives import FIT, PLACEHOLDERS, TUNED
 from sgec.expressions.tidying import tidy_factors
+from sgec.expressions.tree import Node, apply, factors, is_negative, number, rewrite, walk
 
 _FORM = re.compile(r"(?<![\w.])[^\W\d]\w*\.[a-z]+")
 _COLUMN = re.compile(r"\b(?:[xX](?:\.iloc)?\[[^\]]*\]|\w+)")
@@ -112,8 +114,14 @@ class Constants:
         return re.sub(r"(?<!\*)\*1/(?!/)", "/", "".join(pieces))
 
 
-def without_fit(sentence: str) -> str:
+@overload
+def without_fit(sentence: str) -> str: ...
+@overload
+def without_fit(sentence: Node) -> Node: ...
+def without_fit(sentence: str | Node) -> str | Node:
     """Return the sentence with plain brackets for each fit(), and none for one around the whole."""
+    if isinstance(sentence, Node):
+        return rewrite(sentence, lambda node: node.args[0] if node.op == "fit" else node)
     if not _FIT.search(sentence):
         return sentence
     bare, tree = _FIT.sub("", sentence).strip(), parse_python(sentence)
@@ -138,3 +146,77 @@ def terms_of(sentence: str) -> tuple[str, ...]:
 
 def joined(terms: Sequence[str]) -> str:
     return "".join(terms).strip().removeprefix("+").lstrip()
+
+
+def constants(tree: Node) -> list[Node]:
+    """Return each c, c[i] and tune(), as often as it is written. The evaluator numbers them in this order."""
+    return [node for node in walk(tree) if node.op in ("constant", "tuned")]
+
+
+def with_constants(tree: Node, replacements: Sequence[Node]) -> Node:
+    """Replace each of `constants(tree)`."""
+    if len(replacements) != len(constants(tree)):
+        raise ValueError(f"There are {len(constants(tree))} constants, not {len(replacements)}.")
+    remaining = iter(replacements)
+    return rewrite(tree, lambda node: next(remaining) if node.op in ("constant", "tuned") else node)
+
+
+def filled(tree: Node, values: Sequence[float], digits: int = 17) -> Node:
+    """Return the formula: the sentence with its numbers, rounded to so many significant figures."""
+    numbers = [number(float(f"{value:.{digits}g}") + 0.0) for value in values]  # adding 0 makes -0.0 into 0.0
+    return rewrite(with_constants(without_fit(tree), numbers), _neater)
+
+
+def _neater(node: Node) -> Node:
+    """Write 2.5*1/x as 2.5/x, and a + -2.5*x as a - 2.5*x. Neither changes a value by as much as a rounding."""
+    match node:
+        case Node("div", (Node("mul", (left, Node("number", value=1)), spelling=None), right), spelling=None):
+            return apply("div", left, right)
+        case Node("add" | "sub", (left, right), spelling=None):
+            products = []
+            while right.op in ("mul", "div"):
+                products.append(right)
+                right = right.args[0]
+            if is_negative(right) and isinstance(right.value, float):
+                right = number(-right.value)
+                for product in reversed(products):
+                    right = product.with_args([right, product.args[1]])
+                return apply("sub" if node.op == "add" else "add", left, right)
+    return node
+
+
+def frozen(tree: Node, values: Sequence[float], linear: Sequence[bool]) -> Node:
+    """Return the sentence with its nonlinear constants in tune(); or as plain numbers, if they must stay equal."""
+    written = constants(tree)
+    uses = Counter(written)
+    replacements = []
+    for node, value, is_linear in zip(written, values, linear, strict=True):
+        if is_linear:
+            replacements.append(node)
+        elif node.op == "constant" and node.value is not None and uses[node] > 1:
+            replacements.append(number(float(value)))
+        else:
+            replacements.append(Node("tuned", value=float(value)))
+    return with_constants(without_fit(tree), replacements)
+
+
+def is_weighted(term: Node) -> bool:
+    """Whether a term has a weight of its own, so that leaving it out is giving it the weight 0."""
+    while term.op in ("neg", "pos"):
+        term = term.args[0]
+    for factor, power in factors(term):
+        while factor.op in ("neg", "pos"):
+            factor = factor.args[0]
+        if power > 0 and factor.op == "constant" and factor.value is None:
+            return True
+    return False
+
+
+def tunable(tree: Node) -> Node:
+    """Put each number with a decimal point in tune(), so that a printed formula can be fitted again."""
+
+    def tuned(node: Node) -> Node:
+        is_fitted = node.op == "number" and isinstance(node.value, float) and not node.spelling
+        return Node("tuned", value=node.value) if is_fitted else node
+
+    return rewrite(tree, tuned)

@@ -2,16 +2,15 @@
 
 import ast
 import keyword
-import logging
 import re
-import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from sgec.errors import GrammarError, listing, suggestion
 from sgec.expressions import primitives as table
+from sgec.expressions.binding import OFFER, Binding, bind, bind_columns, identifiers, is_positional  # noqa: F401
 from sgec.expressions.forms import FORMS
 from sgec.expressions.formula import parse_python
 from sgec.expressions.primitives import Primitive
@@ -19,12 +18,8 @@ from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar, Rule
 from sgec.grammar.words import Word, words
 
-_OFFER = " To score these sentences with Python code of your own, use --fitness FILE.py:FUNCTION."
 _ALWAYS = {"0", "(", ")", ",", "+", "-", "*", "/", "else"}
 _INDEXED = re.compile(r"([^\[]+)\[(?::,)?(-?[0-9]+)\]")
-_NUMBERED = re.compile(r"([xX])_?([0-9]{1,9})")
-_LETTERS = {"x": 0, "X": 0, "y": 1, "Y": 1, "z": 2, "Z": 2}
-_RESERVED = {*table.BY_SPELLING, *table.NUMBERS, "const", table.TUNED, "np", "numpy", "math"}
 
 Functions = tuple[tuple[str, int], ...]  # the names and arities of a user's C functions
 
@@ -40,6 +35,7 @@ class Vocabulary:
     forms: frozenset[str]  # such as age.scaled
     xor: Rule | None  # one that has ^
     has_arithmetic: bool
+    texts: Mapping[str, str]  # each quoted literal as written, with its value
     has_constants: bool  # c[i], tune() or a form; a bare placeholder may still be a column's name
 
     @property
@@ -57,6 +53,7 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
     own = {name: table.user_function(name, arity) for name, arity in functions}
     used, names, indices, has_arithmetic, has_constants = set(table.ARITHMETIC), {}, {}, False, False
     calls: dict[str, Primitive] = {}
+    texts: dict[str, str] = {}
     forms, xor = set(), None
     try:
         for word in words(grammar):
@@ -66,7 +63,9 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
             xor = word.rule if text == "^" else xor
             if text in _ALWAYS:
                 continue
-            if text in (f"{table.TUNED}(", f"{table.FIT}(") or (indexed and indexed[1] == "c"):
+            if text[0] in "\"'" and (literal := parse_python(text)):
+                texts[text] = ast.literal_eval(literal)
+            elif text in (f"{table.TUNED}(", f"{table.FIT}(") or (indexed and indexed[1] == "c"):
                 has_constants = True
             elif indexed and indexed[1] in table.TABLES:
                 indices[int(indexed[2])] = word
@@ -88,11 +87,11 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
             used.add(table.BY_SPELLING["and"])  # for a < b < c
         _check_syntax(grammar, calls)
     except GrammarError as error:
-        raise GrammarError(str(error).replace("\n", _OFFER + "\n", 1)) from None
+        raise GrammarError(str(error).replace("\n", OFFER + "\n", 1)) from None
     rows = (*table.OPERATORS, *table.FUNCTIONS, *own.values())
     has_arithmetic |= any(row.typing == "TO_REAL" or row in table.ARITHMETIC for row in calls.values())
     primitives = tuple(row for row in rows if row in used)
-    return Vocabulary(primitives, calls, names, indices, frozenset(forms), xor, has_arithmetic, has_constants)
+    return Vocabulary(primitives, calls, names, indices, frozenset(forms), xor, has_arithmetic, texts, has_constants)
 
 
 def _check_syntax(grammar: Grammar, calls: Mapping[str, Primitive]) -> None:
@@ -119,56 +118,21 @@ def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
 def check_without_table(grammar: Grammar, vocabulary: Vocabulary) -> None:
     """Refuse names that no table is likely to explain. Beside arithmetic, any name may be a column's."""
     if not vocabulary.indices and vocabulary.names.keys() <= {*table.NUMBERS, *table.PLACEHOLDERS}:
-        raise grammar.rules[0].error(f"leads to no variable, such as x[0].{_OFFER}")
+        raise grammar.rules[0].error(f"leads to no variable, such as x[0].{OFFER}")
     for name, rule in () if vocabulary.has_arithmetic else vocabulary.names.items():
-        if not (name in table.NUMBERS or name in table.PLACEHOLDERS or name in _LETTERS or _NUMBERED.fullmatch(name)):
-            raise rule.error(f"uses the unknown word {name!r}.{_OFFER}")
+        if not (name in table.NUMBERS or name in table.PLACEHOLDERS or is_positional(name)):
+            raise rule.error(f"uses the unknown word {name!r}.{OFFER}")
 
 
-def identifiers(names: Sequence[str]) -> list[str]:
-    """Return a distinct Python name for each column: its own where it can be, as `age` or `fly_ash`."""
-    result: list[str] = []
-    taken = {name for name in names if name.isidentifier()}
-    for index, name in enumerate(names):
-        word = "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name)))[:60]
-        word = word if word.isidentifier() else f"x_{word}" if f"x_{word}".isidentifier() and word else f"x{index}"
-        while keyword.iskeyword(word) or word in _RESERVED or (word in taken and (word != name or word in result)):
-            word += "_"
-        taken.add(word)
-        result.append(word)
-    return result
-
-
-def bind(written: Iterable[str], names: Sequence[str]) -> dict[str, int]:
-    """Return the column that each written name stands for, leaving out those that stand for none.
-
-    A column's own name comes first, and x, y and z are the first three. x0, x1, ... count from 0, and from 1 where
-    that alone keeps them within the table; X1, X2, ... count from 1 unless there is an X0.
-    """
-    written = list(written)
-    by_name = {name: index for each in (identifiers(names), names) for index, name in reversed(list(enumerate(each)))}
-    if "c" in by_name:
-        by_name.pop("const", None)  # one placeholder must be left; the column is const_
-    columns = {name: by_name[name] for name in written if name in by_name}
-    columns |= {name: _LETTERS[name] for name in written if name in _LETTERS and name not in by_name}
-    for letter in "xX":
-        numbers = {m[0]: int(m[2]) for m in map(_NUMBERED.fullmatch, written) if m and m[1] == letter}
-        if not numbers.keys() <= by_name.keys():
-            from_one = min(numbers.values()) > 0 and (letter == "X" or max(numbers.values()) >= len(names))
-            columns |= {name: number - from_one for name, number in numbers.items()}
-    return {name: column for name, column in columns.items() if column < len(names)}
+def binding_for(vocabulary: Vocabulary, names: Sequence[str], **numbering: Any) -> Binding:
+    """Return `bind_columns` for a grammar of formulas. `numbering` is its `target_at` and `count_target`."""
+    if vocabulary.xor and not any(row.typing == "TO_TRUTH" for row in vocabulary.primitives):
+        raise vocabulary.xor.error("uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
+    return bind_columns(vocabulary.names, vocabulary.indices, names, **numbering)
 
 
 def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
-    """Return `bind` for a grammar, or raise GrammarError if it asks for a column that the table lacks."""
-    if vocabulary.xor and not any(row.typing == "TO_TRUTH" for row in vocabulary.primitives):
-        raise vocabulary.xor.error("uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
-    columns = bind(vocabulary.names, names)
-    known = {*columns, *table.NUMBERS, *table.PLACEHOLDERS}
-    unknown = {name: rule for name, rule in vocabulary.names.items() if name not in known}
-    check_columns(vocabulary.indices, unknown, names, _OFFER)
-    _announce(columns, names)
-    return columns
+    return binding_for(vocabulary, names).columns
 
 
 def check_columns(
@@ -184,16 +148,6 @@ def check_columns(
         raise rule.error(
             f"uses the unknown word {name!r}.{suggestion(name, known, '{!r}')} {has}: {listing(known)}.{offer}"
         )
-
-
-def _announce(columns: Mapping[str, int], names: Sequence[str]) -> None:
-    """Say which column each name stands for, where a table with names of its own leaves room for doubt."""
-    own = identifiers(names)
-    other = {name: column for name, column in columns.items() if name not in (names[column], own[column])}
-    if other and any(name != f"x{index}" for index, name in enumerate(names)):
-        pairs = [f"{name} is {names[column]!r}" for name, column in sorted(other.items(), key=lambda pair: pair[1])]
-        level = logging.WARNING if other.keys() & set(names) else logging.INFO
-        logging.getLogger("sgec").log(level, "The grammar's names stand for columns by position: %s.", listing(pairs))
 
 
 def lexicon(

@@ -1,7 +1,7 @@
 """The words that a grammar's sentences can contain, also where several productions build one.
 
-A word is a name (`x1`), a name that is called (`np.sin(`), a name with a whole index (`x[:, 3]`), a number, or an
-operator. All numbers are reported as "0".
+A word is a name (`x1`), a name that is called (`np.sin(`), a name with a whole index (`x[:, 3]`), a number, a
+quoted text, or an operator. All numbers are reported as "0".
 """
 
 import re
@@ -12,28 +12,30 @@ from functools import lru_cache
 from sgec.grammar.model import Grammar, Ref, Rule
 
 _MOST_STEPS = 100_000
-_LONGEST_WORD = 120
+_LONGEST_WORD = 120  # that is still unfinished
 _LONG_RUN = 8  # so many of one rule in a row are followed as if there could be any number
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]|\.[0-9])[0-9.]*(?:[eE](?:[+-]?[0-9]+|[+-]?\Z))?)"
     r"|(?P<name>[A-Za-z_\x80-\U0010ffff][\w.\x80-\U0010ffff]*\s*(?:\(|\[[\s0-9:,-]*\]?)?)"
+    r"""|(?P<text>(?P<quote>["'])(?:\\.|(?!(?P=quote))[^\\\n])*(?:(?P<closed>(?P=quote))|\\?\Z))"""
     r"|\*\*|//|[<>=!]=|<<|>>|\S"
 )
 
 _Unfinished = tuple[str, str]  # the start of a word, and the rule in which it started
 _Place = tuple[str, int, int]  # a rule, one of its productions, and a position in that
 _NOTHING = ("", "")
+_END = "\n;"  # finishes any word
 
 
 @dataclass(frozen=True)
 class Word:
-    text: str  # without blanks
+    text: str  # without blanks, unless they are quoted
     rule: Rule  # one in which it starts
 
 
 def words_in(text: str) -> list[str]:
     """Return the words of one sentence."""
-    return list(_scan(text + ";")[0][:-1])
+    return list(_scan(text + _END)[0][:-1])
 
 
 def words(grammar: Grammar) -> Iterator[Word]:
@@ -56,7 +58,7 @@ class _Chart:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
         self.choices = {rule.name: list(dict.fromkeys(rule.productions)) for rule in grammar.rules}
-        self.choices[""] = [(Ref(grammar.start), ";")]
+        self.choices[""] = [(Ref(grammar.start), _END)]
         self.frames: dict[tuple[str | _Place, _Unfinished], _Frame] = {}
         self.pending = [(_Frame(), ("", 0, 0), _NOTHING)]
 
@@ -115,7 +117,12 @@ def _scan(text: str) -> tuple[tuple[str, ...], str]:
     finished, rest = [], ""
     for token in _TOKEN.finditer(text):
         word, at_end = token[0], token.end() == len(text)
-        if token["number"]:
+        if token["text"]:
+            if token["closed"]:
+                finished.append(word)
+                continue
+            rest = word
+        elif token["number"]:
             rest = "0" + word[len(word.rstrip("eE+-")) :] if at_end else ""
             word = "0"
         elif at_end and (word[-1] not in "(]" if token["name"] else word in "*/<>=!."):
