@@ -7,7 +7,7 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->max_depth = (uint32_t)w->parameters.max_depth;
     w->initial_depth = (uint32_t)w->parameters.initial_depth;
     w->max_steps = (uint32_t)w->parameters.max_steps;
-    *bounds = (Bounds){w->max_steps, w->max_steps};
+    *bounds = (Bounds){.words = w->max_steps, .steps = w->max_steps};
     ARENA_ARRAY(&w->arena, w->depths, w->max_steps + WIDE_PUSH);
     surgery_open(&w->surgery, &w->arena, w->max_steps);
 }

@@ -6,7 +6,7 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->max_steps = (uint32_t)w->parameters.max_steps;
     w->room = RULE_COUNT + 2 * w->max_steps;
     w->mutation = coin_of(w->parameters.mutation);
-    *bounds = (Bounds){w->room, w->max_steps};
+    *bounds = (Bounds){.words = w->room, .steps = w->max_steps};
     ARENA_ARRAY(&w->arena, w->spare, w->room);
     surgery_open(&w->surgery, &w->arena, w->max_steps);
 }

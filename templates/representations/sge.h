@@ -2,7 +2,7 @@
 #pragma once
 
 static void prepare(Workspace *w, Bounds *bounds) {
-    *bounds = (Bounds){GENOME_LENGTH, LONGEST_DERIVATION};
+    *bounds = (Bounds){.words = GENOME_LENGTH, .steps = LONGEST_DERIVATION};
     w->mutation = coin_of(w->parameters.mutation);
     for (uint32_t gene = 0; gene < GENE_COUNT; gene++)
         if (GENES[gene].choices > 1) w->variable_genes[w->variable_count++] = gene;

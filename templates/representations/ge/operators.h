@@ -22,7 +22,7 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->limits =
         (Limits){(uint32_t)p->max_depth, (uint32_t)p->max_steps, (uint32_t)p->max_codons, (uint32_t)p->codon_size};
     w->mutation = coin_of(p->mutation);
-    *bounds = (Bounds){words_for(w, w->limits.codons), w->limits.steps};
+    *bounds = (Bounds){.words = words_for(w, w->limits.codons), .steps = w->limits.steps};
     ARENA_ARRAY(&w->arena, w->stack, w->limits.steps + 3);
     ARENA_ARRAY(&w->arena, w->nodes, w->limits.steps + FEW);
     ARENA_ARRAY(&w->arena, w->waiting, w->limits.steps + FEW + NEAREST);

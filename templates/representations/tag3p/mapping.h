@@ -8,7 +8,7 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->max_size = (uint32_t)w->parameters.max_size;
     w->max_steps = (uint32_t)w->parameters.max_steps;
     w->site_flags = SITE | (w->parameters.foot_adjunction ? FOOT : 0);
-    *bounds = (Bounds){w->max_steps + 2 * (w->max_size - 1), w->max_steps};
+    *bounds = (Bounds){.words = w->max_steps + 2 * (w->max_size - 1), .steps = w->max_steps};
 
     size_t room =
         (size_t)bounds->words + 8; /* a grown branch has a hole and two more marks, and stacks are pushed wide */
