@@ -1,18 +1,15 @@
 """Whether a formula that fits the training rows is likely to hold near them."""
 
-import ast
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sgec.expressions import poles
 from sgec.expressions.formula import Formula
+from sgec.expressions.reading import read
 
 _ANCHORS, _NEIGHBOURS = 256, 1024  # rows
-_DIVIDING = {"div": 1, "pdiv": 1, "geva_div": 1, "inverse": 0, "pinv": 0}  # by which argument
-_LOGARITHMS = ("log", "log2", "log10", "rlog", "klog", "sge_log")
-_ZERO_AT_ZERO = ("abs", "square", "sqrt", "psqrt", "psqrt2", "neg", "plog", "tanh")
 
 Rows = tuple[NDArray[np.float64], NDArray[np.float64]]
 
@@ -46,41 +43,5 @@ def rows_behind(gains: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def has_pole(formula: Formula, x: NDArray[Any]) -> bool:
     """Whether something that it divides by, or takes the logarithm of, passes through 0 between two rows."""
-    for node in ast.walk(formula.tree()):
-        for factor in _factors(_divisor(node)):
-            values = formula.values(factor, x)
-            if values.dtype != bool and values.min() <= 0 <= values.max() and values.min() < values.max():
-                return True
-    return False
-
-
-def _divisor(node: ast.AST) -> ast.expr | None:
-    match node:
-        case ast.BinOp(_, ast.Div(), divisor):
-            return divisor
-        case ast.BinOp(_, ast.Pow(), ast.Call(ast.Name("abs"))):
-            return None
-        case ast.BinOp(base, ast.Pow(), power) | ast.Call(ast.Name("pow" | "ppow" | "ppow2"), [base, power]):
-            return None if isinstance(power, ast.Constant) else base
-        case ast.Call(ast.Name("tan"), arguments):
-            return ast.Call(ast.Name("cos"), arguments, [])
-        case ast.Call(ast.Name(name), arguments) if name in _DIVIDING or name in _LOGARITHMS:
-            return arguments[_DIVIDING.get(name, 0)]
-    return None
-
-
-def _factors(node: ast.expr | None) -> Iterator[ast.expr]:
-    """Yield the parts whose zeros are the node's: x**2 touches 0 where x changes sign."""
-    pending = [node]
-    while pending:
-        match pending.pop():
-            case ast.BinOp(left, ast.Mult(), right) | ast.Call(ast.Name("mul"), [left, right]):
-                pending += [left, right]
-            case ast.BinOp(inner, ast.Div(), _) | ast.BinOp(inner, ast.Pow(), ast.Constant()) | ast.UnaryOp(_, inner):
-                pending.append(inner)
-            case ast.Call(ast.Name(name), [inner]) if name in _ZERO_AT_ZERO:
-                pending.append(inner)
-            case None | ast.Constant():
-                pass
-            case other:
-                yield other
+    tree = read(formula.text, formula.columns, formula.functions)
+    return poles.has_pole(tree, x, formula.columns, formula.functions)
