@@ -88,15 +88,17 @@ enum Form { BARE, CALLED, INDEXED, ATTRIBUTE };
 
 enum { ROLE_FIT = 65534, ROLE_ELSE };
 
-/* A name with its meaning. The same text may come once in each form.
- *   BARE     op is a leaf with its `index` or `number`; or OP_AND, OP_OR, OP_NOT, OP_IF, ROLE_ELSE or OP_PDIV
- *   CALLED   op is a function of `index` arguments, OP_TUNED, OP_NOT or ROLE_FIT
- *   INDEXED  op is OP_VARIABLE with `index` columns, or OP_FITTED */
+/* A name with its meaning. The same text may come once in each form. In formulas:
+ *   BARE     op is a leaf with its `index` or `number`; the text may be in quotes
+ *   CALLED   op is a function of `index` arguments, OP_TUNED or ROLE_FIT
+ *   INDEXED  op is OP_VARIABLE with `index` columns, or OP_FITTED
+ * In Python programs, a BARE word or an ATTRIBUTE becomes a leaf with its op, `index` and `number`. */
 typedef struct {
     const char *text;
     uint32_t length;
     uint16_t form, op;
     uint32_t index;
     double number;
-    const char *expansion; /* if not NULL, a BARE word stands for this operand */
+    const char *expansion;  /* if not NULL, a BARE word stands for this operand */
+    const int32_t *columns; /* if not NULL, the column for each index of an INDEXED word, or -1 */
 } Word;

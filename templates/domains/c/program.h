@@ -6,7 +6,7 @@
 
 /* The expressions' reader of numbers; flow.h has a function of this name too. */
 #define skip_blanks skip_number_blanks
-#include "reader/lexer.h"
+#include "domains/c/numbers.h"
 #undef skip_blanks
 
 typedef struct {
