@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sgec.codegen.build import Extension, Source, declarations_in, load
 from sgec.codegen.engine import Evaluator
 from sgec.codegen.render import read_template
+from sgec.codegen.watchdog import Watched, open_watched
 
 
 class Scorer(Protocol):
@@ -30,6 +31,7 @@ class _Callback(Evaluator):
     scorer: Scorer
     fill: Fill
     extras: int
+    run: Evaluator | None = None  # the one that the engine holds, if that is another
 
     def score(self, extension: Extension, batch: Any, team: Any, joined: bytes) -> None:
         phenotypes = joined.decode(errors="surrogateescape").split("\udcff")
@@ -44,16 +46,22 @@ class _Callback(Evaluator):
 
     def close(self) -> None:
         super().close()
-        self.keep = ()
+        self.keep, self.run = (), None
         self.scorer.close()
 
 
-def open_callback(scorer: Scorer, fill: Fill, extras: int, objectives: int) -> Evaluator:
+def open_callback(scorer: Scorer, fill: Fill, extras: int, objectives: int) -> _Callback:
     extension = _with_callback(load(callback_source()))
     evaluator = _Callback(None, objectives=objectives, scorer=scorer, fill=fill, extras=extras)
     evaluator.keep = (extension.ffi.new_handle(evaluator),)
     evaluator.pointer = extension.lib.open_function(*evaluator.keep, extension.lib.score_in_python, extras)
     return evaluator
+
+
+def open_watched_callback(scorer: Scorer, fill: Fill, extras: int, objectives: int) -> Watched:
+    callback = open_callback(scorer, fill, extras, objectives)
+    callback.run = watched = open_watched(lambda: callback, 1, in_python=True)
+    return watched
 
 
 @cache
@@ -73,7 +81,7 @@ def _with_callback(extension: Extension) -> Extension:
         try:
             evaluator.score(extension, batch, team, extension.ffi.buffer(joined, length)[:])
         except BaseException as error:
-            evaluator.error = error
+            (evaluator.run or evaluator).error = error
             return False
         return True
 

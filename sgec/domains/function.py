@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from sgec.codegen.build import Source
 from sgec.codegen.engine import OUTCOMES, Evaluator
 from sgec.domains.base import Problem, digest
-from sgec.domains.callback import Scorer, callback_source, open_callback
+from sgec.domains.callback import Scorer, callback_source, open_callback, open_watched_callback
+from sgec.domains.in_process import InProcessScorer
 from sgec.errors import FitnessError, SettingsError
 from sgec.grammar.model import Grammar
-from sgec.signals import SignalWatch
-from sgec.workers.calls import Fault, call_batch, failure, numbers
+from sgec.workers.calls import Fault, numbers
 from sgec.workers.placement import Placement
 from sgec.workers.script import Script
 
@@ -62,13 +62,19 @@ class Function(Problem):
         )
         if self.tried:
             scorer = _Remembering(scorer, dict(self.tried))
-        return open_callback(scorer, partial(self._fill, cases), extras, 0 if cases else extras)
+        opener = open_callback if self._place() else open_watched_callback
+        return opener(scorer, partial(self._fill, cases), extras, 0 if cases else extras)
 
     def fingerprint(self) -> str:
         function = self.function
         if isinstance(function, Script):
             return digest(function.identity, self.maximise, self.noisy)
         return digest(getattr(function, "__qualname__", type(function).__qualname__), self.maximise, self.noisy)
+
+    def explain(self, grammar: Grammar, phenotype: str) -> str | None:
+        if self._place():
+            return "the fitness function returned NaN or infinity, passed the time limit, or crashed"
+        return "the fitness function returned NaN or infinity"
 
     def with_vectors(self, some_phenotypes: Callable[[], list[str]]) -> "Function":
         """Try programs until one tells how many values there are: a lone NaN, a hang or a crash does not."""
@@ -92,7 +98,7 @@ class Function(Problem):
             from sgec.workers.scorer import ParallelScorer
 
             return ParallelScorer(self.function, self.batch, place, set(re.findall(r"\w+", text)))
-        return _InProcess(self.function.load() if isinstance(self.function, Script) else self.function, self.batch)
+        return InProcessScorer(self.function.load() if isinstance(self.function, Script) else self.function, self.batch)
 
     def _fill(
         self, cases: bool, phenotypes: list[str], results: list[Any], rows: NDArray[Any], outcomes: NDArray[Any]
@@ -137,40 +143,6 @@ def _row(result: Any, phenotype: str) -> list[float] | Fault:
 
 def _stands_for_all(row: list[float]) -> bool:
     return len(row) == 1 and not math.isfinite(row[0])
-
-
-@dataclass(frozen=True)
-class _InProcess:
-    function: Callable[[Any], Any]
-    batch: bool
-    signals: SignalWatch = field(default_factory=SignalWatch)
-
-    def score(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
-        (self._score_together if self.batch else self._score_each)(phenotypes, results, stopped)
-        if self.signals.raised:  # the call that swallowed it has no true result, and was left out
-            raise self.signals.raised[0]
-
-    def _score_together(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
-        returned = call_batch(self.function, phenotypes)
-        if not self.signals.raised:
-            results += returned.tolist() if isinstance(returned, np.ndarray) and returned.ndim == 1 else list(returned)
-
-    def _score_each(self, phenotypes: list[str], results: list[Any], stopped: Callable[[], bool]) -> None:
-        function, interruptions = self.function, self.signals.raised
-        try:
-            for phenotype in phenotypes:
-                result = function(phenotype)
-                if interruptions:
-                    break
-                # A function may fill the same list or array each time.
-                results.append(result.copy() if type(result) in (list, np.ndarray) else result)
-                if stopped():
-                    break
-        except (Exception, SystemExit) as error:
-            raise failure(error, phenotype) from error
-
-    def close(self) -> None:
-        self.signals.close()
 
 
 @dataclass(frozen=True)

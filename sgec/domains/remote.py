@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sgec.codegen.build import load
 from sgec.codegen.engine import OUTCOMES, Evaluator, engine, score_texts
+from sgec.codegen.watchdog import watchdog
 from sgec.domains.base import Problem
 from sgec.domains.callback import open_callback
 from sgec.grammar.model import Grammar
@@ -50,6 +51,7 @@ class _Native(Loaded):
     cases: bool
 
     def load(self) -> Callable[[Any], Any]:
+        watchdog().lib.watch_quietly()
         engine()
         load(self.problem.source(self.grammar))
         return self
