@@ -37,6 +37,8 @@ class InProcessScorer:
                 self._score_each(phenotypes, results, stopped)
         if self._signals.raised:
             raise self._signals.raised[0]
+        if self._broken_off and not stopped():  # by a signal whose handler raises nothing
+            raise KeyboardInterrupt
 
     def close(self) -> None:
         self._signals.close()

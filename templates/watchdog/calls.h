@@ -93,11 +93,17 @@ static void uninstall(int number, Handler handler) {
     if (found.sa_sigaction != handler) sigaction(number, &found, NULL);
 }
 
+/* A process that the user's code forks may end as it likes. */
+static void forget_call(void) {
+    current_call = NULL;
+}
+
 static void install_crash_handlers(void) {
     static const int CRASHES[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
     for (size_t i = 0; i < sizeof CRASHES / sizeof *CRASHES; i++)
         install(CRASHES[i], on_crash, 0);
     atexit(on_exit_call);
+    pthread_atfork(NULL, NULL, forget_call);
 }
 
 /* Endless recursion leaves no room for a handler on the thread's own stack. */
