@@ -81,6 +81,8 @@ typedef struct {
 typedef struct {
     uint32_t words;
     uint32_t steps;
+    uint32_t model;    /* doubles that a population learns and shares; 0 for none */
+    bool fitter_first; /* `cross` wants the fitter parent as the mother */
 } Bounds;
 
 enum Mutation {
@@ -108,4 +110,9 @@ typedef struct {
     bool (*encode)(void *workspace, Rng *rng, const Derivation *derivation, Genome *genome);
     /* Writes into PHENOTYPE_LIMIT + 2 * TEXT_PADDING bytes. Returns the length, or -1 past the limit. */
     int64_t (*print)(void *workspace, const Derivation *derivation, char *text);
+    /* The rest is NULL without a model. `attach` gives a workspace its population's, which only `learn` writes. All
+     * zeros means that nothing has been learnt. */
+    void (*attach)(void *workspace, double *model);
+    /* Called on one thread after each generation, the first population included. */
+    void (*learn)(void *workspace, const Genome *best_so_far, const Genome *best_of_generation);
 } Mapper;
