@@ -12,7 +12,7 @@ from sgec.codegen.render import render
 from sgec.compiler import bundled_text
 from sgec.data.trails import Trail, parse_trail, read_trail
 from sgec.domains.base import Problem, digest
-from sgec.domains.statements import Vocabulary
+from sgec.domains.statements import ActionLanguage
 from sgec.errors import DataError
 from sgec.files import FilePath
 from sgec.grammar.model import Grammar
@@ -25,10 +25,10 @@ MOST_CELLS = 4_194_304
 MOST_DRAWN_STEPS = 100_000
 STEPS = Option("steps", int, 650, "The ant's budget of turns and moves. Default: 650.", 1, 2**62)
 
-_VOCABULARY = Vocabulary(
+_LANGUAGE = ActionLanguage(
     "ant",
-    actions=("left", "right", "move"),
-    sensors=("food_ahead",),
+    actions={"left": 0, "right": 0, "move": 0},
+    sensors={"food_ahead": 0},
     aliases={"turn_left": "left", "turn_right": "right", "move_forward": "move", "sense_food": "food_ahead"},
 )
 _DECLARATIONS = """
@@ -110,5 +110,5 @@ def _santa_fe() -> Trail:
 
 @lru_cache(maxsize=32)
 def _source(grammar: Grammar) -> Source:
-    code = render("domains/ant.c.j2", vocabulary=_VOCABULARY, spellings=_VOCABULARY.spellings(grammar))
+    code = render("domains/ant.c.j2", language=_LANGUAGE, spellings=_LANGUAGE.spellings(grammar))
     return Source("evaluator", code, _DECLARATIONS)

@@ -1,7 +1,7 @@
 """Boolean expressions scored on a truth table. Fitness is the number of wrong cases."""
 
 import copy
-import logging
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -10,15 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sgec.codegen.arrays import aligned_array
-from sgec.codegen.build import Extension, Source, declarations_in, load
+from sgec.codegen.build import Source, declarations_in, load
 from sgec.codegen.engine import Evaluator, score_texts
 from sgec.codegen.render import read_template
 from sgec.domains.base import Conclusion, Problem, Solution, digest
 from sgec.domains.columns import by_name, column_names
-from sgec.domains.logic import FUNCTIONS, columns_of, variables_of
-from sgec.errors import DataError, listing
-from sgec.expressions.primitives import TABLES
-from sgec.expressions.vocabulary import identifiers
+from sgec.domains.lexicon import formula_lexicon
+from sgec.domains.logic import variables_of
+from sgec.errors import DataError
+from sgec.expressions.binding import Binding, bind_columns, identifiers
+from sgec.expressions.primitives import LOGIC_FUNCTIONS
 from sgec.grammar.model import Grammar
 
 Truths = NDArray[np.bool_]
@@ -26,13 +27,12 @@ Truths = NDArray[np.bool_]
 _MOST_NARROW_ROWS = 768  # past three narrow tiles, a wide one is quicker
 _WIDE_TILE = 2048  # rows
 
-log = logging.getLogger("sgec")
-
 
 class Boolean(Problem):
     """Find an expression of the columns of `x` that gives `y`. Both hold 0s and 1s, or bools.
 
     `aliases` gives the column of other names that a grammar may use. `test` is a pair (x, y) of held-out cases.
+    `target_at` is where `y` stood among a file's columns; with `count_target`, numbered variables count it too.
     """
 
     domain = "boolean"
@@ -45,7 +45,10 @@ class Boolean(Problem):
         names: Sequence[str] | None = None,
         test: tuple[ArrayLike, ArrayLike] | None = None,
         aliases: Mapping[str, int] | None = None,
+        target_at: int | Sequence[int] | None = None,
+        count_target: bool = False,
     ) -> None:
+        self.target_at, self.count_target = target_at, count_target
         self.x, self.y = _cases(x, y, "")
         self.variables = inputs = self.x.shape[1]
         self.names, named = column_names(x, names, inputs)
@@ -70,19 +73,28 @@ class Boolean(Problem):
         return _source()
 
     def source(self, grammar: Grammar) -> Source:
-        self.columns(grammar)
+        self.binding(grammar)
         return _source()
+
+    def binding(self, grammar: Grammar) -> Binding:
+        """Return the columns that the grammar's variables stand for."""
+        if self._kept.get("grammar") is not grammar:
+            variables = variables_of(grammar)
+            binding = bind_columns(
+                variables.names,
+                variables.indices,
+                self.names,
+                target_at=self.target_at,
+                count_target=self.count_target,
+                aliases=self.aliases,
+                any_names=True,
+            )
+            self._kept.update(grammar=grammar, binding=binding)
+        return self._kept["binding"]
 
     def columns(self, grammar: Grammar) -> dict[str, int]:
         """Return the column that each of the grammar's names stands for."""
-        known, columns = self._kept.get("columns", (None, {}))
-        if known is not grammar:
-            columns, by_position = columns_of(variables_of(grammar), self.names, self.aliases)
-            if by_position:
-                pairs = [f"{name} is {self.names[column]}" for name, column in columns.items()]
-                log.info("The grammar's names are not the table's: %s.", listing(pairs, 16))
-            self._kept["columns"] = grammar, columns
-        return columns
+        return self.binding(grammar).columns
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
         native = load(_source())
@@ -91,7 +103,8 @@ class Boolean(Problem):
                 self.x, self.y, native.lib.WIDE if len(self.y) > _MOST_NARROW_ROWS else native.lib.NARROW
             )
         bits = self._kept["bits"]
-        words, texts = _lexicon(native, self.columns(grammar), len(self.names))
+        calls = {name: (getattr(native.lib, op), arity) for name, (op, arity) in LOGIC_FUNCTIONS.items()}
+        words, texts = formula_lexicon(native, self.binding(grammar), calls)
         table = {
             "bits": native.ffi.from_buffer("uint64_t[]", bits),
             "tiles": bits.shape[0],
@@ -106,7 +119,8 @@ class Boolean(Problem):
         return Evaluator(native.lib.boolean_open(native.ffi.new("TruthTable *", table)), keep=(table, texts))
 
     def fingerprint(self) -> str:
-        return digest(self.x, self.y, self.names, sorted(self.aliases.items()))
+        counting = [self.target_at] if self.count_target else []
+        return digest(self.x, self.y, self.names, sorted(self.aliases.items()), *counting)
 
     def default_grammar(self) -> str:
         return (
@@ -122,10 +136,11 @@ class Boolean(Problem):
         if not self.test:
             return None
         held_out = copy.copy(self)
-        (held_out.x, held_out.y), held_out._kept = self.test, {"columns": (grammar, self.columns(grammar))}
+        held_out.x, held_out.y = self.test
+        held_out._kept = {"grammar": grammar, "binding": self.binding(grammar)}
         return score_texts(held_out, grammar, phenotypes)[0][:, 0].tolist()
 
-    def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
+    def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         tested = self.test_fitness(grammar, [front[0].phenotype])
         return Conclusion(front[0], front, {"test_fitness": tested[0]} if tested else {})
 
@@ -172,24 +187,6 @@ def _pack(x: Truths, y: Truths, width: int) -> NDArray[np.uint64]:
         padded[: len(y)] = column
         bits[:, number] = np.packbits(padded, bitorder="little").view("<u8").reshape(tiles, width)
     return bits
-
-
-def _lexicon(native: Extension, columns: Mapping[str, int], inputs: int) -> tuple[Any, list[Any]]:
-    """Return the array of `Word` for the parser, and the texts that it points into."""
-    ffi, lib = native.ffi, native.lib
-    rows = [
-        *((name, lib.BARE, lib.OP_VARIABLE, column, 0) for name, column in columns.items()),
-        *((name, lib.INDEXED, lib.OP_VARIABLE, inputs, 0) for name in TABLES),
-        *((name, lib.CALLED, getattr(lib, op), arity, 0) for name, (op, arity) in FUNCTIONS.items()),
-        *((name, lib.BARE, getattr(lib, f"OP_{name.upper()}"), 0, 0) for name in ("and", "or", "not", "if")),
-        *((str(truth), lib.BARE, lib.OP_TRUTH, 0, truth) for truth in (False, True)),
-        ("not", lib.CALLED, lib.OP_NOT, 1, 0),
-        ("else", lib.BARE, lib.ROLE_ELSE, 0, 0),
-    ]
-    texts = [ffi.new("char[]", name.encode() + bytes(8)) for name, *_ in rows]
-    return ffi.new(
-        "Word[]", [(text, len(row[0].encode()), *row[1:]) for text, row in zip(texts, rows, strict=True)]
-    ), texts
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The words of a language of actions, sensors, sequences and conditions: see templates/domains/statements/flow.h."""
+"""The words of a language of actions, sensors, sequences and conditions: see templates/reader/actions.h."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -13,21 +13,32 @@ _KEYWORDS = frozenset(
     ["if", "elif", "else", "not", "and", "or", "pass", "True", "False", "true", "false", "progn", "prog2", "prog3"]
 )
 _SIGNS = frozenset([*"(){},;:!&|0", "==", "!=", ""])  # 0 stands for any number
+_OPERATORS = frozenset(["+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", ">="])
 _MARKED = re.compile("([\1\2\3])")
 _AS_TEXT = {Mark.INDENT: "\1", Mark.DEDENT: "\2", Mark.NEWLINE: "\3"}
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class ActionLanguage:
+    """Each mapping gives the arity of each name."""
+
     domain: str
-    actions: tuple[str, ...]
-    sensors: tuple[str, ...]
+    actions: Mapping[str, int]
+    sensors: Mapping[str, int]
+    functions: Mapping[str, int] = field(default_factory=dict)  # of numbers, such as abs
     aliases: Mapping[str, str] = field(default_factory=dict)
-    numbers: bool = False  # whether a primitive takes some
+    computes: bool = False  # whether programs may compare and compute with numbers
+
+    def names(self) -> list[str]:
+        """Return the primitives, in the order of their numbers in actions.h."""
+        return [*self.actions, *self.sensors, *(f"if_{sensor}" for sensor in self.sensors), *self.functions]
+
+    def arities(self) -> list[int]:
+        return [*self.actions.values(), *self.sensors.values(), *self.sensors.values(), *self.functions.values()]
 
     def number(self, word: str) -> int | None:
-        """Return a primitive's number in flow.h. It may be called on an object, as in `ant.move()`."""
-        names = [*self.actions, *self.sensors, *(f"if_{sensor}" for sensor in self.sensors)]
+        """Return a primitive's number. It may be called on an object, as in `ant.move()`."""
+        names = self.names()
         name = word.rpartition(".")[2]
         name = self.aliases.get(name, name)
         return names.index(name) if name in names else None
@@ -39,8 +50,8 @@ class Vocabulary:
             text = word.text.removesuffix("(")
             if (number := self.number(text)) is not None:
                 found[text] = number
-            elif text not in _KEYWORDS and text not in _SIGNS and not (self.numbers and text in ("+", "-")):
-                known = [*self.actions, *self.sensors]
+            elif text not in _KEYWORDS and text not in _SIGNS and not (self.computes and text in _OPERATORS):
+                known = [*self.actions, *self.sensors, *self.functions]
                 raise word.rule.error(
                     f"can print {text!r}, which the {self.domain} domain does not know."
                     f"{suggestion(text, known, '{!r}')} It has {', '.join(known)}. "

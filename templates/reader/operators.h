@@ -72,7 +72,7 @@ static inline Infix keyword_infix(const Parser *parser, const char *start) {
     const char *at = start;
     if (IS_KEYWORD(at, "and")) return (Infix){OP_AND, AND, 3};
     if (IS_KEYWORD(at, "or")) return (Infix){OP_OR, OR, 2};
-    if (IS_KEYWORD(at, "if")) return (Infix){OP_IF, IF, 2};
+    if (DIALECT != ACTIONS && IS_KEYWORD(at, "if")) return (Infix){OP_IF, IF, 2};
     if (DIALECT != PYTHON) return (Infix){0};
     if (IS_KEYWORD(at, "in")) return (Infix){OP_IN, COMPARE, 2};
     if (TAKE_KEYWORD(&at, "is")) {

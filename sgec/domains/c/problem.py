@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,8 +11,9 @@ from sgec.codegen.engine import Evaluator
 from sgec.codegen.render import render
 from sgec.domains.base import Problem, digest
 from sgec.domains.c.file import UNIT, CFile, Files, read_c_file
-from sgec.domains.c.roles import Plan, expression_functions, plan_for, scorer_of
-from sgec.domains.statements import Vocabulary, never_valid
+from sgec.domains.c.instructions import FUNCTIONS, OPERATORS, Instruction
+from sgec.domains.c.roles import Roles, expression_functions, roles_in, scorer_of
+from sgec.domains.statements import ActionLanguage, never_valid
 from sgec.files import FilePath
 from sgec.grammar.model import Grammar
 from sgec.options import Option
@@ -22,7 +23,8 @@ _ENDLESS = 2**62
 _MOST_VALUES = 10_000_000
 _STEPS = Option("steps", int, None, "", 1, _ENDLESS)
 _DECLARATIONS = """
-    void *open_own(uint32_t threads, uint64_t steps, uint64_t passes, uint32_t values, uint32_t extras, double sign);
+    void *open_file_evaluator(uint32_t threads, uint64_t steps, uint64_t passes, uint32_t values,
+                              uint32_t extras, double sign);
     bool is_program(const char *text, size_t length);
 """
 
@@ -47,27 +49,27 @@ class CDomain(Problem):
         goal: float | None = None,
     ) -> None:
         self.file = read_c_file(file)
-        self.plan = plan_for(self.file)
+        self.roles = roles_in(self.file)
         self.steps = None if steps is None else _STEPS.check(steps)
         self.maximise, self.noisy = maximise, noisy
         self.goal = _goal(self.file) if goal is None else goal
-        if steps is not None and not self.plan.interpreted:
+        if steps is not None and not self.roles.interpreted:
             raise self.file.refuse("it scores the text, so there are no steps to limit.")
         if note := self.file.sharing():
             log.info("%s", note)
 
     def source(self, grammar: Grammar) -> Source:
-        return _source(self.file, self.plan, grammar if self.plan.interpreted else None)
+        return _source(self.file, self.roles, grammar if self.roles.interpreted else None)
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
         native = load(self.source(grammar))
-        if self.plan.interpreted:
+        if self.roles.interpreted:
             _check_sentences(native, grammar, self.file)
         passes, objectives = self._setting(native, "PASS_LIMIT"), self._setting(native, "OBJECTIVE_COUNT", _MOST_VALUES)
         steps = self.steps or self._setting(native, "STEP_LIMIT") or (_ENDLESS if passes else DEFAULT_STEPS)
         values = objectives or self._setting(native, "CASE_COUNT", _MOST_VALUES)
         extras, sign = values if cases else objectives, -1 if self.maximise else 1
-        pointer = native.lib.open_own(threads, steps, passes or _ENDLESS, values, extras, sign)
+        pointer = native.lib.open_file_evaluator(threads, steps, passes or _ENDLESS, values, extras, sign)
         return Evaluator(pointer, objectives=0 if cases else objectives)
 
     def _setting(self, native: Extension, name: str, most: int = _ENDLESS) -> int:
@@ -125,29 +127,43 @@ def _context(file: CFile) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=32)
-def _source(file: CFile, plan: Plan, grammar: Grammar | None) -> Source:
-    context = _context(file)
-    if grammar:
-        used = {number for _, number in _vocabulary(file, plan).spellings(grammar)}
-        sensors = sum(primitive.senses for primitive in plan.primitives)
-        kept = (p for at, p in enumerate(plan.primitives) if at in used or (p.senses and at + sensors in used))
-        plan = replace(plan, primitives=tuple(kept))
-        context |= {"vocabulary": _vocabulary(file, plan), "spellings": _vocabulary(file, plan).spellings(grammar)}
+def _source(file: CFile, roles: Roles, grammar: Grammar | None) -> Source:
+    context = _context(file) | (_interpreter_context(file, roles, grammar) if grammar else {})
     return Source(
         "evaluator",
-        render("domains/c/evaluator.c.j2", plan=plan, **context),
+        render("domains/c/evaluator.c.j2", roles=roles, **context),
         declarations_in("domains/c/link.h") + _DECLARATIONS,
         flags=(UNIT,),
-        files=file.unit("domains/c/scorer.c.j2", plan=plan, settings=file.settings, **context),
+        files=file.unit("domains/c/scorer.c.j2", roles=roles, settings=file.settings, **context),
     )
 
 
-def _vocabulary(file: CFile, plan: Plan) -> Vocabulary:
-    return Vocabulary(
+def _interpreter_context(file: CFile, roles: Roles, grammar: Grammar) -> dict[str, Any]:
+    """The interpreter gets only the actions, sensors and functions that the grammar calls."""
+    own = {each.name for each in roles.actions + roles.sensors}
+    groups = [roles.actions, roles.sensors, tuple(each for each in FUNCTIONS if each.name not in own)]
+    whole = _language(file, *groups)
+    called = {whole.names()[number] for _, number in whole.spellings(grammar)}
+    actions, sensors, functions = (
+        [each for each in group if each.name in called or f"if_{each.name}" in called] for group in groups
+    )
+    language = _language(file, actions, sensors, functions)
+    return {
+        "language": language,
+        "spellings": language.spellings(grammar),
+        "instructions": [*actions, *sensors, *functions, *OPERATORS],
+    }
+
+
+def _language(
+    file: CFile, actions: Sequence[Instruction], sensors: Sequence[Instruction], functions: Sequence[Instruction]
+) -> ActionLanguage:
+    return ActionLanguage(
         file.name,
-        actions=tuple(primitive.name for primitive in plan.primitives if not primitive.senses),
-        sensors=tuple(primitive.name for primitive in plan.primitives if primitive.senses),
-        numbers=any(primitive.numbers for primitive in plan.primitives),
+        actions={each.name: each.arity for each in actions},
+        sensors={each.name: each.arity for each in sensors},
+        functions={each.name: each.arity for each in functions},
+        computes=True,
     )
 
 
@@ -160,9 +176,10 @@ def _check_sentences(native: Extension, grammar: Grammar, file: CFile) -> None:
 
     if found := never_valid(grammar, is_program):
         rule, text = found
+        roles = roles_in(file)
         calls = [
-            f"{'sensor' if each.senses else 'action'} {each.name}({', '.join(['number'] * each.numbers)})"
-            for each in plan_for(file).primitives
+            f"{'action' if each.acts else 'sensor'} {each.name}({', '.join(['number'] * each.arity)})"
+            for each in roles.actions + roles.sensors
         ]
         raise rule.error(
             f"gives text such as {text[:80]!r}, which is not a program for {file.name}. "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sgec.domains.c.file import CFile
+from sgec.domains.c.instructions import Instruction
 from sgec.domains.c.outline import VOID, Function, Type
 
 _MOST_NUMBERS = 4  # arguments
@@ -11,18 +12,7 @@ _SCORES = ("score", "fitness")
 
 
 @dataclass(frozen=True)
-class Primitive:
-    """An action or a sensor."""
-
-    name: str
-    senses: bool
-    call: str
-    numbers: int
-    whole: int  # a bit for each number that must be
-
-
-@dataclass(frozen=True)
-class Plan:
+class Roles:
     """How templates/domains/c/scorer.c.j2 calls the file. The strings are C."""
 
     score: str
@@ -30,7 +20,8 @@ class Plan:
     state: str = ""  # its type, unless it is in global variables
     reset: str = ""
     done: str = "0"
-    primitives: tuple[Primitive, ...] = ()  # the actions first
+    actions: tuple[Instruction, ...] = ()
+    sensors: tuple[Instruction, ...] = ()
 
 
 def scorer_of(file: CFile) -> Function | None:
@@ -51,7 +42,7 @@ def expression_functions(file: CFile) -> tuple[tuple[str, int], ...]:
     )
 
 
-def plan_for(file: CFile) -> Plan:
+def roles_in(file: CFile) -> Roles:
     score = scorer_of(file)
     if not score:
         found = ", ".join(file.outline.functions) or "none"
@@ -64,7 +55,7 @@ def plan_for(file: CFile) -> Plan:
     return _for_text(file, score) if score.parameters[:1] == (_TEXT,) else _for_statements(file, score)
 
 
-def _for_text(file: CFile, score: Function) -> Plan:
+def _for_text(file: CFile, score: Function) -> Roles:
     rest = list(score.parameters[1:])
     arguments = ["sgec_job->sgec_text"]
     if rest and rest[0].is_number:
@@ -75,10 +66,10 @@ def _for_text(file: CFile, score: Function) -> Plan:
         raise file.refuse(f"after the text, {score.name} may take its length, and then `double *values`.")
     if len(counts) != len(rest):
         raise file.refuse(f"`double *values` in {score.name} goes with one of CASE_COUNT and OBJECTIVE_COUNT.")
-    return Plan(f"{score.name}({', '.join(arguments + ['sgec_job->sgec_values'] * len(rest))})")
+    return Roles(f"{score.name}({', '.join(arguments + ['sgec_job->sgec_values'] * len(rest))})")
 
 
-def _for_statements(file: CFile, score: Function) -> Plan:
+def _for_statements(file: CFile, score: Function) -> Roles:
     state, functions = score.parameters, file.outline.functions
     if len(state) > 1 or (state and (state[0].pointers != 1 or not state[0].written or state[0].name == "void")):
         raise file.refuse(
@@ -113,17 +104,18 @@ def _for_statements(file: CFile, score: Function) -> Plan:
         )
         if kinds is None or not usable or function in (score, reset) or function.name == "main":
             continue
-        numbers = [f"{'' if k.is_real else '(long long)'}sgec_node->sgec_numbers[{i}]" for i, k in enumerate(kinds)]
-        whole = sum(1 << i for i, kind in enumerate(kinds) if not kind.is_real)
+        numbers = [f"{'' if k.is_real else '(long long)'}SGEC_NUMBER({i})" for i, k in enumerate(kinds)]
+        whole = tuple(i for i, kind in enumerate(kinds) if not kind.is_real)
         call = f"{function.name}({', '.join(first + numbers)})"
-        primitives.append(Primitive(function.name, function.result != VOID, call, len(kinds), whole))
-    if all(primitive.senses for primitive in primitives):
+        primitives.append(Instruction(function.name, len(kinds), call, whole, acts=function.result == VOID))
+    if not any(primitive.acts for primitive in primitives):
         raise file.refuse(f"there is no action, such as {signature('void move')}.")
-    return Plan(
+    return Roles(
         score=f"{score.name}({''.join(first)})",
         interpreted=True,
         state=state[0].written if state else "",
         reset=f"reset({', '.join(first + case)})" if reset else "",
         done=f"done({''.join(first)})" if done else "0",
-        primitives=tuple(sorted(primitives, key=lambda primitive: primitive.senses)),
+        actions=tuple(primitive for primitive in primitives if primitive.acts),
+        sensors=tuple(primitive for primitive in primitives if not primitive.acts),
     )

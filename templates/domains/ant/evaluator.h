@@ -19,7 +19,7 @@ typedef struct {
     Buffer scratch, tables;
     size_t tables_used;
     Cell *cells;
-} Colony;
+} Workspace;
 
 typedef struct {
     uint64_t hash; /* of its table; 0 if the text is not a program */
@@ -35,7 +35,7 @@ typedef struct {
     uint32_t threads, pellet_count, start;
     uint64_t steps;
     uint32_t *poses, *pellets;
-    Colony *colonies;
+    Workspace *workspaces;
     Table walks;              /* from a table's hash to the pellets that it leaves */
     Buffer programs, walkers; /* of the batch: a Program for each text, and the indices of those that must walk */
     Batch *batch;
@@ -60,12 +60,19 @@ static inline void take_step(const uint32_t *poses, Cell *cells, Ants *ants, int
 /* The lanes are written out so that the ants stay in registers: compilers do not reliably unroll a loop of them. */
 static void walk(const uint32_t *poses, Cell *cells, Ants *ants, int count, uint64_t steps) {
     Ants now = *ants;
-    for (; steps && count <= 2; steps--)
-        take_step(poses, cells, &now, 0), take_step(poses, cells, &now, 1);
+    for (; steps && count <= 2; steps--) {
+        take_step(poses, cells, &now, 0);
+        take_step(poses, cells, &now, 1);
+    }
     for (; steps; steps--) {
-        take_step(poses, cells, &now, 0), take_step(poses, cells, &now, 1), take_step(poses, cells, &now, 2);
-        take_step(poses, cells, &now, 3), take_step(poses, cells, &now, 4), take_step(poses, cells, &now, 5);
-        take_step(poses, cells, &now, 6), take_step(poses, cells, &now, 7);
+        take_step(poses, cells, &now, 0);
+        take_step(poses, cells, &now, 1);
+        take_step(poses, cells, &now, 2);
+        take_step(poses, cells, &now, 3);
+        take_step(poses, cells, &now, 4);
+        take_step(poses, cells, &now, 5);
+        take_step(poses, cells, &now, 6);
+        take_step(poses, cells, &now, 7);
     }
     *ants = now;
 }
@@ -79,7 +86,8 @@ static void count_pellets(const World *world, const Cell *cells, uint32_t *left)
     memset(left, 0, LANES * sizeof *left);
     for (uint32_t at = 0; at < world->pellet_count;) {
         Cell sums = {.all = 0}; /* a byte for each lane, so 255 pellets at a time */
-        for (uint32_t end = at + 255 < world->pellet_count ? at + 255 : world->pellet_count; at < end; at++)
+        const uint32_t end = at + UINT8_MAX < world->pellet_count ? at + UINT8_MAX : world->pellet_count;
+        for (; at < end; at++)
             sums.all += cells[world->pellets[at]].all;
         for (int lane = 0; lane < LANES; lane++)
             left[lane] += sums.lanes[lane];
@@ -89,12 +97,14 @@ static void count_pellets(const World *world, const Cell *cells, uint32_t *left)
 /* A long budget ends early once every ant has eaten all or is back where it was with no more eaten.
  * The place to compare with moves on after twice as long each time, which finds a cycle of any length. */
 static bool run_ants(World *world, uint32_t worker, Ants *ants, int count, uint32_t *left) {
-    Cell *cells = world->colonies[worker].cells;
+    Cell *cells = world->workspaces[worker].cells;
     uint64_t stride = 8 * (STRIDE + (uint64_t)world->pellet_count);
-    uint32_t marked_left[LANES] = {0}, done = 0;
+    uint32_t marked_left[LANES] = {0};
+    uint32_t done = 0;
     Ants marked = *ants;
     lay_trail(world, cells);
-    for (uint64_t steps = world->steps, strides = 1;; steps -= stride, strides++) {
+    uint64_t steps = world->steps;
+    for (uint64_t strides = 1;; strides++) {
         walk(world->poses, cells, ants, count, steps < stride ? steps : stride);
         count_pellets(world, cells, left);
         for (int lane = 0; lane < count; lane++) {
@@ -104,7 +114,11 @@ static bool run_ants(World *world, uint32_t worker, Ants *ants, int count, uint3
         }
         if (steps <= stride || done == (1u << count) - 1) return true;
         if (world->team->stopped(world->team, worker)) return false;
-        if (!(strides & (strides - 1))) marked = *ants, memcpy(marked_left, left, sizeof marked_left);
+        steps -= stride;
+        if (!(strides & (strides - 1))) {
+            marked = *ants;
+            memcpy(marked_left, left, sizeof marked_left);
+        }
     }
 }
 
@@ -114,18 +128,19 @@ static inline double *row_of(const World *world, size_t index) {
 
 static void compile_programs(void *context, uint32_t worker, size_t begin, size_t end) {
     World *world = context;
-    Colony *colony = &world->colonies[worker];
+    Workspace *workspace = &world->workspaces[worker];
     for (size_t index = begin; index < end; index++) {
         Program *program = (Program *)world->programs.bytes + index;
-        *program = (Program){0, colony->tables_used, worker};
-        enum Outcome outcome = read_flow(&colony->flow, world->batch->texts[index]);
+        *program = (Program){0, workspace->tables_used, worker};
+        enum Outcome outcome = read_flow(&workspace->flow, world->batch->texts[index]);
         if (outcome == MALFORMED) {
             world->batch->outcomes[index] = MALFORMED;
         } else if (outcome == SCORED
-                   && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &colony->tables_used)) {
-            program->hash = hash_bytes((Reflex *)colony->tables.bytes + program->table,
-                                       (colony->tables_used - program->table) * sizeof(Reflex));
-            row_of(world, index)[SIZE] = colony->flow.count;
+                   && compile_reflexes(&workspace->flow, &workspace->scratch, &workspace->tables,
+                                       &workspace->tables_used)) {
+            program->hash = hash_bytes((Reflex *)workspace->tables.bytes + program->table,
+                                       (workspace->tables_used - program->table) * sizeof(Reflex));
+            row_of(world, index)[SIZE] = workspace->flow.size;
         } else {
             world->team->stop(world->team, STOP_MEMORY);
         }
@@ -136,18 +151,20 @@ static void walk_group(World *world, uint32_t worker, const size_t *walkers, int
     const Program *programs = world->programs.bytes;
     uint32_t left[LANES];
     Ants ants;
-    for (int lane = 0; lane < LANES; lane++)
-        ants.states[lane] = ASLEEP, ants.poses[lane] = world->start;
+    for (int lane = 0; lane < LANES; lane++) {
+        ants.states[lane] = ASLEEP;
+        ants.poses[lane] = world->start;
+    }
     for (int lane = 0; lane < count; lane++) {
         const Program *program = &programs[walkers[lane]];
-        ants.states[lane] = (Reflex *)world->colonies[program->worker].tables.bytes + program->table;
+        ants.states[lane] = (Reflex *)world->workspaces[program->worker].tables.bytes + program->table;
     }
     if (!run_ants(world, worker, &ants, count, left)) return;
     for (int lane = 0; lane < count; lane++) {
         double *row = row_of(world, walkers[lane]);
         row[FITNESS] = left[lane];
         for (uint32_t at = 0; at < world->base.extras; at++)
-            row[EXTRAS + at] = world->colonies[worker].cells[world->pellets[at]].lanes[lane];
+            row[EXTRAS + at] = world->workspaces[worker].cells[world->pellets[at]].lanes[lane];
         world->batch->outcomes[walkers[lane]] = SCORED;
     }
 }
@@ -176,18 +193,21 @@ static void share_walks(World *world) {
     for (size_t index = 0; index < world->batch->count; index++) {
         uint64_t *left = programs[index].hash ? table_find(&world->walks, programs[index].hash) : NULL;
         if (!left) continue;
-        if (world->batch->outcomes[index] == SCORED)
+        if (world->batch->outcomes[index] == SCORED) {
             *left = (uint64_t)row_of(world, index)[FITNESS];
-        else if (*left != NOT_WALKED && !world->base.extras)
-            row_of(world, index)[FITNESS] = (double)*left, world->batch->outcomes[index] = SCORED;
+        } else if (*left != NOT_WALKED && !world->base.extras) {
+            row_of(world, index)[FITNESS] = (double)*left;
+            world->batch->outcomes[index] = SCORED;
+        }
     }
 }
 
 static void score_ants(Evaluator *self, Batch *batch, Team *team) {
     World *world = (World *)self;
-    world->batch = batch, world->team = team;
+    world->batch = batch;
+    world->team = team;
     for (uint32_t worker = 0; worker < world->threads; worker++)
-        world->colonies[worker].tables_used = 0;
+        world->workspaces[worker].tables_used = 0;
     if (world->walks.count > MOST_WALKS_KEPT) table_clear(&world->walks);
     if (!table_reserve(&world->walks, batch->count) || !buffer_reserve(&world->programs, batch->count * sizeof(Program))
         || !buffer_reserve(&world->walkers, batch->count * sizeof(size_t))) {
@@ -202,9 +222,15 @@ static void score_ants(Evaluator *self, Batch *batch, Team *team) {
 
 static void close_world(Evaluator *self) {
     World *world = (World *)self;
-    for (Colony *colony = world->colonies; colony && colony < world->colonies + world->threads; colony++)
-        free(colony->flow.memory.bytes), free(colony->scratch.bytes), free(colony->tables.bytes);
-    table_free(world->walks), free(world->programs.bytes), free(world->walkers.bytes);
+    for (Workspace *workspace = world->workspaces; workspace && workspace < world->workspaces + world->threads;
+         workspace++) {
+        free_flow(&workspace->flow);
+        free(workspace->scratch.bytes);
+        free(workspace->tables.bytes);
+    }
+    table_free(world->walks);
+    free(world->programs.bytes);
+    free(world->walkers.bytes);
     arena_free(world->arena);
 }
 
@@ -227,15 +253,21 @@ static void *open_ant(const uint8_t *food, uint32_t rows, uint32_t columns, uint
         .base = {score_ants, close_world, 0}, .arena = arena, .threads = threads, .steps = steps, .walks = table_of(1)};
     ARENA_ARRAY(&world->arena, world->poses, (size_t)area * POSES_PER_CELL);
     ARENA_ARRAY(&world->arena, world->pellets, area);
-    if (ARENA_ARRAY(&world->arena, world->colonies, threads))
+    if (ARENA_ARRAY(&world->arena, world->workspaces, threads))
         for (uint32_t worker = 0; worker < threads; worker++)
-            ARENA_ARRAY(&world->arena, world->colonies[worker].cells, area);
-    if (world->arena.failed) return close_world(&world->base), NULL;
+            ARENA_ARRAY(&world->arena, world->workspaces[worker].cells, area);
+    if (world->arena.failed) {
+        close_world(&world->base);
+        return NULL;
+    }
 
     for (uint32_t cell = 0; cell < area; cell++) {
         if (food[cell]) world->pellets[world->pellet_count++] = cell;
-        for (uint32_t heading = 0, row = cell / columns, column = cell % columns; heading < 4; heading++) {
-            uint32_t pose = pose_of(rows, columns, row, column, heading), *next = world->poses + pose;
+        const uint32_t row = cell / columns;
+        const uint32_t column = cell % columns;
+        for (uint32_t heading = 0; heading < 4; heading++) {
+            const uint32_t pose = pose_of(rows, columns, row, column, heading);
+            uint32_t *next = world->poses + pose;
             next[LEFT] = pose_of(rows, columns, row, column, (heading + 3) % 4);
             next[RIGHT] = pose_of(rows, columns, row, column, (heading + 1) % 4);
             next[STAY] = pose;
@@ -250,18 +282,22 @@ static void *open_ant(const uint8_t *food, uint32_t rows, uint32_t columns, uint
 /* Writes the cells that the ant moves to in its first `steps` steps, and returns how many. */
 static uint32_t trace_ant(void *evaluator, const char *text, size_t length, uint32_t steps, uint32_t *path) {
     World *world = evaluator;
-    Colony *colony = world->colonies;
+    Workspace *workspace = world->workspaces;
     Ants ant = {{NULL}, {world->start}};
-    uint32_t moves = 0, left = world->pellet_count;
-    if (read_flow(&colony->flow, (Text){text, length}) == SCORED
-        && compile_reflexes(&colony->flow, &colony->scratch, &colony->tables, &(size_t){0}))
-        ant.states[0] = colony->tables.bytes;
-    lay_trail(world, colony->cells);
+    uint32_t moves = 0;
+    uint32_t left = world->pellet_count;
+    if (read_flow(&workspace->flow, (Text){text, length}) == SCORED
+        && compile_reflexes(&workspace->flow, &workspace->scratch, &workspace->tables, &(size_t){0}))
+        ant.states[0] = workspace->tables.bytes;
+    lay_trail(world, workspace->cells);
     while (ant.states[0] && left && steps--) {
         size_t ahead = ant.poses[0] / POSES_PER_CELL;
-        uint8_t food = colony->cells[ahead].lanes[0];
-        if (ant.states[0][food].action == MOVE) path[moves++] = (uint32_t)ahead, left -= food;
-        take_step(world->poses, colony->cells, &ant, 0);
+        uint8_t food = workspace->cells[ahead].lanes[0];
+        if (ant.states[0][food].action == MOVE) {
+            path[moves++] = (uint32_t)ahead;
+            left -= food;
+        }
+        take_step(world->poses, workspace->cells, &ant, 0);
     }
     return moves;
 }

@@ -2,7 +2,7 @@
  * Every gate is a choice, so neither building the row nor running it has a branch to mispredict. */
 #pragma once
 #include "domains/boolean/api.h"
-#include "reader/parser.h"
+#include "reader/formulas.h"
 
 /* A wire is a column of the table or, past the columns, a place in scratch memory. */
 typedef struct {
@@ -38,20 +38,27 @@ _Static_assert(OP_COUNT <= 64, "a bit for each operation");
 /* `gates` and `wires` have room for each node of the tree. A node's result replaces its arguments if `stacked`. */
 static inline Circuit wire_up(const Tree *tree, uint32_t inputs, bool stacked, Gate *restrict gates,
                               uint32_t *restrict wires) {
-    const uint32_t columns = inputs + ADDED_COLUMNS, low = inputs + ALL_FALSE, nodes = tree->count;
-    uint32_t top = columns, highest = columns, count = 0;
+    const uint32_t columns = inputs + ADDED_COLUMNS;
+    const uint32_t low = inputs + ALL_FALSE;
+    const uint32_t nodes = tree->count;
+    uint32_t top = columns;
+    uint32_t highest = columns;
+    uint32_t count = 0;
     uint64_t operations = 0;
     wires[0] = 0;
     for (uint32_t at = 0; at < nodes; at++) {
         const Syntax *node = &tree->nodes[at];
         const Wiring *wiring = &WIRINGS[node->op];
-        const uint32_t is_gate = node->arity > 0, out = top - node->arity * stacked;
+        const uint32_t is_gate = node->arity > 0;
+        const uint32_t out = top - node->arity * stacked;
         const uint32_t pins[PINS] = {wires[node->args[0]], wires[node->args[1]], wires[node->args[2]], low, low + 1};
         gates[count] = (Gate){pins[FIRST], pins[wiring->yes], pins[wiring->no], out, wiring->flip_yes, wiring->flip_no};
         uint32_t leaf = (uint32_t)node->index;
         if (__builtin_expect(node->op < OP_VARIABLE, 0)) leaf = low + (node->number != 0);
         wires[at] = leaf ^ ((leaf ^ out) & -is_gate);
-        count += is_gate, top = out + 1, highest = top > highest ? top : highest;
+        count += is_gate;
+        top = out + 1;
+        highest = top > highest ? top : highest;
         operations |= ONE(node->op);
     }
     return (Circuit){count, highest - columns, wires[nodes - 1], operations};
@@ -76,9 +83,12 @@ run_gates(Circuit circuit, const Gate *gates, const uint64_t *tile, uint32_t col
     const uintptr_t starts[] = {(uintptr_t)tile, (uintptr_t)scratch - 8 * width * columns};
 #define AT(wire) ((Bits *)(starts[(wire) >= columns] + 8 * width * (wire)))
     for (const Gate *gate = gates; gate < gates + circuit.gates; gate++) {
-        const Bits *test = AT(gate->test), *yes = AT(gate->yes), *no = AT(gate->no);
+        const Bits *test = AT(gate->test);
+        const Bits *yes = AT(gate->yes);
+        const Bits *no = AT(gate->no);
         Bits *out = AT(gate->out);
-        uint64_t flip_no = (uint64_t)gate->flip_no, flips = (uint64_t)gate->flip_yes ^ flip_no;
+        uint64_t flip_no = (uint64_t)gate->flip_no;
+        uint64_t flips = (uint64_t)gate->flip_yes ^ flip_no;
 #pragma GCC unroll 8
         for (size_t at = 0; at < width / NARROW; at++)
             out[at] = no[at] ^ flip_no ^ (test[at] & (yes[at] ^ no[at] ^ flips));

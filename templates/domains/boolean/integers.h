@@ -34,8 +34,11 @@ static inline Typed choose(uint64_t test, Typed yes, Typed no) {
 }
 
 static Typed apply_typed(const Syntax *node, Typed a, Typed b, Typed c) {
-    const uint64_t all = UINT64_MAX, numpy = a.numpy | b.numpy, integer = a.integer | b.integer;
-    const uint64_t differ = (a.odd ^ b.odd) | (a.negative ^ b.negative), logical = a.numpy & ~a.integer;
+    const uint64_t all = UINT64_MAX;
+    const uint64_t numpy = a.numpy | b.numpy;
+    const uint64_t integer = a.integer | b.integer;
+    const uint64_t differ = (a.odd ^ b.odd) | (a.negative ^ b.negative);
+    const uint64_t logical = a.numpy & ~a.integer;
     switch (node->op) {
     case OP_AND:
         return choose(is_true(a), b, a);
@@ -62,7 +65,8 @@ static Typed apply_typed(const Syntax *node, Typed a, Typed b, Typed c) {
     }
     Wiring wiring = WIRINGS[node->op];
     const uint64_t pins[PINS] = {[SECOND] = is_true(b), [HIGH] = all};
-    uint64_t yes = pins[wiring.yes] ^ (uint64_t)wiring.flip_yes, no = pins[wiring.no] ^ (uint64_t)wiring.flip_no;
+    uint64_t yes = pins[wiring.yes] ^ (uint64_t)wiring.flip_yes;
+    uint64_t no = pins[wiring.no] ^ (uint64_t)wiring.flip_no;
     return (Typed){(is_true(a) & yes) | (~is_true(a) & no), 0, all, 0};
 }
 

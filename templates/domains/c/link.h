@@ -4,11 +4,12 @@
 
 enum { SGEC_MOST_NUMBERS = 4 };
 
-/* A node of a program's flow graph. The last ends a pass. */
+/* A node of a program's flow graph. */
 typedef struct sgec_Node {
-    const struct sgec_Node *sgec_next[2]; /* after a sensor that says no, and yes; after an action, the first */
-    unsigned sgec_primitive;
-    double sgec_numbers[SGEC_MOST_NUMBERS];
+    const struct sgec_Node *sgec_next[2]; /* after a test that says no, and yes; after any other node, the first */
+    unsigned sgec_label; /* twice the number of its instruction, and one more for a test; 0 ends a pass */
+    const double *sgec_numbers[SGEC_MOST_NUMBERS];
+    double *sgec_value;
 } sgec_Node;
 
 /* One program to score. */

@@ -1,96 +1,70 @@
-/* From text to the nodes that the user's unit interprets. flow.h reads calls without arguments, so numbers are taken
- * out of the text first, and given back to the nodes, which are in the order of the text. */
+/* From text to the nodes that the user's unit interprets: those of the flow graph that have something to do.
+ * Each node of the tree has a place for its value, which is where its parent reads it. */
 #pragma once
+#include <math.h>
 #include "domains/c/link.h"
 #include "domains/statements/flow.h"
 
-/* The expressions' reader of numbers; flow.h has a function of this name too. */
-#define skip_blanks skip_number_blanks
-#include "domains/c/numbers.h"
-#undef skip_blanks
-
-typedef struct {
-    int primitive;
-    double numbers[SGEC_MOST_NUMBERS];
-} Call;
-
 typedef struct {
     Flow flow;
-    Buffer text, calls, nodes;
+    Buffer memory;
+    const sgec_Node *start;
 } Program;
 
-static inline bool starts_number(char letter) {
-    return is_digit(letter) || letter == '-' || letter == '+' || letter == '.';
+/* Whether a node is a number with at most a sign, and then its value. */
+static inline bool is_signed_literal(const Syntax *nodes, uint32_t at, double *value) {
+    const Syntax *node = &nodes[at];
+    const Syntax *number = node->op == OP_NEG || node->op == OP_POS ? &nodes[node->args[0]] : node;
+    *value = node->op == OP_NEG ? -number->number : number->number;
+    return is_literal(number);
 }
 
-/* Reads the numbers after a call's "(". Returns the place of its ")", or NULL. */
-static inline const char *read_numbers(const char *at, Call *call) {
-    uint32_t count = PARAMETERS[call->primitive].count;
-    for (uint32_t i = 0; i < count; i++) {
-        at = skip_number_blanks(at, true);
-        bool negative = *at == '-', whole = false;
-        double number = 0;
-        if (!(at = read_number(skip_number_blanks(at + (negative || *at == '+'), true), &number, &whole))) return NULL;
-        if (PARAMETERS[call->primitive].whole >> i & 1 && !(number <= 0x1p53 && number == (double)(int64_t)number))
-            return NULL;
-        call->numbers[i] = negative ? -number : number;
-        if (*(at = skip_number_blanks(at, true)) != (i + 1 < count ? ',' : ')')) return NULL;
-        at += i + 1 < count;
+/* A literal that is passed as an integer must be one. */
+static inline bool fits_parameters(const Syntax *nodes, const Syntax *call) {
+    for (uint32_t i = 0; i < call->arity; i++) {
+        double value;
+        if (!(INSTRUCTIONS[call->op].whole >> i & 1) || !is_signed_literal(nodes, call->args[i], &value)) continue;
+        if (!(fabs(value) <= 0x1p53) || value != (double)(int64_t)value) return false;
     }
-    return count ? at : NULL;
-}
-
-/* Copies the text without its numbers. Returns the number of calls that had some, or -1 if they do not fit. */
-static inline int64_t take_numbers(Text *text, char *bare, Call *calls) {
-    const char *start = text->bytes, *end = start + text->length, *copied = start;
-    char *to = bare;
-    int64_t count = 0;
-    for (const char *at = start; (at = memchr(at, '(', (size_t)(end - at)));) {
-        const char *name = at++;
-        if (*at == ')' || !starts_number(*skip_number_blanks(at, true))) continue;
-        while (name > copied && (name[-1] == ' ' || name[-1] == '\t'))
-            name--;
-        while (name > copied && in_name(name[-1]))
-            name--;
-        Call *call = &calls[count++];
-        call->primitive = read_primitive(&name);
-        if (call->primitive < 0 || call->primitive >= ACTION_COUNT + SENSOR_COUNT) return -1;
-        memcpy(to, copied, (size_t)(at - copied));
-        to += at - copied;
-        if (!(at = copied = read_numbers(at, call))) return -1;
-    }
-    memcpy(to, copied, (size_t)(end - copied));
-    to += end - copied;
-    memset(to, 0, TEXT_PADDING + 1);
-    *text = (Text){bare, (size_t)(to - bare)};
-    return count;
+    return true;
 }
 
 /* Returns SCORED for a program, MALFORMED for other text, and UNSCORED when out of memory. */
 static enum Outcome read_program(Program *program, Text text) {
-    int64_t calls = 0, given = 0;
-    if (TAKES_NUMBERS) {
-        if (!buffer_reserve(&program->text, text.length + TEXT_PADDING + 1)) return UNSCORED;
-        if (!buffer_reserve(&program->calls, (text.length / 4 + 1) * sizeof(Call))) return UNSCORED;
-        if ((calls = take_numbers(&text, program->text.bytes, program->calls.bytes)) < 0) return MALFORMED;
-    }
-    enum Outcome outcome = read_flow(&program->flow, text);
+    const enum Outcome outcome = read_flow(&program->flow, text);
     if (outcome != SCORED) return outcome;
-    const uint32_t count = program->flow.count;
-    if (!buffer_reserve(&program->nodes, ((size_t)count + 1) * sizeof(sgec_Node))) return UNSCORED;
-    sgec_Node *nodes = program->nodes.bytes;
-    for (uint32_t at = 0; at < count; at++) {
-        FlowNode node = program->flow.nodes[at];
-        nodes[at].sgec_primitive = node.primitive;
-        nodes[at].sgec_next[0] = nodes + node.next[0], nodes[at].sgec_next[1] = nodes + node.next[1];
-        if (!PARAMETERS[node.primitive].count) continue;
-        if (given == calls) return MALFORMED;
-        memcpy(nodes[at].sgec_numbers, ((Call *)program->calls.bytes)[given++].numbers, sizeof nodes[at].sgec_numbers);
+    const Syntax *syntax = program->flow.tree.nodes;
+    const size_t end = program->flow.tree.count;
+    if (!buffer_reserve(&program->memory, (end + 1) * (sizeof(sgec_Node) + sizeof(double) + sizeof(sgec_Node *))))
+        return UNSCORED;
+    sgec_Node *nodes = program->memory.bytes;
+    double *values = (double *)(nodes + end + 1);
+    const sgec_Node **entries = (const sgec_Node **)(values + end + 1); /* the first node to run from each place */
+
+    sgec_Node *node = &nodes[end];
+    node->sgec_label = 0;
+    entries[end] = node;
+    for (uint32_t at = (uint32_t)end; at--;) {
+        const Arcs arcs = program->flow.arcs[at];
+        const bool is_tested = arcs.no != arcs.yes;
+        const bool is_fixed = is_signed_literal(syntax, at, &values[at]);
+        entries[at] = entries[arcs.no];
+        if (syntax[at].op >= OP_NAME || (is_fixed && !is_tested)) continue;
+        const uint32_t instruction = INSTRUCTIONS[is_fixed ? OP_FLOAT : syntax[at].op].number;
+        if (!instruction || !fits_parameters(syntax, &syntax[at])) return MALFORMED;
+        entries[at] = --node;
+        node->sgec_label = 2 * instruction + is_tested;
+        node->sgec_next[0] = entries[arcs.no];
+        node->sgec_next[1] = entries[arcs.yes];
+        node->sgec_value = &values[at];
+        for (uint32_t i = 0; i < SGEC_MOST_NUMBERS; i++)
+            node->sgec_numbers[i] = &values[syntax[at].args[i]];
     }
-    nodes[count].sgec_primitive = ACTION_COUNT + SENSOR_COUNT;
+    program->start = entries[0];
     return SCORED;
 }
 
 static void free_program(Program *program) {
-    free(program->flow.memory.bytes), free(program->text.bytes), free(program->calls.bytes), free(program->nodes.bytes);
+    free_flow(&program->flow);
+    free(program->memory.bytes);
 }
