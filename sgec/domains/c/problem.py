@@ -9,6 +9,7 @@ from typing import Any
 from sgec.codegen.build import Extension, Source, declarations_in, load
 from sgec.codegen.engine import Evaluator
 from sgec.codegen.render import render
+from sgec.codegen.watchdog import open_watched
 from sgec.domains.base import Problem, digest
 from sgec.domains.c.file import UNIT, CFile, Files, read_c_file
 from sgec.domains.c.instructions import FUNCTIONS, OPERATORS, Instruction
@@ -23,8 +24,7 @@ _ENDLESS = 2**62
 _MOST_VALUES = 10_000_000
 _STEPS = Option("steps", int, None, "", 1, _ENDLESS)
 _DECLARATIONS = """
-    void *open_file_evaluator(uint32_t threads, uint64_t steps, uint64_t passes, uint32_t values,
-                              uint32_t extras, double sign);
+    void *open_file_evaluator(uint64_t steps, uint64_t passes, uint32_t values, uint32_t extras, double sign);
     bool is_program(const char *text, size_t length);
 """
 
@@ -69,8 +69,12 @@ class CDomain(Problem):
         steps = self.steps or self._setting(native, "STEP_LIMIT") or (_ENDLESS if passes else DEFAULT_STEPS)
         values = objectives or self._setting(native, "CASE_COUNT", _MOST_VALUES)
         extras, sign = values if cases else objectives, -1 if self.maximise else 1
-        pointer = native.lib.open_file_evaluator(threads, steps, passes or _ENDLESS, values, extras, sign)
-        return Evaluator(pointer, objectives=0 if cases else objectives)
+
+        def open_one() -> Evaluator:
+            pointer = native.lib.open_file_evaluator(steps, passes or _ENDLESS, values, extras, sign)
+            return Evaluator(pointer, objectives=0 if cases else objectives)
+
+        return open_watched(open_one, threads, takes_turns=bool(self.file.sharing()))
 
     def _setting(self, native: Extension, name: str, most: int = _ENDLESS) -> int:
         """Return one of the file's counts, or 0 if it does not define it."""
