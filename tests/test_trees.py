@@ -77,7 +77,7 @@ def test_constants():
     assert write(filled(tree, values, 3)) == "1.23 - 2.0/a + 3.0*b**0.5 if -4.0 > a else (-4.0)**a"
     kept = frozen(tree, values, [True, True, False, False, False, False])
     assert write(kept) == "c + c*1/a - tune(-3.0)*b**tune(0.5) if -4.0 > a else (-4.0)**a"
-    assert write(filled(read("a + c//b"), [-2])) == "a + -2.0//b"
+    assert write(filled(read("a + c//b"), [-2])) == "a + -2.0 // b"
     assert write(without_fit(read("2*fit(a + b)"))) == "2*(a + b)"
     assert write(tunable(read("2.5*a**2 - pi"))) == "tune(2.5)*a**2 - pi"
 

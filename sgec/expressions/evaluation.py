@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sgec.errors import DataError
-from sgec.expressions.kinds import is_arithmetic
+from sgec.expressions.kinds import is_arithmetic, is_plain
 from sgec.expressions.primitives import BY_NAME, in_numpy
 from sgec.expressions.printing import write
 from sgec.expressions.tree import Node, bottom_up
@@ -54,11 +54,6 @@ def column_of(name: str, columns: Mapping[str, int]) -> int:
 def check_width(column: int, width: int) -> None:
     if not -width <= column < width:
         raise DataError(f"The formula reads column {column}, but there are {width} columns.")
-
-
-def is_plain(node: Node) -> bool:
-    """Whether the value is Python's own rather than numpy's, so that a truth value counts as 0 or 1."""
-    return node.op in ("number", "tuned", "not")
 
 
 class Evaluation:

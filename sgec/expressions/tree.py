@@ -1,7 +1,7 @@
 """The syntax tree of an expression, and the ways to go through one. None of them recurses, so depth is no limit."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -105,12 +105,12 @@ def bottom_up(tree: Node) -> list[Node]:
     return order[::-1]
 
 
-def distinct(*trees: Node) -> list[Node]:
-    """Return each node after its arguments, and a part that occurs several times only once."""
+def distinct(*trees: Node, known: Container[Node] = ()) -> list[Node]:
+    """Return each node after its arguments, and a part that occurs several times only once. Skip `known` parts."""
     done: dict[Node, None] = {}
     pending = list(reversed(trees))
     while pending:
-        waiting = [arg for arg in pending[-1].args if arg not in done]
+        waiting = [arg for arg in pending[-1].args if arg not in done and arg not in known]
         if waiting:
             pending += reversed(waiting)
         else:

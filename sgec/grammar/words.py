@@ -21,9 +21,8 @@ _TOKEN = re.compile(
     r"|\*\*|//|[<>=!]=|<<|>>|\S"
 )
 
-_Unfinished = tuple[str, str]  # the start of a word, and the rule in which it started
+_Unfinished = str  # the start of a word
 _Place = tuple[str, int, int]  # a rule, one of its productions, and a position in that
-_NOTHING = ("", "")
 _END = "\n;"  # finishes any word
 
 
@@ -60,7 +59,8 @@ class _Chart:
         self.choices = {rule.name: list(dict.fromkeys(rule.productions)) for rule in grammar.rules}
         self.choices[""] = [(Ref(grammar.start), _END)]
         self.frames: dict[tuple[str | _Place, _Unfinished], _Frame] = {}
-        self.pending = [(_Frame(), ("", 0, 0), _NOTHING)]
+        self.pending = [(_Frame(), ("", 0, 0), "")]
+        self.origins: dict[_Unfinished, str] = {}  # the first rule in which each was found to start
 
     def words(self) -> Iterator[Word]:
         visited, found = set(), set()
@@ -70,9 +70,9 @@ class _Chart:
             if item in visited:
                 continue
             visited.add(item)
-            if len(visited) > most or len(state[0]) > _LONGEST_WORD:
-                rule = self.grammar.by_name[state[1] or name or self.grammar.start]
-                raise rule.error(f"builds too many words, such as {state[0][:40]!r}.")
+            if len(visited) > most or len(state) > _LONGEST_WORD:
+                rule = self.grammar.by_name[self.origins.get(state) or name or self.grammar.start]
+                raise rule.error(f"builds too many words, such as {state[:40]!r}.")
             production, after = self.choices[name][choice], (name, choice, at + 1)
             if at == len(production):
                 frame.exits[state] = None
@@ -85,12 +85,14 @@ class _Chart:
                     returns = [(name, choice, at), (name, choice, end)]
                 self.call(self.frame(symbol.name, state, starts), [(frame, place) for place in returns])
             else:
-                finished, rest = _scan(state[0] + (symbol if isinstance(symbol, str) else "\n"))
+                finished, rest = _scan(state + (symbol if isinstance(symbol, str) else "\n"))
+                origin = self.origins.get(state) or name or self.grammar.start
                 for index, text in enumerate(finished if name else finished[:-1]):
                     if text not in found:
                         found.add(text)
-                        yield Word(text, self.grammar.by_name[(state[1] if index == 0 else "") or name or state[1]])
-                state = (rest, (not finished and state[1]) or name) if rest else _NOTHING
+                        yield Word(text, self.grammar.by_name[name if index and name else origin])
+                if state := rest:
+                    self.origins.setdefault(state, name if finished else origin)
                 if finished and at == 0:
                     frame.tails.append(self.frame(after, state, [after]))
                     self.call(frame.tails[-1], list(frame.callers))
