@@ -1,6 +1,7 @@
 """An experiment's plots: one file for each kind, with a panel for each problem."""
 
 import math
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ Array = NDArray[np.float64]
 Styles = dict[str, dict[str, Any]]  # by set-up
 
 MOST_POINTS = 1000  # on a curve
+WILD = 100  # times the lower quartile of populations' means
 _PUBLISHED = "published mean"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -83,7 +85,7 @@ def _panels(report: Report, name: str, asked: bool) -> list[Panel]:
         "best": partial(_best, axis or "generation"),
         "success": partial(_success, axis or "generation"),
         "test": _test,
-        "mean": partial(_population, "mean_fitness", "mean fitness of the population"),
+        "mean": _population_fitness,
         "size": partial(_population, "mean_size", "mean program size"),
         "final-sizes": _final_sizes,
     }
@@ -118,12 +120,15 @@ def _save(figure: Figure, path: Path) -> None:
 
 
 def _best(axis: str, axes: Axes, samples: list[Sample], styles: Styles) -> None:
-    x = _grid(samples, axis)
-    means = [_band(axes, x, _curves(sample, axis, "best", x), sample.cell.setup, styles) for sample in samples]
+    means = []
+    for sample in samples:
+        x = _grid([sample], axis)  # a curve ends where its set-up's longest run did
+        means.append(_band(axes, x, _curves(sample, axis, "best", x), sample.cell.setup, styles))
     for sample in samples:
         if "mean" in sample.cell.published:
             marks: Any = {"marker": "D", "markerfacecolor": "white", "linestyle": "", "clip_on": False, "zorder": 5}
-            axes.plot(x[-1], sample.cell.published["mean"], color=styles[sample.cell.setup]["color"], **marks)
+            end = _grid([sample], axis)[-1]
+            axes.plot(end, sample.cell.published["mean"], color=styles[sample.cell.setup]["color"], **marks)
             axes.plot([], [], color="black", gid=_PUBLISHED, **marks)[0].set_in_layout(False)
     _scale(axes, np.concatenate(means))
     better = "higher" if samples[0].maximise else "lower"
@@ -131,8 +136,8 @@ def _best(axis: str, axes: Axes, samples: list[Sample], styles: Styles) -> None:
 
 
 def _success(axis: str, axes: Axes, samples: list[Sample], styles: Styles) -> None:
-    x = _grid(samples, axis)
     for sample in samples:
+        x = _grid([sample], axis)
         times = np.sort([run[f"solved_{axis}"] for run in sample.runs if run["solved"]])
         share = np.searchsorted(times, x, side="right") / len(sample.runs)
         axes.step(x, share, where="post", gid=sample.cell.setup, **styles[sample.cell.setup])
@@ -141,20 +146,40 @@ def _success(axis: str, axes: Axes, samples: list[Sample], styles: Styles) -> No
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _population(column: str, label: str, axes: Axes, samples: list[Sample], styles: Styles) -> None:
-    x, means = _grid(samples, "generation"), []
+def _population_fitness(axes: Axes, samples: list[Sample], styles: Styles) -> None:
+    """One wild program makes a mean astronomical. Where that has happened, medians are drawn."""
+    x = _grid(samples, "generation")
+    means = np.abs(np.concatenate([_while_running(sample, "mean_fitness", x).ravel() for sample in samples]))
+    means = means[means > 0]
+    if not len(means) or means.max() <= WILD * np.quantile(means, 0.25):
+        _population("mean_fitness", "mean fitness of the population", axes, samples, styles)
+        return
+    has_medians = all("median_fitness" in history for sample in samples for history in sample.histories)
+    column = "median_fitness" if has_medians else "mean_fitness"  # results of format 1 have only means
+    drawn = []
     for sample in samples:
-        values = _curves(sample, "generation", column, x)
-        values[x > np.array([[history["generation"][-1]] for history in sample.histories])] = np.nan
-        means.append(_band(axes, x, values, sample.cell.setup, styles, running=True))
-    drawn = np.concatenate(means)
-    drawn = drawn[np.isfinite(drawn)]
-    usual = np.quantile(drawn, 0.25, method="lower") if len(drawn) else 0
-    if 0 < 1000 * usual < drawn.max(initial=0) and drawn.min() >= 0:  # one wild program can make a mean astronomical
-        axes.set_ylim(0, 4 * usual)
-    else:
-        _scale(axes, drawn)
+        own_x, style = _grid([sample], "generation"), styles[sample.cell.setup]
+        with warnings.catch_warnings(action="ignore"):  # for a generation with no finite fitness
+            low, median, high = np.nanquantile(_while_running(sample, column, own_x), [0.25, 0.5, 0.75], axis=0)
+        axes.plot(own_x, median, gid=sample.cell.setup, **style)
+        axes.fill_between(own_x, low, high, color=style["color"], alpha=0.18, linewidth=0)
+        drawn.append(median)
+    _scale(axes, np.concatenate(drawn))
+    axes.set(xlabel="generation", ylabel=f"{column.replace('_', ' ')} of the population\n(median and quartiles of runs)")
+
+
+def _population(column: str, label: str, axes: Axes, samples: list[Sample], styles: Styles) -> None:
+    x = _grid(samples, "generation")
+    means = [_band(axes, x, _while_running(each, column, x), each.cell.setup, styles, running=True) for each in samples]
+    _scale(axes, np.concatenate(means))
     axes.set(xlabel="generation", ylabel=label)
+
+
+def _while_running(sample: Sample, column: str, generations: NDArray[Any]) -> Array:
+    """Return each run's value at each generation, or NaN after its last."""
+    values = _curves(sample, "generation", column, generations)
+    ends = np.array([[history["generation"][-1]] for history in sample.histories])
+    return np.where((generations <= ends) & np.isfinite(values), values, np.nan)
 
 
 def _final_sizes(axes: Axes, samples: list[Sample], styles: Styles) -> None:
