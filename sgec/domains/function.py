@@ -18,9 +18,8 @@ from sgec.domains.callback import Scorer, callback_source, open_callback, open_w
 from sgec.domains.in_process import InProcessScorer
 from sgec.errors import FitnessError, SettingsError
 from sgec.grammar.model import Grammar
-from sgec.workers.calls import Fault, numbers
+from sgec.workers.calls import Fault, Loaded, numbers
 from sgec.workers.placement import Placement
-from sgec.workers.script import Script
 
 
 @dataclass
@@ -67,7 +66,7 @@ class Function(Problem):
 
     def fingerprint(self) -> str:
         function = self.function
-        if isinstance(function, Script):
+        if isinstance(function, Loaded) and hasattr(function, "identity"):
             return digest(function.identity, self.maximise, self.noisy)
         return digest(getattr(function, "__qualname__", type(function).__qualname__), self.maximise, self.noisy)
 
@@ -98,7 +97,7 @@ class Function(Problem):
             from sgec.workers.scorer import ParallelScorer
 
             return ParallelScorer(self.function, self.batch, place, set(re.findall(r"\w+", text)))
-        return InProcessScorer(self.function.load() if isinstance(self.function, Script) else self.function, self.batch)
+        return InProcessScorer(self.function.load() if isinstance(self.function, Loaded) else self.function, self.batch)
 
     def _fill(
         self, cases: bool, phenotypes: list[str], results: list[Any], rows: NDArray[Any], outcomes: NDArray[Any]

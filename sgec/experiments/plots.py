@@ -165,7 +165,8 @@ def _population_fitness(axes: Axes, samples: list[Sample], styles: Styles) -> No
         axes.fill_between(own_x, low, high, color=style["color"], alpha=0.18, linewidth=0)
         drawn.append(median)
     _scale(axes, np.concatenate(drawn))
-    axes.set(xlabel="generation", ylabel=f"{column.replace('_', ' ')} of the population\n(median and quartiles of runs)")
+    measure = column.replace("_", " ")
+    axes.set(xlabel="generation", ylabel=f"{measure} of the population\n(median and quartiles of runs)")
 
 
 def _population(column: str, label: str, axes: Axes, samples: list[Sample], styles: Styles) -> None:

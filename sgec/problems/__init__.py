@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
+from sgec.data.options import TABLE_OPTIONS
 from sgec.domains.base import Problem
 from sgec.domains.structure import STRUCTURE_OPTIONS
 from sgec.errors import SettingsError
@@ -13,12 +14,7 @@ from sgec.problems.bundled import Bundled
 from sgec.workers.placement import PLACEMENT_OPTIONS, Placement
 
 PROBLEM_OPTIONS = (
-    Option("data", object, None, "A table to fit."),
-    Option("target", object, None, "The table's target column, by name or position from 0. Default: the last."),
-    Option("test", object, None, "A table of held-out rows."),
-    Option("drop_missing", bool, None, "Leave out rows with a missing or non-numeric cell."),
-    Option("metric", object, None, "rmse (default), mse, mae, rrse or sae; for classification, error or f1."),
-    Option("dtype", str, None, "The precision of the search. Default: float64.", choices=("float64", "float32")),
+    *TABLE_OPTIONS,
     Option("trail", object, None, "A trail for the ant."),
     Option("steps", int, None, "The budget of actions. Default: 650 for the ant; a C domain's STEP_LIMIT.", low=1),
     *STRUCTURE_OPTIONS,

@@ -1,26 +1,47 @@
-"""A problem made from a user's Python function."""
+"""A problem made from a user's Python function, or from a fitness class of PonyGE2 or sge3."""
 
+import os
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sgec.domains.base import Problem
+from sgec.grammar.model import Grammar
 
 
 def from_function(
-    fitness: str | Callable[[Any], Any],
-    maximise: bool = False,
+    fitness: Any,
+    maximise: bool | None = None,
     batch: bool = False,
     noisy: bool = False,
     workers: int | None = None,
     time_limit: float | None = None,
     scheduler: str | None = None,
     executor: Any = None,
+    read_grammar: Callable[[int | None], Grammar] | None = None,
 ) -> Problem:
     from sgec.domains.function import Function
+    from sgec.projects.fitness import evaluate
+    from sgec.projects.loading import ScriptClass
     from sgec.workers.script import Script
 
+    instance = None
+    if isinstance(fitness, str | os.PathLike) and os.path.isfile(fitness):
+        fitness = _project_fitness(Path(fitness).resolve(), read_grammar)
+        instance = fitness.instance
+    elif isinstance(fitness, str | os.PathLike):
+        fitness = Script.read(os.fspath(fitness))
+        if isinstance(fitness.load(), type) and hasattr(fitness.load(), "evaluate"):
+            fitness = ScriptClass(Path(fitness.path), Path.cwd(), script=fitness)
+            instance = fitness.instance
+    elif hasattr(fitness, "evaluate") and (isinstance(fitness, type) or not callable(fitness) or _is_ponyge2s(fitness)):
+        instance = fitness() if isinstance(fitness, type) else fitness
+        fitness = partial(evaluate, instance)
+    if maximise is None:
+        maximise = bool(getattr(getattr(instance, "fitness_functions", [instance])[0], "maximise", False))
     return Function(
-        fitness if callable(fitness) else Script.read(fitness),
+        fitness,
         maximise=maximise,
         batch=batch,
         noisy=noisy,
@@ -29,3 +50,16 @@ def from_function(
         scheduler=scheduler,
         executor=executor,
     )
+
+
+def _is_ponyge2s(instance: Any) -> bool:
+    return any(kind.__name__ == "base_ff" for kind in type(instance).__mro__)
+
+
+def _project_fitness(file: Path, read_grammar: Callable[[int | None], Grammar] | None) -> Any:
+    """A whole file is sge3's script, or PonyGE2's parameters."""
+    from sgec.projects import ponyge2, sge3
+
+    if file.suffix == ".py":
+        return sge3.Sge3Fitness(file, sge3.project_folder(file))
+    return ponyge2.PonyGE2Fitness(file, ponyge2.project_folder(file) / "src", read_grammar and read_grammar(None))
