@@ -9,16 +9,17 @@
  * and the two functions declared below: see domains/statements/primitives.c.j2. */
 #pragma once
 #define DIALECT ACTIONS
+#define SMALL_STATEMENTS
 #include "reader/blocks.h"
 
 enum { NO_PRIMITIVE = -1, FIRST_BRANCHING = ACTION_COUNT + SENSOR_COUNT, FIRST_MATH = FIRST_BRANCHING + SENSOR_COUNT };
 
-/* Takes the name at the cursor and returns its number, or NO_PRIMITIVE. */
-static inline int read_primitive(const char **cursor);
+/* Takes the name at the cursor if its number is in [first, end), and returns that or NO_PRIMITIVE. */
+static inline int read_among(const char **cursor, int first, int end);
 static inline uint32_t arity_of(int primitive);
 
-static inline bool is_action(int primitive) {
-    return (unsigned)primitive < ACTION_COUNT;
+static int read_primitive(const char **cursor) {
+    return read_among(cursor, 0, INT32_MAX);
 }
 
 static inline bool is_sensor(int primitive) {
@@ -56,31 +57,35 @@ static inline const char *parse_unnamed(Parser *parser, const char *at) {
     return *at == '(' ? parse_bracketed(parser, at, 1, &(uint32_t){0}) : parse_number(parser, at);
 }
 
+static __attribute__((noinline)) const char *parse_any_condition(Parser *parser, const char *at) {
+    return parse_expression(parser, at, OR);
+}
+
 /* Most conditions are one sensor, which is quicker to look for first. */
 static inline const char *parse_condition(Parser *parser, const char *start) {
     const char *at = start + 1;
-    const int primitive = *start == ' ' ? read_primitive(&at) : NO_PRIMITIVE;
-    if (!is_sensor(primitive) || arity_of(primitive) || !STARTS_WITH(at, "():"))
-        return parse_expression(parser, start, OR);
+    const int primitive = *start == ' ' ? read_among(&at, ACTION_COUNT, FIRST_BRANCHING) : NO_PRIMITIVE;
+    if (primitive == NO_PRIMITIVE || arity_of(primitive) || !STARTS_WITH(at, "():"))
+        return parse_any_condition(parser, start);
     add_call(parser, primitive);
     return at + 2;
 }
 
 /* ---- Statements that are calls ---- */
 
-static const char *parse_combination(Parser *parser, const char *at, int primitive);
+static const char *parse_combination(Parser *parser, const char *at);
 
 static inline const char *parse_simple(Parser *parser, const char *at) {
-    const int primitive = read_primitive(&at);
-    return is_action(primitive) ? parse_call(parser, at, primitive) : parse_combination(parser, at, primitive);
+    const int action = read_among(&at, 0, ACTION_COUNT);
+    return action == NO_PRIMITIVE ? parse_combination(parser, at) : parse_call(parser, at, action);
 }
 
 /* As an argument, an action needs no brackets. Passes a NULL on. */
 static const char *parse_argument(Parser *parser, const char *at) {
     if (!at) return NULL;
     at = skip(parser, at);
-    const int primitive = read_primitive(&at);
-    if (!is_action(primitive)) return parse_combination(parser, at, primitive);
+    const int primitive = read_among(&at, 0, ACTION_COUNT);
+    if (primitive == NO_PRIMITIVE) return parse_combination(parser, at);
     at = skip(parser, at);
     if (*at == '(' || arity_of(primitive)) return parse_call(parser, at, primitive);
     add_call(parser, primitive);
@@ -111,8 +116,9 @@ static const char *parse_branching(Parser *parser, const char *at, int sensor) {
     return close_bracket(parser, at, ')');
 }
 
-/* What follows the name of a primitive that is no action, or a place where there is no primitive. */
-static __attribute__((noinline)) const char *parse_combination(Parser *parser, const char *at, int primitive) {
+/* A statement that is no action. */
+static __attribute__((noinline)) const char *parse_combination(Parser *parser, const char *at) {
+    const int primitive = read_primitive(&at);
     if (primitive >= FIRST_BRANCHING && primitive < FIRST_MATH)
         return parse_branching(parser, at, primitive - SENSOR_COUNT);
     if (primitive != NO_PRIMITIVE) return NULL;

@@ -6,7 +6,7 @@
 #endif
 #include "reader/operators.h"
 
-enum { MOST_INDENTS = 99 /* Python's limit */, TAB_WIDTH = 8, END_OF_TEXT = -1 };
+enum { MOST_INDENTS = 99 /* Python's limit */, USUAL_INDENT = 4, TAB_WIDTH = 8, END_OF_TEXT = -1 };
 
 /* A margin holds a line's indentation twice: in its high half with wide tabs, and in its low half with a tab as one
  * space. Python refuses lines whose order differs between the two. */
@@ -17,18 +17,18 @@ static inline const char *parse_simple(Parser *parser, const char *at);
 static inline const char *parse_compound(Parser *parser, const char *at);
 static inline const char *parse_condition(Parser *parser, const char *at);
 
-/* Counts leading spaces, and may stop early. */
-static inline size_t count_spaces(const char *at) {
+/* A bit for each of the next 32 bytes that is no space, and all the bits above. It may say so of later spaces. */
+static inline uint64_t non_spaces(const char *at) {
 #if defined(__SSE2__) && !defined(SGEC_PORTABLE)
     const __m128i spaces = _mm_set1_epi8(' ');
     const uint64_t low = (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), spaces));
     const uint64_t high = (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(at + 16)), spaces));
-    return (size_t)__builtin_ctzll(~(low | high << 16));
+    return ~(low | high << 16);
 #else
     size_t count = 0;
-    while (STARTS_WITH(at + count, "        "))
-        count += 8;
-    return count + 4 * STARTS_WITH(at + count, "    ");
+    while (count < 32 && STARTS_WITH(at + count, "    "))
+        count += 4;
+    return UINT64_MAX << count;
 #endif
 }
 
@@ -53,10 +53,20 @@ static __attribute__((noinline)) const char *measure_margin(Parser *parser, cons
 
 /* From the start of a line, moves to the first word of the next line that has one, and notes its margin. */
 static inline const char *begin_line(Parser *parser, const char *start) {
-    const char *at = start + count_spaces(start);
+    const char *at = start + __builtin_ctzll(non_spaces(start));
     if (!starts_name(*at)) return measure_margin(parser, start);
     parser->margin = (at - start) * ONE_SPACE;
     return at;
+}
+
+/* The same, given the likely margin. A right guess lets the processor go on before the spaces have been counted. */
+static inline const char *begin_likely_line(Parser *parser, const char *start, int64_t margin) {
+    enum { MOST_GUESSED = 31 };
+    const uint64_t spaces = margin & MOST_GUESSED;
+    const bool is_right = non_spaces(start) << (63 - spaces) == (uint64_t)1 << 63 && starts_name(start[spaces]);
+    if (!is_right) return begin_line(parser, start);
+    parser->margin = (int64_t)spaces * ONE_SPACE;
+    return start + spaces;
 }
 
 static inline bool is_indented(int64_t margin, int64_t outer) {
@@ -100,7 +110,7 @@ static inline const char *parse_suite(Parser *parser, const char *at) {
     if (!at) return NULL;
     if (*at != '\n') at = skip(parser, at);
     if (*at != '\n') return parse_line_as_block(parser, at);
-    at = begin_line(parser, at + 1);
+    at = begin_likely_line(parser, at + 1, outer + USUAL_INDENT);
     if (!at || !is_indented(parser->margin, outer) || ++parser->indents > MOST_INDENTS) return NULL;
     at = parse_block(parser, at);
     parser->indents--;
@@ -144,8 +154,15 @@ static __attribute__((noinline)) const char *parse_elif(Parser *parser, const ch
     return at;
 }
 
+/* Actions have so little syntax that one function can hold it all. */
+#ifdef SMALL_STATEMENTS
+#define INLINE_ALL __attribute__((flatten))
+#else
+#define INLINE_ALL
+#endif
+
 /* Reads the statements that have the margin of the first. */
-static const char *parse_block(Parser *parser, const char *at) {
+static INLINE_ALL const char *parse_block(Parser *parser, const char *at) {
     const int64_t margin = parser->margin;
     Items statements = {0};
     do {

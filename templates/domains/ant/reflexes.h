@@ -11,28 +11,26 @@ typedef struct {
     uint16_t action, food_left;
 } Reflex;
 
-/* What lies ahead of a node of the flow graph. */
-typedef struct {
-    uint32_t action[2]; /* the node of the next action, without food ahead and with */
-    uint32_t call;      /* the node of the next action or sensor */
-    uint32_t state;     /* its number, from 1, once it is found to be one */
-} Lookahead;
+/* What lies ahead of a node of the flow graph: the node of the next action without food ahead and with, and that of
+ * the next action or sensor. Last comes the node's number as a state, from 1, once it is found to be one. */
+enum { WITHOUT_FOOD, WITH_FOOD, NEXT_CALL, STATE };
+typedef uint32_t Lookahead __attribute__((vector_size(16), aligned(4)));
 
-/* Without a branch to mispredict. */
-static inline uint32_t choose(bool condition, uint32_t yes, uint32_t no) {
-    return no ^ ((no ^ yes) & -(uint32_t)condition);
-}
-
+/* As vectors, there is no branch to mispredict. */
 static inline void look_ahead(const Flow *flow, Lookahead *restrict ahead) {
+    const Lookahead from_no = {~0u, 0, ~0u, 0};
+    const Lookahead from_yes = {0, ~0u, 0, 0};
+    const Lookahead own_below = {ACTION_COUNT, ACTION_COUNT, FIRST_BRANCHING, 0};
+    const Syntax *nodes = flow->tree.nodes;
+    const Arcs *arcs = flow->arcs;
     const uint32_t end = flow->tree.count;
-    ahead[end] = (Lookahead){{end, end}, end, 0};
+    Lookahead here = {end, end, end, 0};
+    ahead[end] = here;
     for (uint32_t at = end; at--;) {
-        const int primitive = primitive_of(&flow->tree.nodes[at]);
-        const Arcs arcs = flow->arcs[at];
-        ahead[at].action[0] = choose(is_action(primitive), at, ahead[arcs.no].action[0]);
-        ahead[at].action[1] = choose(is_action(primitive), at, ahead[arcs.yes].action[1]);
-        ahead[at].call = choose((unsigned)primitive < FIRST_BRANCHING, at, ahead[arcs.no].call);
-        ahead[at].state = 0;
+        here -= 1;
+        const Lookahead own = (Lookahead)((uint32_t)primitive_of(&nodes[at]) < own_below);
+        const Lookahead later = (ahead[arcs[at].no] & from_no) | (ahead[arcs[at].yes] & from_yes);
+        ahead[at] = (here & own) | (later & ~own);
     }
 }
 
@@ -49,23 +47,23 @@ static bool compile_reflexes(const Flow *flow, Buffer *scratch, Buffer *tables, 
     look_ahead(flow, ahead);
 
     Reflex *table = (Reflex *)tables->bytes + *used;
-    const uint32_t start = ahead[0].call;
+    const uint32_t start = ahead[0][NEXT_CALL];
     uint32_t states = 1;
     node_of_state[0] = start;
-    ahead[start].state = 1;
-    ahead[end].state = 1;
+    ahead[start][STATE] = 1;
+    ahead[end][STATE] = 1;
     for (uint32_t state = 0; state < states; state++) {
-        for (uint16_t food = 0; food < 2; food++) {
-            uint32_t node = ahead[node_of_state[state]].action[food];
-            node = choose(node == end, ahead[start].action[food], node);
+        for (uint16_t food = WITHOUT_FOOD; food <= WITH_FOOD; food++) {
+            uint32_t node = ahead[node_of_state[state]][food];
+            if (node == end) node = ahead[start][food];
             const uint32_t action = node == end ? STAY : (uint32_t)primitive_of(&flow->tree.nodes[node]);
-            const uint32_t next = node == end ? end : ahead[flow->arcs[node].no].call;
-            const bool is_new = !ahead[next].state;
-            node_of_state[states] = next;
-            states += is_new;
-            ahead[next].state = choose(is_new, states, ahead[next].state);
-            const int32_t distance = (int32_t)ahead[next].state - 1 - (int32_t)state;
-            table[2 * state + food] = (Reflex){2 * distance, (uint16_t)action, food & (action != MOVE)};
+            const uint32_t next = node == end ? end : ahead[flow->arcs[node].no][NEXT_CALL];
+            if (!ahead[next][STATE]) {
+                node_of_state[states++] = next;
+                ahead[next][STATE] = states;
+            }
+            const int32_t distance = (int32_t)ahead[next][STATE] - 1 - (int32_t)state;
+            table[2 * state + food] = (Reflex){2 * distance, (uint16_t)action, food && action != MOVE};
         }
     }
     *used += 2 * (size_t)states;
