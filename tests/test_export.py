@@ -1,6 +1,9 @@
 """Exported formulas against the formula itself, over every primitive."""
 
+import json
+import pickle
 import random
+import re
 
 import numpy as np
 import pytest
@@ -10,7 +13,8 @@ from sympy.parsing.latex import parse_latex
 
 import sgec
 from sgec.errors import DataError, SettingsError
-from sgec.export import to_c, to_latex, to_python, to_sympy
+from sgec.export import to_c, to_function, to_latex, to_program, to_python, to_sympy
+from sgec.export.source import c_source, python_source
 from sgec.expressions.formula import Formula
 from sgec.expressions.primitives import FUNCTIONS, OPERATORS
 
@@ -79,6 +83,10 @@ def test_python_and_c(texts, tmp_path):
         expected = value_of(text, rows)
         np.testing.assert_allclose(run_python(to_python(text, NAMES), rows) * 1.0, expected, 1e-14, err_msg=text)
         np.testing.assert_allclose(in_c, expected, 1e-12, err_msg=text)
+        program = to_function(text, NAMES)
+        np.testing.assert_allclose(
+            [program(*row) * 1.0 for row in rows[::15].tolist()], expected[::15], 1e-12, 0, True, text
+        )
 
 
 def test_every_primitive_is_among_the_cases():
@@ -159,3 +167,80 @@ def test_mistakes():
         to_c("x[3]", NAMES)
     with pytest.raises(ValueError, match="rows of 3 columns"):
         run_python(to_python("a", NAMES), ROWS[:, :2])
+
+
+def run_program(source):
+    names = {}
+    exec(source, names)
+    return names["program"]
+
+
+@pytest.mark.parametrize("red", ["red", 'a "b" */ \\ ??/ {{ é }} $%_\n'])
+def test_categories(red, tmp_path):
+    names, categories = ["colour", "size"], {"blue": 0, red: 1}
+    text = f'2.5*(colour == {red!r})*size + 1.0*(colour != "blue") + 4*(colour == "mauve")'
+    formula = Formula(text, {"colour": 0, "size": 1}, categories=categories)
+    rows, coded, expected = [[red, 2], ["blue", 3], ["new", 4]], [[1, 2], [0, 3], [-1, 4]], [6, 0, 1]
+    assert formula(coded).tolist() == expected
+    assert run_python(to_python(formula, names), rows).tolist() == expected
+    assert run_c({"model": to_c(formula, names)}, coded, tmp_path)[0].tolist() == expected
+    assert [to_function(formula, names)(*row) for row in rows] == expected
+    symbolic = to_sympy(formula, names)
+    function = sympy.lambdify(sorted(symbolic.free_symbols, key=str), symbolic, "math")
+    assert [function(*row) for row in rows] == expected
+    latex = to_latex(formula, names)
+    assert r"\left[\mathrm{colour} = \text{" in latex and not re.search(r"(?<!\\)[$%_\n]", latex)
+    with pytest.raises(DataError, match="as a number"):
+        to_python('colour + (colour == "red")', names)
+
+
+def test_several_formulas(tmp_path):
+    formulas = [Formula(text, {"a": 0, "b": 1}) for text in ("a + b", "log(a)", "0.5")]
+    expected = np.column_stack([formula(ROWS) for formula in formulas])
+    np.testing.assert_allclose(run_python(python_source(formulas, NAMES), ROWS), expected)
+    second = "double second(const double *x) { double y[3]; model(x, y); return y[1]; }\n"
+    np.testing.assert_allclose(run_c({"second": c_source(formulas, NAMES) + second}, ROWS, tmp_path)[0], expected[:, 1])
+    assert run_program(to_program(formulas, NAMES))(1, 2, 3) == (3, 0, 0.5)
+    classify = run_program(to_program(formulas, NAMES, ["x", "y", "z"]))
+    assert [classify(1, 2, 0), classify(9, -9, 0), classify(-1, 0, 0)] == ["x", "y", "z"]
+    assert run_program(to_program(formulas[:1], NAMES, ["no", "yes"]))([1, 0], [1, 0], 0) == ["yes", "no"]
+
+
+def test_a_programs_own_names_are_not_the_columns():
+    program = to_function("pdiv(t0, np_ + t_)*t0", ["t0", "np", "t_"])
+    assert program(2, 1, 3) == 1
+
+
+def test_a_truth_tables_formula():
+    formula = Formula("NAND(a ^ b, ~d) & (IF(a, 1, not b) | xor(d, 0))", {"a": 0, "b": 1, "d": 2}, is_logic=True)
+    rows = [[n >> 2, n >> 1 & 1, n & 1] for n in range(8)]
+    expected = [bool(not (a != b and not d) and (a or not b or d)) for a, b, d in rows]
+    assert formula(rows).tolist() == run_python(to_python(formula, NAMES), rows).tolist() == expected
+    assert [to_function(formula, NAMES)(*row) for row in rows] == expected
+
+
+def test_original_names():
+    found = to_sympy("fly_ash*lambda_", ["fly ash", "lambda"], original_names=True)
+    assert {symbol.name for symbol in found.free_symbols} == {"fly ash", "lambda"}
+    assert to_latex("a", NAMES, name="net mass") == r"\mathrm{net\_mass} = a"
+
+
+@pytest.mark.parametrize(
+    "text", ["0.0123456*a**2 - 49.51234*a + 49641.2345 + 1.23456*b", "1.23456*b + sin(0.654321*a) + (a > 2003.5)"]
+)
+def test_digits_never_make_another_model(text):
+    rows = np.column_stack([np.linspace(1990, 2020, 150), ROWS[:, 1:]])
+    formula = Formula(text, {"a": 0, "b": 1}).with_sample(rows)
+    stored = Formula.from_data(json.loads(json.dumps(formula.to_data())))
+    latex = to_latex(formula, NAMES, digits=3)
+    assert latex == to_latex(stored, NAMES, digits=3) == to_latex(pickle.loads(pickle.dumps(formula)), NAMES, digits=3)
+    assert latex == to_latex(text, NAMES, digits=3, rows=rows) and r"1.23\,b" in latex
+    shown = [float(each) for each in re.findall(r"[0-9.]+", latex)]
+    rounded = re.sub(r"[0-9]+\.[0-9]+", lambda old: str(min(shown, key=lambda new: abs(new - float(old[0])))), text)
+    assert np.var(value_of(rounded, rows) - formula(rows)) < 1e-3 * np.var(formula(rows))
+    assert abs(np.mean(value_of(rounded, rows) - formula(rows))) < 0.05 * np.std(formula(rows))
+
+
+def test_a_formula_from_a_later_version_is_refused():
+    with pytest.raises(DataError, match="later sgec"):
+        Formula.from_data({"version": 2, "text": "a", "columns": {}})

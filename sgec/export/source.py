@@ -1,25 +1,29 @@
-"""Steps as the source of a Python or a C function."""
+"""Formulas as the source of a Python or a C function."""
 
 import keyword
-import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sgec.codegen.render import render
 from sgec.errors import SettingsError
-from sgec.export.steps import USER, Program, Step
+from sgec.export.lowering import lower
+from sgec.expressions.binding import identifiers
+from sgec.expressions.evaluation import ABSENT, UNSEEN
+from sgec.expressions.formula import Formula
+from sgec.expressions.primitives import OPERATORS, Precedence
+from sgec.expressions.printing import Written
+from sgec.expressions.tree import Node, distinct, is_negative
 
 FAILED_SCORE = -1e9  # of a class whose formula is not finite
 _LONGEST = 70  # characters in an expression, past which it gets a line of its own
-_ATOM, _NEGATED = 9, 4  # how tightly they bind
 _INFIX = {
-    "multiply": ("*", 3), "divide": ("/", 3), "add": ("+", 2), "subtract": ("-", 2),
-    "less": ("<", 1), "less_equal": ("<=", 1), "greater": (">", 1), "greater_equal": (">=", 1),
-    "equal": ("==", 1), "not_equal": ("!=", 1),
-}  # fmt: skip
+    row.numpy_name: row
+    for row in OPERATORS
+    if row.precedence == Precedence.COMPARISON or row.name in ("add", "sub", "mul", "div")
+}  # what Python and C write alike
 _BITWISE = {"bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
 # Whether C's remainder has the wrong sign: Python's has the divisor's.
 _C_OVERSHOOTS = "(fmod({0}, {1}) != 0 && (fmod({0}, {1}) < 0) != ({1} < 0))"
@@ -63,78 +67,105 @@ _C = _Language(
 
 @dataclass(frozen=True)
 class _Body:
-    """What a template needs to write one function."""
+    """What a template needs to write the work of one formula."""
 
-    columns: list[tuple[int, str]]  # the position and name of each that it reads
+    columns: dict[int, bool]  # the position of each that it reads, and whether it holds text
     lines: list[tuple[str, str, bool]]  # a variable, its expression, and whether it is a truth value
     result: str
     truth: bool
     calls: dict[str, int]  # the user's own functions, with their arities
 
 
-def python_source(programs: Sequence[Program], name: str, classes: Sequence[Any] | None = None) -> str:
-    """With `classes`, the programs are a classifier's scores, and the function gives the class."""
+Formulas = Sequence[Formula]
+Classes = Sequence[Any] | None
+
+
+def python_source(formulas: Formulas, names: Sequence[str], name: str = "model", classes: Classes = None) -> str:
+    """Return a function from rows to values, with a column for each formula if there are several.
+
+    With `classes` it gives the class: the second where a lone formula is positive, or the one with the highest formula.
+    """
     if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name) or name == "np":
         raise SettingsError(f"{name!r} cannot be the name of a Python function.")
-    return _source("export/function.py.j2", _PYTHON, programs, name, classes)
+    bodies = [_body(formula, names, _PYTHON, ascii) for formula in formulas]
+    has_text = any(formula.categories for formula in formulas) or any(any(body.columns.values()) for body in bodies)
+    context = {"name": name, "names": names, "classes": classes, "failed": FAILED_SCORE}
+    return render("export/function.py.j2", bodies=bodies, has_text=has_text, **context)
 
 
-def c_source(programs: Sequence[Program], name: str, classes: Sequence[Any] | None = None) -> str:
-    """With `classes`, the programs are a classifier's scores, and the function gives the class's position."""
+def c_source(formulas: Formulas, names: Sequence[str], name: str = "model", classes: Classes = None) -> str:
+    """Return a function of one row. Several formulas fill an array; with `classes` it gives the class's position."""
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         raise SettingsError(f"{name!r} cannot be the name of a C function.")
-    return _source("export/function.c.j2", _C, programs, name, classes)
+    known = {text: code for formula in formulas for text, code in formula.categories.items()}
+    codes: dict[str, int] = {}
+
+    def coded(text: str) -> str:
+        return str(codes.setdefault(text, known.get(text, ABSENT) if known else len(codes)))
+
+    bodies = [_body(formula, names, _C, coded) for formula in formulas]
+    context = {"name": name, "names": names, "classes": classes, "failed": FAILED_SCORE}
+    return render("export/function.c.j2", bodies=bodies, codes=codes, unseen=UNSEEN, **context)
 
 
-def _source(
-    template: str, language: _Language, programs: Sequence[Program], name: str, classes: Sequence[Any] | None
-) -> str:
-    bodies = [_body(program, language) for program in programs]
-    return render(
-        template, bodies=bodies, name=name, classes=classes, width=len(programs[0].names), failed=FAILED_SCORE
-    )
+def program_source(formulas: Formulas, names: Sequence[str], classes: Classes = None) -> str:
+    """Return `program`, a function with an argument for each column. Several formulas give a tuple."""
+    parameters = identifiers(names)
+    local = "t"  # what the names of its own variables start with
+    while any(re.fullmatch(rf"{local}[0-9_]+", parameter) for parameter in parameters):
+        local += "t"
+    bodies = [
+        _body(formula, names, _PYTHON, ascii, parameters, f"{local}{at}_" if len(formulas) > 1 else local)
+        for at, formula in enumerate(formulas)
+    ]
+    columns = {column: is_text for body in bodies for column, is_text in body.columns.items()}
+    context = {"parameters": parameters, "local": local, "classes": classes, "failed": FAILED_SCORE}
+    return render("export/program.py.j2", bodies=bodies, columns=columns, **context)
 
 
-def _body(program: Program, language: _Language) -> _Body:
-    uses = Counter([program.result])
-    for number in range(program.result, -1, -1):
-        step = program.steps[number]
-        if number in uses and step.value is None:
-            form = language.forms.get(step.operation, "")
-            for at, argument in enumerate(step.inputs):
-                uses[argument] += max(1, form.count(f"{{{at}}}"))
-    texts: dict[int, tuple[str, int]] = {}
-    columns, lines, calls = [], list[tuple[str, str, bool]](), {}
-    for number in sorted(uses):
-        step = program.steps[number]
-        if step.value is not None:
-            text = repr(bool(step.value) if step.truth else step.value)
-            texts[number] = language.words.get(text, text), _NEGATED if math.copysign(1, step.value) < 0 else _ATOM
-        elif step.operation == "column":
-            columns.append((step.arguments[0], program.names[step.arguments[0]]))
-            texts[number] = f"x{step.arguments[0]}", _ATOM
+def _body(
+    formula: Formula,
+    names: Sequence[str],
+    language: _Language,
+    write_text: Callable[[str], str],
+    variables: Sequence[str] | None = None,
+    local: str = "t",
+) -> _Body:
+    """Write each part once: one that is used again, or is long, gets a variable."""
+    lowered = lower(formula, names)
+    nodes = distinct(lowered.tree)
+    uses = Counter[Node]()
+    for node in nodes:
+        for at, arg in enumerate(node.args):
+            uses[arg] += max(1, language.forms.get(node.op, "").count(f"{{{at}}}"))
+    written: dict[Node, Written] = {}
+    lines: list[tuple[str, str, bool]] = []
+    for node in nodes:
+        if node.op == "number":
+            text = repr(node.value)
+            precedence = Precedence.PREFIX if is_negative(node) else Precedence.ATOM
+            written[node] = Written(language.words.get(text, text), precedence)
+        elif node.op == "text":
+            written[node] = Written(write_text(node.value))
+        elif node.op == "column":
+            written[node] = Written(variables[node.value] if variables else f"x{node.value}")
         else:
-            texts[number] = _expression(step, [texts[argument] for argument in step.arguments], language)
-            if step.operation.startswith(USER):
-                calls[step.operation.removeprefix(USER)] = len(step.arguments)
-            if number != program.result and (uses[number] > 1 or len(texts[number][0]) > _LONGEST):
-                lines.append((f"t{len(lines)}", texts[number][0], step.truth))
-                texts[number] = lines[-1][0], _ATOM
-    return _Body(sorted(columns), lines, texts[program.result][0], program.steps[program.result].truth, calls)
+            written[node] = _expression(node, [written[arg] for arg in node.args], language)
+            if node is not lowered.tree and (uses[node] > 1 or len(written[node].text) > _LONGEST):
+                lines.append((f"{local}{len(lines)}", written[node].text, node in lowered.truths))
+                written[node] = Written(lines[-1][0])
+    columns = {node.value: node.value in lowered.text_columns for node in nodes if node.op == "column"}
+    calls = {str(node.spelling): len(node.args) for node in nodes if node.op == "call"}
+    return _Body(columns, lines, written[lowered.tree].text, lowered.tree in lowered.truths, calls)
 
 
-def _expression(step: Step, operands: list[tuple[str, int]], language: _Language) -> tuple[str, int]:
-    def operand(at: int, least: int) -> str:
-        text, binding = operands[at]
-        return text if binding >= least else f"({text})"
-
-    if step.operation in _INFIX:
-        symbol, binding = _INFIX[step.operation]
-        return f"{operand(0, binding)} {symbol} {operand(1, binding + 1)}", binding
-    if step.operation == "negative":
-        return "-" + operand(0, _ATOM), _NEGATED
-    if step.operation in language.forms:
-        return language.forms[step.operation].format(*(operand(at, _ATOM) for at in range(len(operands)))), _ATOM
-    function = language.prefix + language.renamed.get(step.operation, step.operation)
-    function = step.operation.removeprefix(USER) if step.operation.startswith(USER) else function
-    return f"{function}({', '.join(text for text, _ in operands)})", _ATOM
+def _expression(node: Node, args: list[Written], language: _Language) -> Written:
+    if row := _INFIX.get(node.op):
+        left, right = args[0].within(row.precedence), args[1].within(row.precedence + 1)
+        return Written(f"{left} {row.symbol} {right}", row.precedence)
+    if node.op == "negative":
+        return Written("-" + args[0].within(Precedence.ATOM), Precedence.PREFIX)
+    if node.op in language.forms:
+        return Written(language.forms[node.op].format(*(arg.within(Precedence.ATOM) for arg in args)))
+    function = node.spelling or language.prefix + language.renamed.get(node.op, node.op)
+    return Written(f"{function}({', '.join(arg.text for arg in args)})")

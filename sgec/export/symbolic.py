@@ -1,14 +1,16 @@
-"""Steps as a SymPy expression, and as LaTeX."""
+"""A formula as a SymPy expression, and as LaTeX."""
 
 import math
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sgec.errors import BuildError, DataError
-from sgec.export.steps import USER, Program
-from sgec.expressions.vocabulary import identifiers
+from sgec.export.lowering import lower
+from sgec.expressions.binding import identifiers
+from sgec.expressions.formula import Formula
+from sgec.expressions.tree import Node, distinct
 from sgec.options import Option
 
 try:
@@ -48,30 +50,54 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "log10": lambda a: sympy.log(a, 10),
 }  # fmt: skip
 # Constants such as 1/3 and sqrt(2) stay exact. Others are worked out.
-_EXACT = {"add", "subtract", "multiply", "divide", "negative", "sqrt"}
+_EXACT = {"add", "sub", "mul", "div", "neg", "sqrt"}
+_MOST_FIGURES = 15
+_IN_LATEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", **{each: "\\" + each for each in "#$%&_{}"}}
+_TOO_DEEP = "This formula is too deep for SymPy."
 
 
-def expression(program: Program) -> Any:
-    needed = {program.result}
-    for number in range(program.result, -1, -1):
-        step = program.steps[number]
-        if number in needed and (step.value is None or step.operation in _EXACT):
-            needed.update(step.inputs)
-    names, values = identifiers(program.names), dict[int, Any]()
-    for number in sorted(needed):
-        step = program.steps[number]
-        if step.value is not None and step.operation not in _EXACT:
-            values[number] = sympy.S(bool(step.value)) if step.truth else _number(step.value)
-        elif step.operation == "column":
-            values[number] = sympy.Symbol(names[step.arguments[0]], real=True)
-        else:
-            values[number] = _apply(step.operation, step.truth, [values[each] for each in step.arguments])
-    return values[program.result].xreplace({sympy.zoo: sympy.oo})  # 1/0, which SymPy cannot run
+class Text(sympy.Symbol):
+    """A category. Code that SymPy writes has it as a literal, so lambdify gives a function that takes the text."""
+
+    @property
+    def free_symbols(self) -> set[Any]:
+        return set()
+
+    def _literal(self, printer: Any) -> str:
+        return ascii(self.name)
+
+    _sympystr = _pythoncode = _numpycode = _mpmathcode = _lambdacode = _literal
+
+    def _latex(self, printer: Any) -> str:
+        return r"\text{" + "".join(_IN_LATEX.get(each, each if each.isprintable() else " ") for each in self.name) + "}"
+
+    def _eval_Eq(self, other: Any) -> bool | None:
+        return self.name == other.name if isinstance(other, Text) else None
+
+
+def expression(formula: Formula, names: Sequence[str], symbols: Sequence[str]) -> Any:
+    """Return the formula in terms of `symbols`, one for each of the columns `names`."""
+    lowered = lower(formula, names, _EXACT)
+    values: dict[Node, Any] = {}
+    try:
+        for node in distinct(lowered.tree):
+            if node.op == "number":
+                values[node] = sympy.S(node.value) if node in lowered.truths else _number(node.value)
+            elif node.op == "text":
+                values[node] = Text(node.value)
+            elif node.op == "column":
+                assumed = {} if node.value in lowered.text_columns else {"real": True}
+                values[node] = sympy.Symbol(symbols[node.value], **assumed)
+            elif node.op == "call":
+                values[node] = sympy.Function(node.spelling)(*(values[arg] for arg in node.args))
+            else:
+                values[node] = _apply(node.op, node in lowered.truths, [values[arg] for arg in node.args])
+        return values[lowered.tree].xreplace({sympy.zoo: sympy.oo})  # 1/0, which SymPy cannot run
+    except RecursionError:
+        raise DataError(_TOO_DEEP) from None
 
 
 def _apply(operation: str, truth: bool, arguments: list[Any]) -> Any:
-    if operation.startswith(USER):
-        return sympy.Function(operation.removeprefix(USER))(*arguments)
     if operation == "where" and truth:
         return (arguments[0] & arguments[1]) | (~arguments[0] & arguments[2])
     if operation not in _MEANINGS:
@@ -90,17 +116,31 @@ def _number(value: float) -> Any:
     return sympy.Integer(int(value)) if value.is_integer() and abs(value) < 1e6 else sympy.Float(repr(value))
 
 
-def latex(program: Program, digits: int | None) -> str:
-    figures = 15 if digits is None else _DIGITS.check(digits)
+def latex(formula: Formula, names: Sequence[str], digits: int | None, left: str | None) -> str:
+    least = _MOST_FIGURES if digits is None else _DIGITS.check(digits)
+    needed = {} if digits is None else formula.figures
+    written = {abs(node.value) for node in distinct(formula.tree) if node.op in ("number", "tuned")}
 
     class Printer(LatexPrinter):
         def _print_Float(self, number: Any) -> str:
-            mantissa, _, power = f"{float(f'{float(number):.{figures}g}'):.15g}".partition("e")
+            value = float(number)
+            # A number that SymPy has made out of several may stand for the most delicate of them.
+            figures = needed.get(abs(value), 1) if abs(value) in written else max(needed.values(), default=1)
+            mantissa, _, power = f"{float(f'{value:.{max(least, figures)}g}'):.{_MOST_FIGURES}g}".partition("e")
             return rf"{mantissa} \cdot 10^{{{int(power)}}}" if power else mantissa
 
-    formula = expression(program)
-    names = {symbol: _latex_name(symbol.name) for symbol in formula.free_symbols}
-    return Printer({"symbol_names": names, "mul_symbol": r"\,"}).doprint(formula)
+        def _print_Piecewise(self, choice: Any) -> str:
+            if [piece.expr for piece in choice.args] == [1, 0]:
+                return rf"\left[{self._print(choice.args[0].cond)}\right]"
+            return super()._print_Piecewise(choice)
+
+    result = expression(formula, names, identifiers(names))
+    symbols = {symbol: _latex_name(symbol.name) for symbol in result.free_symbols}
+    try:
+        right = Printer({"symbol_names": symbols, "mul_symbol": r"\,"}).doprint(result)
+    except RecursionError:
+        raise DataError(_TOO_DEEP) from None
+    return right if left is None else f"{_latex_name(identifiers([left])[0])} = {right}"
 
 
 def _latex_name(name: str) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, overload
 
-from sgec.expressions.formula import parse_python
 from sgec.expressions.primitives import FIT, PLACEHOLDERS, TUNED
+from sgec.expressions.reading import parse_python
 from sgec.expressions.tidying import tidy_factors
 from sgec.expressions.tree import Node, apply, factors, is_negative, number, rewrite, walk
 

@@ -5,6 +5,8 @@ templates/reader/syntax.h, where the row "add" is OP_ADD. An evaluator compiles 
 numbers the functions among them from FIRST_FUNCTION. To add a function, add a row.
 """
 
+import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -69,6 +71,12 @@ class Primitive:
     def long(self) -> bool:
         """Whether it is too much code to unroll."""
         return self.cost >= SERIES
+
+    @property
+    def numpy_name(self) -> str | None:
+        """The one function of numpy that it is, unless it is made of several."""
+        call = re.fullmatch(r"np\.(\w+)\(a( \* 1\.0)?(, b)?(, c)?\)", self.numpy)
+        return call[1] if call else None
 
     @property
     def has_condition(self) -> bool:
@@ -208,14 +216,14 @@ FUNCTIONS = (
     # SGE, whose exp gives up on an overflow.
     _row("sge_log", "_log_", "PICK(a <= 0, all(0), v_log(a))", "np.where(a <= 0, 0.0, np.log(a))",
          cost=SERIES, pole=0, if_positive="log"),
-    _row("sge_exp", "_exp_", "nan_if_infinite(v_exp(a))", "np.where(np.exp(a) < np.inf, np.exp(a), np.nan)",
+    _row("sge_exp", "_exp_", "nan_if_infinite(v_exp(a))", "np.where(np.exp(a) < 1e999, np.exp(a), 0 * 1e999)",
          cost=SERIES, image="positive"),
     _row("pinv", "_inv_ inv", "PICK(a == 0, all(1), 1 / a)", "np.where(a == 0, 1.0, np.divide(1.0, a))",
          cost=DIVISION, pole=0, if_positive="inverse"),
     # Koza, and GEVA.
     _row("klog", "klog", "PICK(a == 0, all(0), v_log(v_abs(a)))", "np.where(a == 0, 0.0, np.log(np.abs(a)))",
          cost=SERIES, pole=0, symmetry="even", if_positive="log"),
-    _row("geva_div", "div", "PICK(b == 0, all(LARGEST), a / b)", "np.where(b == 0, np.finfo(float).max, a / b)", 2,
+    _row("geva_div", "div", "PICK(b == 0, all(LARGEST), a / b)", f"np.where(b == 0, {sys.float_info.max}, a / b)", 2,
          cost=DIVISION, pole=1, if_positive="div"),
 )
 # fmt: on

@@ -12,6 +12,7 @@ from sgec.expressions.primitives import FIT, NUMBERS, PLACEHOLDERS, TABLES, TUNE
 from sgec.expressions.tree import Node, apply, number, variable
 
 _QUOTED = 80  # characters of a text in a message
+_SHALLOW = 400  # characters, too few to open the 200 brackets that Python allows
 
 
 def _syntax_of(primitive: primitives.Primitive) -> type:
@@ -37,13 +38,10 @@ def read(text: str, columns: Iterable[str] = (), functions: Iterable[str] = ()) 
 
 @lru_cache(maxsize=4096)
 def _read(text: str, columns: frozenset[str], functions: frozenset[str]) -> Node:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            root = ast.parse(text.strip(), mode="eval").body
-    except (SyntaxError, ValueError):
-        raise DataError(f"{text[:_QUOTED]!r} is not a Python expression.") from None
-    except (RecursionError, MemoryError):
-        raise DataError(f"{text[:_QUOTED]!r} is too deep for Python to read.") from None
+    if not (parsed := parse_python(text)):
+        too_deep = ", or is too deep for Python to read" if len(text) > _SHALLOW else ""
+        raise DataError(f"{text[:_QUOTED]!r} is not a Python expression{too_deep}.")
+    root = parsed.body
     order = [(root, _operands(root))]
     for _, operands in order:
         order += [(operand, _operands(operand)) for operand in operands]
@@ -55,6 +53,15 @@ def _read(text: str, columns: frozenset[str], functions: frozenset[str]) -> Node
             raise DataError(f"A formula cannot use {written[:_QUOTED]!r}.")
         nodes[syntax] = node
     return nodes[root]
+
+
+def parse_python(text: str) -> ast.Expression | None:
+    """Return the syntax of an expression, or None if Python cannot read it as one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def _operands(syntax: ast.expr) -> list[ast.expr]:

@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sgec.expressions.formula import parse_python
 from sgec.expressions.primitives import TUNED
+from sgec.expressions.reading import parse_python
 
 Product = tuple[tuple[str, float], ...]  # factors as text that binds tightly, each with its power; () is 1
 Sum = dict[Product, float]  # each product's coefficient

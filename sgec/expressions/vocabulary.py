@@ -12,8 +12,8 @@ from sgec.errors import GrammarError, listing, suggestion
 from sgec.expressions import primitives as table
 from sgec.expressions.binding import OFFER, Binding, bind, bind_columns, identifiers, is_positional  # noqa: F401
 from sgec.expressions.forms import FORMS
-from sgec.expressions.formula import parse_python
 from sgec.expressions.primitives import Primitive
+from sgec.expressions.reading import parse_python
 from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar, Rule
 from sgec.grammar.words import Word, words

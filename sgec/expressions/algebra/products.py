@@ -40,11 +40,10 @@ class Algebra:
 
     def sign(self, total: Sum) -> int:
         """Return what is known of a sum's sign."""
-        signs: list[int] = [
-            min((self.sign_of(*factor) for factor in product), default=POSITIVE) if coefficient.value > 0 else ANY_SIGN
-            for product, coefficient in total.items()
-        ]
-        return max(signs) if signs and min(signs) else ANY_SIGN
+        if any(coefficient.value < 0 for coefficient in total.values()):
+            return ANY_SIGN
+        signs = [min([POSITIVE, *(self.sign_of(base, power) for base, power in product)]) for product in total]
+        return ANY_SIGN if ANY_SIGN in signs else max(signs, default=ANY_SIGN)
 
     def sign_of(self, base: Node, exponent: Number = ONE) -> int:
         image = BY_NAME[base.op].image if base.op in BY_NAME else "real"
