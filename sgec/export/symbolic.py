@@ -130,9 +130,12 @@ def latex(formula: Formula, names: Sequence[str], digits: int | None, left: str 
             return rf"{mantissa} \cdot 10^{{{int(power)}}}" if power else mantissa
 
         def _print_Piecewise(self, choice: Any) -> str:
-            if [piece.expr for piece in choice.args] == [1, 0]:
+            if _is_indicator(choice):
                 return rf"\left[{self._print(choice.args[0].cond)}\right]"
             return super()._print_Piecewise(choice)
+
+        def _needs_mul_brackets(self, factor: Any, first: bool = False, last: bool = False) -> bool:
+            return not _is_indicator(factor) and super()._needs_mul_brackets(factor, first, last)
 
     result = expression(formula, names, identifiers(names))
     symbols = {symbol: _latex_name(symbol.name) for symbol in result.free_symbols}
@@ -141,6 +144,11 @@ def latex(formula: Formula, names: Sequence[str], digits: int | None, left: str 
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
     return right if left is None else f"{_latex_name(identifiers([left])[0])} = {right}"
+
+
+def _is_indicator(part: Any) -> bool:
+    """Whether it is a condition used as 1 or 0, which is written in square brackets."""
+    return part.is_Piecewise and [piece.expr for piece in part.args] == [1, 0]
 
 
 def _latex_name(name: str) -> str:
