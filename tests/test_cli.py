@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -103,3 +104,11 @@ def test_the_default_grammar_can_be_saved_and_gives_the_same_run(tmp_path):
     (tmp_path / "mine.bnf").write_text(command("grammar", "--data", "t.csv", cwd=tmp_path)[0])
     options = {"data": tmp_path / "t.csv", "seed": 1, "generations": 5}
     assert sgec.run(tmp_path / "mine.bnf", **options).phenotype == sgec.run(**options).phenotype
+
+
+def test_help_starts_with_the_main_flags_and_shows_the_defaults_that_apply():
+    plain = " ".join(command("run", "--help")[0].split())
+    assert plain.index("--data") < plain.index("--max-time") < plain.index("The search:") < plain.index("--tournament")
+    assert re.search(r"--max-depth N [^-]*17 for dsge[^-]*90 for ge", plain)
+    own = " ".join(command("run", "mux11", "--preset", "paper", "--help")[0].split())
+    assert re.search(r"--tournament N [^-]*In this run: 3\.", own)

@@ -3,15 +3,17 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import click
 
+from sgec.cli.help import Flag, shown
 from sgec.evolution.settings import representation_options
 from sgec.options import Option
+from sgec.representations import representation_named
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -21,30 +23,37 @@ _METAVARS = {int: "N", float: "X"}
 _OTHER_SPELLINGS = {"maximise": ["--maximize"]}
 
 
-def flags(*groups: Iterable[Option]) -> Callable[[Command], Command]:
+def flags(*groups: Iterable[Option], heading: str = "") -> Callable[[Command], Command]:
     """Give a command a flag for each option. One that is not given arrives as None."""
+    options = [option for group in groups for option in group if option.help]
 
     def decorate(command: Command) -> Command:
-        for option in reversed([option for group in groups for option in group if option.help]):
-            command = _flag(option)(command)
+        for option in reversed(options):
+            command = _flag(option, heading)(command)
         return command
 
     return decorate
 
 
-def _flag(option: Option) -> Callable[[Command], Command]:
+def _flag(option: Option, heading: str) -> Callable[[Command], Command]:
     name = option.name.replace("_", "-")
-    stated = option.default is None or option.kind is bool or "Default" in option.help
-    text = option.help if stated else f"{option.help} Default: {option.default}."
+    description, has_default, _ = option.help.partition(" Default:")
+    stated = has_default or option.default is None or option.kind is bool
+    shared: dict[str, Any] = {
+        "cls": Flag,
+        "heading": heading,
+        "description": description,
+        "help": option.help if stated else f"{option.help} Default: {option.default}.",
+    }
     if option.kind is bool:
         spelling = f"--{name}/--no-{name}" if option.default is not None else f"--{name}"
         return click.option(
-            spelling, *_OTHER_SPELLINGS.get(name, []), option.name, is_flag=True, default=None, help=text
+            spelling, *_OTHER_SPELLINGS.get(name, []), option.name, is_flag=True, default=None, **shared
         )
     metavar = "|".join(option.choices) or _METAVARS.get(option.kind, option.name.upper())
     if option.repeats:
-        return click.option(f"--{name}", multiple=True, callback=_one_or_list, metavar=metavar, help=text)
-    return click.option(f"--{name}", type=_number if option.kind in _METAVARS else str, metavar=metavar, help=text)
+        return click.option(f"--{name}", multiple=True, callback=_one_or_list, metavar=metavar, **shared)
+    return click.option(f"--{name}", type=_number if option.kind in _METAVARS else str, metavar=metavar, **shared)
 
 
 def _one_or_list(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -65,7 +74,17 @@ def representation_flags() -> Iterator[Option]:
         first = next(iter(users.values()))
         choices = tuple(dict.fromkeys(choice for option in users.values() for choice in option.choices))
         default = first.default if first.kind is bool else None
-        yield replace(first, default=default, choices=choices, help=f"{first.help} For {', '.join(users)}.")
+        description = first.help.partition(" Default:")[0]
+        yield replace(first, default=default, choices=choices, help=f"{description} Default: {_defaults(users)}.")
+
+
+def _defaults(users: Mapping[str, Option]) -> str:
+    """Return text such as "17 for dsge, cfggp; 90 for ge"."""
+    by_value: dict[str, list[str]] = {}
+    for name, option in users.items():
+        value = representation_named(name).defaults.get(option.name, option.default)
+        by_value.setdefault(shown(value), []).append(name)
+    return "; ".join(f"{value} for {', '.join(names)}" for value, names in by_value.items())
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -9,36 +9,79 @@ from typing import Any
 import click
 
 from sgec import runs
-from sgec.cli.common import flags, given, json_flag, output_to_stderr, representation_flags
+from sgec.cli.common import Command, flags, given, json_flag, output_to_stderr, representation_flags
+from sgec.cli.help import HeadedCommand
 from sgec.cli.report import show_result
 from sgec.compiler import COMPILE_OPTIONS
+from sgec.errors import SgecError
 from sgec.evolution.loop import Callback
 from sgec.evolution.progress import Progress
 from sgec.evolution.result import Interrupted, Result
 from sgec.evolution.settings import SEARCH_OPTIONS
 from sgec.module import THREADS
-from sgec.problems import PROBLEM_OPTIONS
+from sgec.options import take
+from sgec.problems import PROBLEM_OPTION_GROUPS, PROBLEM_OPTIONS
 from sgec.problems.bundled import bundled_problems
+from sgec.projects import PARAMETERS
 from sgec.workers.placement import PLACEMENT_OPTIONS
+
+_MAIN_FLAGS = (
+    "data",
+    "target",
+    "test",
+    "examples",
+    "fitness",
+    "max_time",
+    "generations",
+    "population",
+    "seed",
+    "out",
+    "plot",
+    "as_json",
+)
+_PROBLEM_LINES = "\n".join(f"  {name:16}{problem.summary}" for name, problem in bundled_problems().items())
+
+
+def _problem_flags(command: Command) -> Command:
+    for heading, options in reversed(PROBLEM_OPTION_GROUPS.items()):
+        command = flags(options, heading=heading)(command)
+    return command
 
 
 @click.command(
-    epilog="\b\nBundled problems:\n" + "\n".join(f"  {name:16}{p.summary}" for name, p in bundled_problems().items())
+    cls=HeadedCommand, main=_MAIN_FLAGS, add_help_option=False, epilog=f"\b\nBundled problems:\n{_PROBLEM_LINES}"
 )
 @click.argument("problem", required=False, metavar="[PROBLEM | GRAMMAR]")
-@flags(
-    PROBLEM_OPTIONS,
-    [runs.GRAMMAR],
-    COMPILE_OPTIONS,
-    SEARCH_OPTIONS,
-    [runs.SEEDS],
-    runs.OUTPUT_OPTIONS,
-    representation_flags(),
-)
+@_problem_flags
+@flags([runs.GRAMMAR, PARAMETERS], COMPILE_OPTIONS, heading="The grammar")
+@flags(SEARCH_OPTIONS, [runs.SEEDS], heading="The search")
+@flags(runs.OUTPUT_OPTIONS, heading="Output")
+@flags(representation_flags(), heading="Settings of the representations")
 @json_flag
-def run(problem: str | None, as_json: bool, **options: Any) -> None:
-    """Evolve programs for a bundled problem, or for your grammar with a table, trail or fitness function."""
+@click.option("-h", "--help", "show_help", is_flag=True, help="Show this message and exit.")
+@click.pass_context
+def run(context: click.Context, /, problem: str | None, as_json: bool, show_help: bool, **options: Any) -> None:
+    """Evolve programs for a bundled problem, or for your own table, examples, trail or fitness function.
+
+    Many problems have defaults of their own. Add --help to a whole command, as in `sgec run --data table.csv --help`,
+    to see the values that it would use.
+    """
+    if show_help:
+        context.obj = _settings_of(problem, given(options))
+        click.echo(context.get_help())
+        return
     _report(lambda callback: runs.run(problem, callback=callback, **given(options)), as_json)
+
+
+def _settings_of(problem: str | None, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings of the run that a command line describes, or none if it is incomplete."""
+    take(runs.OUTPUT_OPTIONS, options)
+    try:
+        with output_to_stderr():
+            job = runs.prepare(problem, **options)
+    except SgecError:
+        return {}
+    return {**job.settings, "representation": job.module.representation.name, "seed": options.get("seed")}
 
 
 @click.command()

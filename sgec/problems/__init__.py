@@ -13,19 +13,25 @@ from sgec.problems import function, own
 from sgec.problems.bundled import Bundled
 from sgec.workers.placement import PLACEMENT_OPTIONS, Placement
 
-PROBLEM_OPTIONS = (
-    *TABLE_OPTIONS,
-    Option("trail", object, None, "A trail for the ant."),
-    Option("steps", int, None, "The budget of actions. Default: 650 for the ant; a C domain's STEP_LIMIT.", low=1),
-    *STRUCTURE_OPTIONS,
-    Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
-    Option("maximise", bool, None, "A higher value of the function is better."),
-    Option("batch", bool, None, "The function takes a list of phenotypes, and returns a list."),
-    Option("noisy", bool, None, "The function's value varies: score a phenotype each time it appears."),
-    *PLACEMENT_OPTIONS,
-    Option("domain", object, None, "FILE.c, your own domain; or with a table, regression, classification or boolean."),
-    Option("goal", float, None, "A fitness at least this good is a solution.", low=-float("inf")),
-)
+# By the heading under which `sgec run --help` lists them.
+PROBLEM_OPTION_GROUPS: dict[str, tuple[Option, ...]] = {
+    "Tables": TABLE_OPTIONS,
+    "Your own function or domain": (
+        Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
+        Option("domain", object, None, "FILE.c, your own domain; for a table, regression, classification or boolean."),
+        Option("goal", float, None, "A fitness at least this good is a solution.", low=-float("inf")),
+        Option("maximise", bool, None, "A higher value of the function is better."),
+        Option("batch", bool, None, "The function takes a list of phenotypes, and returns a list."),
+        Option("noisy", bool, None, "The function's value varies: score a phenotype each time it appears."),
+    ),
+    "Other processes and machines": PLACEMENT_OPTIONS,
+    "The ant and other bundled problems": (
+        Option("trail", object, None, "A trail for the ant."),
+        Option("steps", int, None, "The budget of actions. Default: 650 for the ant; a C domain's STEP_LIMIT.", low=1),
+        *STRUCTURE_OPTIONS,
+    ),
+}
+PROBLEM_OPTIONS = tuple(option for group in PROBLEM_OPTION_GROUPS.values() for option in group)
 
 # The option that says where a problem comes from, and its maker. A maker's keywords are the options that it takes.
 _MAKERS: dict[str, Callable[..., Problem]] = {
