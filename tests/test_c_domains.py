@@ -1,6 +1,7 @@
 """A user's own C file: actions and sensors, a score of the text, or functions for expressions."""
 
 import logging
+import math
 import pickle
 import random
 
@@ -10,6 +11,7 @@ import pytest
 import sgec
 from sgec.codegen.engine import OUTCOMES, score_texts
 from sgec.compiler import bundled_text
+from sgec.domains.c.file import read_c_file
 from sgec.domains.c.outline import outline_of
 from sgec.grammar.reader import read_grammar
 from sgec.problems.classic import lawnmower
@@ -112,6 +114,48 @@ def test_lawnmower_agrees_with_python():
     assert scores == [mow_in_python(text) for text in texts] and scores[-1] == 0
 
 
+ROVER = """typedef struct { double x, sum; } Rover;
+    enum { PASS_LIMIT = 3 };
+    void push(Rover *r, double by) { r->x = __builtin_fmod(r->x + by, 7); r->sum += r->x; }
+    void jump(Rover *r, int to) { r->x = to; r->sum += to; }
+    double place(const Rover *r) { return r->x; }
+    int above(const Rover *r, double level) { return 2 * (r->x > level); }
+    double score(const Rover *r) { return r->sum; }"""
+ROVING = """
+<code> ::= <line> | <line>{::}<code>
+<line> ::= push(<e>) | jump(<e> % 5) | if <e>:{:<code>:} | if <e>:{:<code>:}elif <t>:{:<code>:}else:{:<code>:}
+<t>    ::= <e> <than> <e> | <e> <than> <e> <than> <e> | not <e> | <e> and <e> | <t> or <t>
+<e>    ::= <v> | <v> | <v> | <v> | <e> <op> <e> | (<t>) | -<v> | abs(<e>) | min(<e>, <e>) | math.sin(<e>) | above(<e>)
+<op>   ::= + | - | * | / 2 + | // 1.5 + | % 3 -
+<than> ::= "<" | ">=" | == | !=
+<v>    ::= place() | place() ** 2 | 0 | 2 | 0.25 | True
+"""
+
+
+def rove_in_python(text):
+    x = total = 0
+
+    def arrive(place):
+        nonlocal x, total
+        x, total = float(place), total + place
+
+    scope = {"math": math, "place": lambda: x, "above": lambda level: 2 * (x > level)}
+    scope |= {"push": lambda by: arrive(math.fmod(x + by, 7)), "jump": lambda to: arrive(int(to))}
+    for _ in range(3):
+        exec(text, scope)
+    return total
+
+
+@pytest.mark.native
+def test_sensors_are_numbers_and_actions_take_expressions(tmp_path):
+    problem, module = sgec.CDomain(write(tmp_path, ROVER)), sgec.compile(ROVING, domain="none", representation="dsge")
+    texts = module.sample(400, seed=1)
+    expected = list(map(rove_in_python, texts))
+    assert score_texts(problem, module.grammar, texts)[0][:, 0].tolist() == expected and len(set(expected)) > 50
+    others = ["if (place() < 1 && !(place() < 0)) push(0.5);", "jump(1 / place())", "push(0 and above(1 / 0))"]
+    assert score_texts(problem, module.grammar, others)[0][:, 0].tolist() == [1.5, math.inf, 0]
+
+
 @pytest.mark.native
 def test_wrong_arguments_score_worst():
     texts = ["frog()", "frog(1)", "frog(1,2,3)", "left(1)", "frog(1.5,2)", "frog(07,1)", "frog(1e99,1)", "(1,2)"]
@@ -180,10 +224,24 @@ def test_global_state_is_not_shared_between_threads(tmp_path, caplog):
         ("struct { int x; } a; enum E { A } b; struct T c, d; unsigned e; void (*f)(int);", list("abcdef")),
         ("int f(void) { static const int a = 1; if (a) { static int b[2]; } return rand(); }", ["b", "rand()"]),
         ("typedef int *P; const P a = (int[]){1}; _Thread_local int b __attribute__((used));", ["a", "b"]),
+        ("int f(int x) { static const typeof(x) a = 1; switch (x) { case 1 ... 3: return ({ a; }); } }", []),
+        ("int größe; const int \\u00e9 = 1; int (*const g)(void) = 0; Unknown u;", ["größe", "Unknown u"]),
     ],
 )
 def test_shared_state_is_found(code, shared):
     assert outline_of(code).shared == shared
+
+
+def test_types_are_followed_into_the_libraries(tmp_path):
+    code = """#include <math.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <time.h>
+        typedef enum { LOW, HIGH } Level;
+        uint8_t f(double_t real, int_fast16_t whole, Level level, FILE *file, struct tm when) { return 0; }"""
+    outline = read_c_file(write(tmp_path, code)).outline
+    kinds = [
+        (kind.is_number, kind.is_real) for kind in (outline.functions["f"].result, *outline.functions["f"].parameters)
+    ]
+    assert kinds == [(True, False), (True, True), (True, False), (True, False), (False, False), (False, False)]
+    assert not outline.shared
 
 
 def test_any_text_has_an_outline():

@@ -18,10 +18,6 @@ enum { NO_PRIMITIVE = -1, FIRST_BRANCHING = ACTION_COUNT + SENSOR_COUNT, FIRST_M
 static inline int read_among(const char **cursor, int first, int end);
 static inline uint32_t arity_of(int primitive);
 
-static int read_primitive(const char **cursor) {
-    return read_among(cursor, 0, INT32_MAX);
-}
-
 static inline bool is_sensor(int primitive) {
     return primitive >= ACTION_COUNT && primitive < FIRST_BRANCHING;
 }
@@ -44,9 +40,9 @@ static inline const char *parse_call(Parser *parser, const char *at, int primiti
 /* ---- Conditions and numbers ---- */
 
 static inline const char *parse_named(Parser *parser, const char *at) {
-    const int primitive = read_primitive(&at);
-    if (is_sensor(primitive) || primitive >= FIRST_MATH) return parse_call(parser, at, primitive);
-    if (primitive != NO_PRIMITIVE) return NULL;
+    int primitive = read_among(&at, ACTION_COUNT, FIRST_BRANCHING);
+    if (primitive == NO_PRIMITIVE) primitive = read_among(&at, FIRST_MATH, INT32_MAX);
+    if (primitive != NO_PRIMITIVE) return parse_call(parser, at, primitive);
     const bool truth = TAKE_KEYWORD(&at, "True") || TAKE_KEYWORD(&at, "true");
     if (!truth && !TAKE_KEYWORD(&at, "False") && !TAKE_KEYWORD(&at, "false")) return NULL;
     add_leaf(parser, OP_TRUTH, 0, truth);
@@ -118,10 +114,8 @@ static const char *parse_branching(Parser *parser, const char *at, int sensor) {
 
 /* A statement that is no action. */
 static __attribute__((noinline)) const char *parse_combination(Parser *parser, const char *at) {
-    const int primitive = read_primitive(&at);
-    if (primitive >= FIRST_BRANCHING && primitive < FIRST_MATH)
-        return parse_branching(parser, at, primitive - SENSOR_COUNT);
-    if (primitive != NO_PRIMITIVE) return NULL;
+    const int primitive = read_among(&at, FIRST_BRANCHING, FIRST_MATH);
+    if (primitive != NO_PRIMITIVE) return parse_branching(parser, at, primitive - SENSOR_COUNT);
     if (TAKE_KEYWORD(&at, "progn") || TAKE_KEYWORD(&at, "prog2") || TAKE_KEYWORD(&at, "prog3"))
         return parse_progn(parser, at);
     if (!TAKE_KEYWORD(&at, "pass")) return NULL;

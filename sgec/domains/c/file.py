@@ -100,9 +100,10 @@ def _checked(name: str, files: Files, identity: str) -> CFile:
     probes = "".join(f"sgec_probe {word}\n" for word in ("__clang__", *SETTINGS))
     marked = {UNIT: f'#include "own/file0.h"\n{probes}', "own/leave.h": "sgec_leave\n", "own/enter.h": "sgec_enter\n"}
     expanded = _compile(name, dict(files) | marked, "-E", "-P", "-w")
-    own = re.sub(r"^#.*", "", re.sub(r"(?s)\bsgec_leave\b.*?\bsgec_enter\b", "", expanded), flags=re.MULTILINE)
+    parts = re.split(r"(?s)\bsgec_leave\b(.*?)\bsgec_enter\b", re.sub(r"(?m)^#.*", "", expanded))
+    own, libraries = "".join(parts[::2]), "".join(parts[1::2])
     text, clang, *values = map(str.strip, own.rsplit("sgec_probe", 1 + len(SETTINGS)))
-    outline = outline_of(text)
+    outline = outline_of(text, libraries)
     settings = {
         word: value for word, value in zip(SETTINGS, values, strict=True) if value != word or word in outline.words
     }

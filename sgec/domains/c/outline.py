@@ -1,50 +1,34 @@
-"""What preprocessed C defines at file scope: its functions, and its variables.
-
-This is no C parser. It reads only names and parameter lists, and takes any text, since the compiler judges it.
-"""
+"""What preprocessed C defines: its functions with their types, and its variables. pycparser reads the declarations."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-_TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w$]+(?:\\[uU]\w+)*|\S""")
-_QUALIFIERS = {
-    *("const", "volatile", "restrict", "static", "extern", "inline", "register", "typedef", "_Noreturn", "_Atomic"),
-    *("_Thread_local", "__thread", "__restrict", "__restrict__", "__inline", "__inline__", "__extension__"),
-}
-_ANNOTATIONS = {"__attribute__", "__attribute", "_Alignas", "_Static_assert", "asm", "__asm__"}
-_TAGGED = ("struct", "union", "enum")
-_REAL = {"float", "double", "float_t", "double_t"}
-_WHOLE = re.compile(r"_Bool|bool|char|short|int|long|(un)?signed|u?int\w*_t|s?size_t|ptrdiff_t|enum .*")
+from sgec.domains.c.declarations import UNKNOWN_TYPE, Declaration, declarations_in, tokens_of
+
+_REAL = {"float", "double"}
+_WHOLE = {"_Bool", "bool", "char", "short", "int", "long", "signed", "unsigned"}
+_BUILT_IN_TYPES = (UNKNOWN_TYPE, "bool", "__builtin_va_list", "__int128_t", "__uint128_t", "_Float16", "__float128")
 # These keep state inside the C library.
 _STATEFUL = re.compile(r"s?rand(om)?|[dlms]rand48|strtok|localtime|gmtime|asctime|ctime")
 
 
-@dataclass
-class _Group:
-    """What stands between a pair of brackets."""
-
-    bracket: str
-    items: list["_Item"] = field(default_factory=list)
-
-
-_Item = str | _Group
-
-
 @dataclass(frozen=True)
 class Type:
-    name: str  # without qualifiers, and with the file's own typedefs followed: "unsigned int", "struct Lawn"
+    name: str  # without qualifiers, and with typedefs followed: "unsigned int", "struct Lawn"
     pointers: int = 0
     written: str = field(default="", compare=False)  # the name as the declaration has it
+    writable: tuple[bool, ...] = field(default=(True,), compare=False)  # what is pointed to, and then each pointer
+    function: "Function | None" = field(default=None, compare=False)  # of a function, or a pointer to one
 
     @property
     def is_real(self) -> bool:
-        return not self.pointers and self.name.rpartition(" ")[2] in _REAL
+        return not self.pointers and self.name.removeprefix("long ") in _REAL
 
     @property
     def is_number(self) -> bool:
-        whole = _WHOLE.fullmatch(self.name) or all(map(_WHOLE.fullmatch, self.name.split(" ")))
-        return self.is_real or (bool(whole) and not self.pointers)
+        is_whole = self.name.startswith("enum ") or _WHOLE.issuperset(self.name.split())
+        return self.is_real or (is_whole and not self.pointers)
 
 
 VOID = Type("void")
@@ -55,6 +39,7 @@ class Function:
     name: str
     result: Type
     parameters: tuple[Type, ...]
+    parameter_names: tuple[str, ...]  # "" where there is none
 
 
 @dataclass
@@ -66,146 +51,102 @@ class Outline:
     shared: list[str] = field(default_factory=list)  # what can carry a value from one call to another
 
 
-def outline_of(text: str) -> Outline:
-    reader, outline = _Declarations(), Outline()
-    used: set[str] = set()
-    for items, body in _definitions(_nest(text)):
-        if body is None:
-            outline.words.update(word for group in _groups(_Group("", items)) for word in _words(group.items))
-            for name, constant in reader.variables(items):
-                outline.variables.append(name)
-                outline.shared += [] if constant else [name]
+def outline_of(text: str, libraries: str = "") -> Outline:
+    """`libraries` is the text of the headers that `text` includes, of which only the typedefs matter."""
+    reader, outline = _Reader(), Outline()
+    for declaration in declarations_in(tokens_of(libraries)):
+        if "typedef" in declaration.words:
+            reader.read(declaration)
+    called: set[str] = set()
+    for declaration in declarations_in(tokens_of(text)):
+        if not declaration.is_function:
+            outline.words.update(declaration.words, declaration.omitted)
+            outline.variables += _note_variables(reader, declaration, outline)
             continue
-        if function := reader.function(items):
-            outline.functions[function.name] = function
-            outline.inline += [function.name] * ("inline" in items and "static" not in items)
-        for group in _groups(body):
-            used.update(_words(group.items))
-            for statement in _split(group.items, ";") if "static" in group.items else ():
-                if "static" in statement:
-                    declared = reader.variables(statement[statement.index("static") :])
-                    outline.shared += [name for name, constant in declared if not constant]
-    from_library = sorted(name for name in used - outline.functions.keys() - outline.words if _STATEFUL.fullmatch(name))
-    outline.shared += [f"{name}()" for name in from_library]
+        for name, kind, _ in reader.read(declaration) or ():
+            if kind.function:
+                outline.functions[name] = replace(kind.function, name=name)
+            if "inline" in declaration.words and "static" not in declaration.words:
+                outline.inline.append(name)
+        body = declaration.omitted
+        called.update(body)
+        for start in (at for at, token in enumerate(body) if token == "static"):
+            if local := next(declarations_in(body, start), None):
+                _note_variables(reader, local, outline)
+    from_library = called - outline.functions.keys() - outline.words
+    outline.shared += [f"{name}()" for name in sorted(from_library) if _STATEFUL.fullmatch(name)]
     return outline
 
 
-class _Declarations:
+def _note_variables(reader: "_Reader", declaration: Declaration, outline: Outline) -> list[str]:
+    """Return the variables that a declaration defines, and note those that can change."""
+    declared = reader.read(declaration)
+    if declared is None:  # it may be state
+        outline.shared.append(" ".join(declaration.words))
+    variables = [(name, kind) for name, kind, is_variable in declared or () if is_variable]
+    outline.shared += [name for name, kind in variables if any(kind.writable)]
+    return [name for name, _ in variables]
+
+
+class _Reader:
     """Reads declarations in order, and remembers the typedefs."""
 
     def __init__(self) -> None:
-        self.typedefs: dict[str, Type] = {}
+        import pycparser
 
-    def function(self, items: list[_Item]) -> Function | None:
-        *before, parameters = _merge_tags(items)
-        result, name = self._declared(before)
-        if not name or not isinstance(parameters, _Group) or not isinstance(before[-1], str):
+        self.parser, self.nodes = pycparser.CParser(), pycparser.c_ast
+        self.parse_error = pycparser.c_parser.ParseError
+        self.typedefs = {name: Type(name) for name in _BUILT_IN_TYPES}
+        self.spellings: dict[str, str] = {}  # of the names that pycparser is given in ASCII
+
+    def read(self, declaration: Declaration) -> list[tuple[str, Type, bool]] | None:
+        """Return each name with its type, and whether a variable is defined; or None if pycparser cannot."""
+        words = list(map(self._in_ascii, declaration.words))
+        known = [f"typedef int {word};" for word in dict.fromkeys(words) if word in self.typedefs]
+        try:
+            nodes = self.parser.parse(" ".join([*known, *words, ";"])).ext[len(known) :]
+        except (self.parse_error, AssertionError, AttributeError, RecursionError):
             return None
-        types = tuple(self._declared(_merge_tags(part))[0] for part in _split(parameters.items, ","))
-        return Function(name, result, () if types == (VOID,) else types)
+        declared = []
+        for node in nodes:
+            if isinstance(node, self.nodes.Typedef):
+                self.typedefs[node.name] = self._type(node.type)
+            elif node.name:
+                kind = self._type(node.type)
+                is_function = kind.function is not None and not kind.pointers
+                is_variable = not is_function and ("extern" not in node.storage or node.init is not None)
+                declared.append((self._spelling(node.name), kind, is_variable))
+        return declared
 
-    def variables(self, items: list[_Item]) -> Iterator[tuple[str, bool]]:
-        """Yield the name of each variable that is defined, and whether nothing can be written through it."""
-        base: list[_Item] = []
-        for part in _split(_merge_tags(items), ","):
-            head = base + (part[: part.index("=")] if "=" in part else part)
-            kind, name = self._declared(head)
-            base = base or [item for item in _words(head[: head.index("*")] if "*" in head else head) if item != name]
-            after = head[head.index(name) + 1 :] if name in head else []
-            if not name or (after and isinstance(after[0], _Group) and after[0].bracket == "("):
-                continue
-            if "typedef" in head:
-                self.typedefs[name] = kind
-            elif "extern" not in head or "=" in part:
-                inner = [
-                    word for item in head if isinstance(item, _Group) and item.bracket == "(" for word in item.items
-                ]
-                if name in inner:  # a pointer to a function
-                    yield name, "const" in inner[: inner.index(name)]
-                else:
-                    yield name, head.count("const") > head.count("*") + self._type(_words(head), name).pointers
+    def _in_ascii(self, word: str) -> str:
+        if word.isascii() and "\\" not in word:
+            return word
+        self.spellings[name := f"sgec_{word.encode().hex()}"] = word
+        return name
 
-    def _declared(self, items: list[_Item]) -> tuple[Type, str]:
-        """Return the type and the name, if there is one, of a declaration without its value."""
-        words = [word for word in _words(items) if word not in _QUALIFIERS]
-        groups = [item for item in items if isinstance(item, _Group)]
-        if groups and groups[0].bracket == "(" and groups[0].items[:1] == ["*"]:
-            return Type("function", 1), "".join(_words(groups[0].items)[-1:])
-        typed = len(words) > 1 or any(group.bracket == "(" for group in groups[:1] if words)  # or by typeof
-        named = typed and words[-1] not in _REAL and not _WHOLE.fullmatch(words[-1]) and " " not in words[-1]
-        name = words[-1] if named and words[-1] not in _TAGGED else ""
-        kind = self._type(words, name)
-        pointers = items.count("*") + sum(group.bracket == "[" for group in groups)
-        return Type(kind.name, kind.pointers + pointers, kind.written), name
+    def _spelling(self, name: str) -> str:
+        return self.spellings.get(name, name)
 
-    def _type(self, words: list[str], name: str) -> Type:
-        words = [word for word in words if word not in _QUALIFIERS]
-        written = " ".join(words[:-1] if name and words[-1:] == [name] else words)
-        known = self.typedefs.get(written, Type(written))
-        return Type(known.name, known.pointers, "" if known.pointers else written)
+    def _type(self, node: Any) -> Type:
+        nodes = self.nodes
+        if isinstance(node, nodes.FuncDecl):
+            return Type("function", writable=(False,), function=self._function(node))
+        if isinstance(node, nodes.ArrayDecl | nodes.PtrDecl):
+            inner = self._type(node.type)
+            own = ("const" not in node.quals,) if isinstance(node, nodes.PtrDecl) else ()
+            return replace(inner, pointers=inner.pointers + 1, writable=inner.writable + own)
+        base = node.type
+        is_plain = isinstance(base, nodes.IdentifierType)
+        words = base.names if is_plain else [type(base).__name__.lower(), getattr(base, "name", None) or ""]
+        kind = self.typedefs.get(" ".join(words)) or Type(" ".join(words))
+        *pointed, top = kind.writable
+        written = "" if kind.pointers else " ".join(map(self._spelling, words))
+        return replace(kind, written=written, writable=(*pointed, top and "const" not in node.quals))
 
-
-def _nest(text: str) -> list[_Item]:
-    """Return the tokens, with brackets as groups and without annotations."""
-    open_groups = [_Group("")]
-    for token in _TOKEN.findall(text):
-        items = open_groups[-1].items
-        if token in ("(", "[", "{"):
-            open_groups.append(group := _Group(token))
-            if items and isinstance(items[-1], str) and items[-1] in _ANNOTATIONS:
-                items.pop()
-            else:
-                items.append(group)
-        elif token not in (")", "]", "}"):
-            items.append(token)
-        elif len(open_groups) > 1:
-            open_groups.pop()
-    return open_groups[0].items
-
-
-def _definitions(items: list[_Item]) -> Iterator[tuple[list[_Item], _Group | None]]:
-    """Yield each declaration, with its body if it defines a function."""
-    head: list[_Item] = []
-    for item in items:
-        after_parameters = head and isinstance(head[-1], _Group) and head[-1].bracket == "("
-        if isinstance(item, _Group) and item.bracket == "{" and after_parameters and "=" not in head:
-            yield head, item
-            head = []
-        elif item == ";":
-            yield head, None
-            head = []
-        else:
-            head.append(item)
-
-
-def _merge_tags(items: list[_Item]) -> list[_Item]:
-    """Make one word of each `struct Tag {...}`. One without a tag is told from others by its members."""
-    merged: list[_Item] = []
-    for item in items:
-        last = merged[-1] if merged and isinstance(merged[-1], str) else ""
-        is_body = isinstance(item, _Group) and item.bracket == "{"
-        if last in _TAGGED:
-            merged[-1] = f"{last} {item if isinstance(item, str) else _words(item.items)}"
-        elif not (is_body and " " in last):
-            merged.append(item)
-    return merged
-
-
-def _split(items: list[_Item], separator: str) -> list[list[_Item]]:
-    parts: list[list[_Item]] = [[]]
-    for item in items:
-        if item == separator:
-            parts.append([])
-        else:
-            parts[-1].append(item)
-    return [part for part in parts if part]
-
-
-def _words(items: list[_Item]) -> list[str]:
-    return [item for item in items if isinstance(item, str) and (item[0].isalpha() or item[0] in "_$\\")]
-
-
-def _groups(group: _Group) -> Iterator[_Group]:
-    for each in (pending := [group]):
-        yield each
-        pending += [item for item in each.items if isinstance(item, _Group)]
+    def _function(self, node: Any) -> Function:
+        listed = node.args.params if node.args else []
+        types = tuple(self._type(each.type) if hasattr(each, "type") else Type(UNKNOWN_TYPE) for each in listed)
+        names = tuple(self._spelling(getattr(each, "name", None) or "") for each in listed)
+        if types == (VOID,):
+            types, names = (), ()
+        return Function("", self._type(node.type), types, names)
