@@ -1,9 +1,14 @@
 """sgec: a compiler for grammar-guided genetic programming."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
+
+# In a clone, the templates and grammars stand beside the package. Installing moves them into it.
+if not os.path.isdir(os.path.join(__path__[0], "templates")):
+    __path__.append(os.path.dirname(__path__[0]))
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _EXPORTS = {

@@ -10,7 +10,7 @@ LAYERS = [
     ["experiments", "sklearn", "package"],
     ["runs"],
     ["problems", "evolution"],
-    ["projects", "models"],
+    ["projects", "models", "dynamics"],
     ["export"],
     ["module", "regression"],
     ["domains"],
