@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -106,8 +107,30 @@ def test_a_killed_build_and_then_several_at_once(tmp_path):
 
 
 def test_a_missing_compiler_says_what_to_install(tmp_path):
-    _, err = command("run", "ant", status=2, PATH=tmp_path, CC="")
-    assert "needs a C compiler" in err and "apt install gcc" in err
+    _, err = command("run", "ant", status=2, PATH=tmp_path, CC="cc")
+    assert "needs a C compiler" in err and "apt install gcc" in err and "pip install ziglang" in err
+
+
+def test_without_a_compiler_zig_builds_the_same_run(tmp_path):
+    pytest.importorskip("ziglang")
+    arguments = ("run", "lawnmower", "--seed", 1, "--generations", 3, "--json")
+    out, err = command(*arguments, PATH=tmp_path, CC="")
+    assert err == ""
+    assert json.loads(out) | {"seconds": 0} == json.loads(command(*arguments)[0]) | {"seconds": 0}
+
+
+def test_the_cache_loses_the_builds_that_were_used_longest_ago(tmp_path, monkeypatch):
+    monkeypatch.setenv("SGEC_CACHE", str(tmp_path))
+
+    def built(number):
+        return build.load(build.Source("part", f"static int f(void) {{ return {number}; }}", "int f(void);")).path
+
+    old, used = built(1), built(2)
+    for age, path in [(2000, old), (1000, used)]:
+        os.utime(f"{path}.sha256", (time.time() - age,) * 2)
+    monkeypatch.setattr(build, "MOST_CACHE_BYTES", 2.5 * old.stat().st_size)
+    new = built(3)
+    assert set(tmp_path.glob("*.so")) == {used, new}
 
 
 def test_a_failed_build_keeps_its_source_and_the_working_directory(tmp_path, monkeypatch):

@@ -2,11 +2,14 @@
 
 import hashlib
 import importlib.util
+import os
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
@@ -15,6 +18,9 @@ from typing import Any
 from sgec.codegen.render import read_template
 from sgec.codegen.toolchain import Toolchain, cache_folder, python_headers, toolchain
 from sgec.errors import BuildError
+
+MOST_CACHE_BYTES = 256 * 2**20
+_IN_USE_SECONDS = 600  # a build this recent may be about to be loaded
 
 _INCLUDE = re.compile(r'^#\s*include "(\w+/[\w/]+\.h)"', re.MULTILINE)
 
@@ -62,6 +68,8 @@ def load(source: Source) -> Extension:
         name, path = _locate(source, tools)
         if not _is_built(path):
             _build(source, tools)
+        with suppress(OSError):  # a cache may be read-only
+            os.utime(_checksum_file(path))  # which tells when it was last used
         _loaded.setdefault((source, tools), _import(name, path))
     return _loaded[source, tools]
 
@@ -122,8 +130,24 @@ def _build(source: Source, tools: Toolchain) -> None:
             _checksum_file(path).write_bytes(_checksum(built))
             built.replace(path)
             shutil.rmtree(folder)
+        _trim_cache(path.parent)
     except OSError as error:
         raise BuildError(f"Cannot build in {path.parent}: {error.strerror}. SGEC_CACHE names another folder.") from None
+
+
+def _trim_cache(folder: Path) -> None:
+    """Remove the builds that were used longest ago, until the rest fit. A process that has loaded one keeps it."""
+    builds = []
+    for checksum in folder.glob("*.sha256"):
+        with suppress(OSError):  # another process may be trimming too
+            builds.append((checksum.stat().st_mtime, checksum.with_suffix("").stat().st_size, checksum))
+    total = 0
+    for last_used, size, checksum in sorted(builds, reverse=True):
+        total += size
+        if total > MOST_CACHE_BYTES and last_used < time.time() - _IN_USE_SECONDS:
+            for path in (checksum, checksum.with_suffix(""), folder / f"{checksum.name.partition('.')[0]}.lock"):
+                with suppress(OSError):
+                    path.unlink()
 
 
 def _compile(source: Source, tools: Toolchain, name: str, folder: Path) -> Path:
@@ -135,7 +159,8 @@ def _compile(source: Source, tools: Toolchain, name: str, folder: Path) -> Path:
     builder.cdef(source.declarations)
     builder.set_source(name, f'#include "{source.kind}.c"', compiler_verbose=False)
     builder.emit_c_code(str(folder / "binding.c"))
-    command = [*tools.command, "-I.", "-isystem", python_headers(), "binding.c", "-o", "built", *source.flags, "-lm"]
+    includes = ["-I.", "-isystem", python_headers()]
+    command = [*tools.command, *tools.linking, *includes, "binding.c", "-o", "built", *source.flags, "-lm"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
         report = "\n".join(done.stderr.splitlines()[:40])
