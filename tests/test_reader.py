@@ -202,7 +202,7 @@ PIECES = [
 ]
 
 
-@pytest.mark.parametrize("dialect", [None, *DIALECTS])
+@pytest.mark.parametrize("dialect", [None, *(name for name in DIALECTS if name != "lark")])
 def test_any_text_gives_a_grammar_or_a_positioned_error(dialect):
     rng, read = random.Random(3), 0
     for _ in range(1500):

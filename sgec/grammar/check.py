@@ -28,9 +28,16 @@ def check(grammar: Grammar, report: Report) -> None:
     report.raise_errors()
 
     used = reachable(grammar)
+    warned = set()
     for rule in grammar.rules:
-        if rule.name not in used:
+        if rule.name not in used and rule.position not in warned:
+            warned.add(rule.position)  # a generated rule has the position of the user's rule that needed it
             report.warn(rule.position, f"<{rule.name}> is unreachable from <{grammar.start}>, so it is never used.")
+
+
+def is_sound(grammar: Grammar) -> bool:
+    """Tell whether each rule is defined once, and can finish."""
+    return len(heights(grammar)) == len(grammar.rules)
 
 
 def _causes(endless: list[Rule]) -> list[Rule]:

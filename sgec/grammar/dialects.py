@@ -32,6 +32,10 @@ DEFAULT = Dialect(
     "default", rf"""{_SGE_ESCAPES}|{_CODE_POINTS}|\\[ntr\\|<>"'#]""", line_break="\n", ranges=True, infers=True
 )
 
+_PLAIN_ESCAPES = rf"""{_CODE_POINTS}|\\[ntr\\"']"""
+EBNF = Dialect("ebnf", _PLAIN_ESCAPES, line_break="")
+LARK = Dialect("lark", _PLAIN_ESCAPES, line_break="")
+
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
@@ -69,14 +73,17 @@ DIALECTS = {
             marks=False,
             collapses_blanks=True,
         ),
+        EBNF,
+        LARK,
     )
 }
 
 
-def find_dialect(name: str | None) -> Dialect:
+def find_dialect(name: str | None, file: str) -> Dialect:
+    """Return the named dialect, or else the one that the file's ending implies."""
     if name is None:
-        return DEFAULT
-    if name not in DIALECTS:
+        return {"ebnf": EBNF, "lark": LARK}.get(file.rpartition(".")[2].lower(), DEFAULT)
+    if not isinstance(name, str) or name not in DIALECTS:
         raise SettingsError(
             f"Unknown dialect {name!r}; choose from {', '.join(DIALECTS)}.{suggestion(str(name), DIALECTS)}"
         )

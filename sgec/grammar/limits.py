@@ -5,4 +5,5 @@ MAX_LINES = 200_000
 MAX_RULES = 10_000
 MAX_PRODUCTIONS = 100_000  # in the whole grammar, so also the largest GE_RANGE
 MAX_REFERENCES = 200_000
+MAX_REPEATS = 256  # the counts in {n,m}
 MAX_NESTING = 1_000  # levels in the shallowest derivation of a rule

@@ -1,4 +1,4 @@
-"""What the text between references means: escapes, block marks and quotes."""
+"""What the text between references means: escapes and block marks."""
 
 import re
 import sys
@@ -19,22 +19,6 @@ _LATEX = re.compile(
     r"(?<!\\)\\(?:frac|sqrt|left|right|cdot|times|sum|prod|alpha|beta|gamma|theta|lambda|sigma|tau|rho|nabla|[lgn]eq"
     r"|land|lor|lnot|neg|sin|cos|tan|exp|begin|text\w*|math\w+|log|(?<![\w>)\]]\\)ln)(?![a-zA-Z])"
 )
-
-# The unquoted text on either side of a string in code: f("x"), d['key'], {'a': 1}, ['a', 'b'], k="v", == 'yes'.
-_BEFORE_ARGUMENT = re.compile(r"(?:[\w>)\]][(\[]|[,={]|(?<!\{):) *\Z")
-_AFTER_ARGUMENT = re.compile(r" *(?:[\]),}]|:(?!\}))")
-_BEFORE_VALUE = re.compile(r"(?:\w=|[=!]= *)\Z")
-
-
-def is_string_in_code(before: str, content: str, after: str) -> bool:
-    """Tell whether quotes belong to the program. They do if they stand as a string does, and protect nothing."""
-    if not re.search(r"\w", content) or re.search(r"""["'|]""", content):
-        return False
-    return bool(
-        _BEFORE_VALUE.search(before)
-        or (_BEFORE_ARGUMENT.search(before) and _AFTER_ARGUMENT.match(after))
-        or (before.endswith(("(", "[")) and after.startswith(","))
-    )
 
 
 class Literals:

@@ -1,6 +1,7 @@
 """A grammar as plain, frozen data."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 
@@ -59,10 +60,20 @@ def references(production: Production) -> list[str]:
 
 
 @dataclass(frozen=True)
+class RealRange:
+    """The values of a real constant. reals.py spells them as productions."""
+
+    low: Decimal
+    high: Decimal
+    log: bool = False
+
+
+@dataclass(frozen=True)
 class Rule:
     name: str  # without angle brackets
     productions: tuple[Production, ...]
     position: Position = field(default=NOWHERE, compare=False, repr=False)
+    real: RealRange | None = field(default=None, repr=False)  # what the productions spell, if they are a constant's
 
     def error(self, what: str) -> GrammarError:
         """Return an error that points at the rule, and says "<name> what"."""
@@ -82,6 +93,22 @@ class Grammar:
     @property
     def start(self) -> str:
         return self.rules[0].name
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[type["Grammar"], tuple[tuple[Rule, ...]]]:
+        return Grammar, (self.rules,)  # another process hashes text differently
+
+    @cached_property
+    def _hash(self) -> int:
+        """Many caches have a grammar as their key, and it may be large."""
+        return hash(self.rules)
+
+    @cached_property
+    def digit_rule(self) -> str | None:
+        """The generated rule that gives the real constants their digits, if there are any."""
+        return next((references(rule.productions[0])[0] for rule in self.rules if rule.real), None)
 
     @cached_property
     def by_name(self) -> dict[str, Rule]:

@@ -2,7 +2,9 @@
 
 import logging
 import re
-from functools import cache
+from bisect import bisect_right
+from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from lark import Lark, Token, Tree
@@ -55,6 +57,9 @@ class Source:
             start = Position(file, 1, 1, text[:120].partition("\n")[0])
             raise GrammarError(start.point(f"the grammar is longer than the limit of {MAX_CHARACTERS:,} characters."))
         self.text = _ODD_BLANKS.sub(" ", _INVISIBLE.sub("", plain_newlines(text)))
+        if found := _NOT_TEXT.search(self.text):
+            position = Position.in_text(file, _NOT_TEXT.sub("?", self.text), found.start())
+            raise GrammarError(position.point("this is not plain text. Save the file as UTF-8."))
         self.lines = self.text.split("\n")
 
     def position(self, token: Token, offset: int = 0) -> Position:
@@ -62,8 +67,7 @@ class Source:
         return Position(self.file, line, column + offset, self.lines[line - 1])
 
     def parse(self, dialect: Dialect) -> Tree[Token]:
-        if found := _NOT_TEXT.search(self.text):
-            raise self._error_at(found.start(), "this is not plain text. Save the file as UTF-8.")
+        """Return the tree of BNF text."""
         # Counting signs is much quicker than parsing, and can only overestimate.
         for pattern, limit, what in (
             ("\n", MAX_LINES, "lines"),
@@ -77,7 +81,12 @@ class Source:
         return _parser(dialect).parse(self.text)
 
     def position_at(self, offset: int) -> Position:
-        return Position.in_text(self.file, _NOT_TEXT.sub("?", self.text), offset)
+        line = bisect_right(self._line_starts, offset) - 1
+        return Position(self.file, line + 1, offset - self._line_starts[line] + 1, self.lines[line])
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.lines[:-1]), initial=0))
 
     def _error_at(self, offset: int, message: str) -> GrammarError:
         return GrammarError(self.position_at(offset).point(message))

@@ -1,12 +1,15 @@
 """A Grammar as BNF text that reads back equal."""
 
 import re
+from itertools import groupby
 
-from sgec.grammar.model import Grammar, Mark, Production, Ref
+from sgec.grammar.model import Grammar, Mark, Production, Ref, Rule
+from sgec.grammar.reals import spell_range
 
-_NEEDS_QUOTES = re.compile(r"""[<>|"'#\\“„‘]|::=|\{:|:\}|GE_RANGE|GE_GENERATE""")
+_NEEDS_QUOTES = re.compile(r"""[<>|"'#\\“„‘]|::=|\{:|:\}|GE_(?:RANGE|GENERATE|REAL|WEIGHT)""")
 _BREAKS_A_MARK = re.compile(r"[.,:^\d]|[=+\- ]?[\d,._]*[a-zA-Z%]?\}")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
+_LONGEST_RUN = 4  # more repeats of a production are written as a weight
 
 
 def spell(production: Production) -> str:
@@ -33,7 +36,18 @@ def spell(production: Production) -> str:
 
 def write_grammar(grammar: Grammar) -> str:
     """Return the grammar with one rule a line."""
-    return "".join(f"<{rule.name}> ::= {' | '.join(map(spell, rule.productions))}\n" for rule in grammar.rules)
+    rules = (rule for rule in grammar.rules if rule.name != grammar.digit_rule)
+    return "".join(f"<{rule.name}> ::= {' | '.join(_choices(rule))}\n" for rule in rules)
+
+
+def _choices(rule: Rule) -> list[str]:
+    if rule.real:
+        return [spell_range(rule.real)]
+    choices = []
+    for production, run in groupby(rule.productions):
+        count, text = len(list(run)), spell(production)
+        choices += [f"{text} GE_WEIGHT:{count}"] if count > _LONGEST_RUN else [text] * count
+    return choices
 
 
 def _quote(text: str) -> str:
