@@ -1,7 +1,7 @@
 """A compiled grammar, as users and other optimisers see it."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sgec.codegen.build import Extension, Source, build_together, load
 from sgec.codegen.engine import Engine, Genomes, engine_source
+from sgec.codegen.mapper import encode_derivations
 from sgec.codegen.toolchain import usable_cpus
 from sgec.compiler import COMPILE_OPTIONS, Recipe, choose_recipe, find_grammar, generate, lay_out, parse
 from sgec.domains import as_problem, detect_domain, evaluator_source
@@ -18,14 +19,17 @@ from sgec.errors import DataError, SettingsError
 from sgec.files import FilePath
 from sgec.options import Option, check_all
 from sgec.representations import representation_named
+from sgec.representations.population import Population, concatenated, join, pack, unpack
 
 MOST_INDIVIDUALS = 10_000_000
 SEED = Option("seed", int, None, "Fixes the result. Default: a random one, which is reported.", high=2**64 - 1)
 THREADS = Option("threads", int, None, "Most threads to use. Default: every CPU.", 1, 1024)
 _SAMPLE_BLOCK = 8192  # genotypes held at a time
+_ROWS_PER_THREAD = 64
+_MUTATION_TRIES = 100  # at changing a program
+_RATE_SETTINGS = ("mutation", "flips", "adaptive_mutation", "preset")
+_FITNESS, _FIRST_CASE = 1, 3  # columns of Engine.scores
 _COUNT = Option("count", int, None, "", high=MOST_INDIVIDUALS)
-
-Population = NDArray[np.signedinteger[Any]]
 
 
 def compile(
@@ -37,7 +41,7 @@ def compile(
     dialect: str | None = None,
     variables: int | None = None,
 ) -> "Module":
-    """Compile a grammar: a file, BNF text or a bundled name. Builds are cached.
+    """Compile a grammar: a file, its text or a bundled name. Builds are cached.
 
     The evaluator of `domain`, or of the domain that the grammar's sentences fit, is built too.
     """
@@ -117,16 +121,50 @@ class Module:
         first, second = self.pack(mothers), self.pack(fathers)
         if len(first.lengths) != len(second.lengths):
             raise DataError(f"There are {len(first.lengths)} mothers but {len(second.lengths)} fathers.")
-        both = Genomes(np.concatenate([first.lengths, second.lengths]), np.concatenate([first.words, second.words]))
-        with self._holding(both, settings) as engine:
+        with self._holding(concatenated([first, second], self.dtype), settings) as engine:
             engine.operate("cross", len(first.lengths))
             return self.unpack(engine.genomes("members"))
 
-    def mutate(self, population: ArrayLike, *, once: bool = False, **settings: Any) -> Population:
-        """Return mutated copies: at the `mutation` rate, or with `once` by exactly one move of local search."""
-        with self._holding(self.pack(population), settings) as engine:
+    def mutate(self, population: ArrayLike, *, once: bool | None = None, **settings: Any) -> Population:
+        """Return a copy of each row with one mutation that changes its program.
+
+        With `once=True`, the mutation is kept even if the program stays the same or becomes invalid.
+        With `once=False`, or a `mutation` rate or `preset`, rows mutate at that rate, so some may not change.
+        """
+        if once is None and any(settings.get(name) is not None for name in _RATE_SETTINGS):
+            once = False
+        genomes = self.pack(population)
+        with self._holding(genomes, settings) as engine:
+            if once is None:
+                return self._changed(engine, self.unpack(genomes))
             engine.operate("mutate", engine.count("members"), "mutate_step" if once else "mutate_at_rate")
             return self.unpack(engine.genomes("members"))
+
+    def join(self, *populations: ArrayLike) -> Population:
+        """Return the rows of all the populations, whatever their widths."""
+        parts = [self.pack(population) for population in populations or [np.empty((0, 0))]]
+        return self.unpack(concatenated(parts, self.dtype))
+
+    def encode(self, programs: Iterable[str | Sequence[int]], **settings: Any) -> Population:
+        """Return a row for each program, given as text or as a derivation: the reverse of `map` and `derivations`."""
+        from sgec.grammar.derive import checked_derivation, derive
+
+        if isinstance(programs, str) or not isinstance(programs, Iterable):
+            raise DataError(f"encode takes a list of programs or of derivations, not {programs!r}.")
+        values, given = self._resolve(settings)
+        derivations = [
+            derive(self.grammar, program, f"program {at}")
+            if isinstance(program, str)
+            else checked_derivation(self.grammar, program, f"Derivation {at}")
+            for at, program in enumerate(programs)
+        ]
+        seed = given.get("seed", secrets.randbits(64))
+        rows = []
+        for at, row in enumerate(encode_derivations(self._mapper(), self.parameters(values), derivations, seed)):
+            if row is None:
+                raise DataError(f"Program {at} is a sentence of the grammar, but {self.representation.misfit}")
+            rows.append(Genomes(np.array([len(row)], np.uint32), row))
+        return self.unpack(concatenated(rows, self.dtype)) if rows else self.join()
 
     def map(self, population: ArrayLike, **settings: Any) -> NDArray[np.object_]:
         """Return each row's phenotype, or None for an invalid one."""
@@ -145,7 +183,21 @@ class Module:
         problem = as_problem(problem)
         with self._holding(self.pack(population), settings, problem) as engine:
             engine.score_members()
-            return engine.scores("members")[:, 1] * (-1 if problem.maximise else 1)
+            return engine.scores("members")[:, _FITNESS] * (-1 if problem.maximise else 1)
+
+    def errors(
+        self, population: ArrayLike, problem: Problem | Callable[[str], Any], **settings: Any
+    ) -> NDArray[np.float64]:
+        """Return each row's error on each case, as lexicase selection sees them: lower is better."""
+        problem = as_problem(problem).with_vectors(
+            lambda: [text for text in self.map(population, **settings) if text is not None]
+        )
+        with self._holding(self.pack(population), settings, problem, cases=True) as engine:
+            engine.score_members()
+            errors = engine.scores("members")[:, _FIRST_CASE:]
+        if not errors.shape[1]:
+            raise SettingsError("This problem has one score for a program, and no errors by case: use evaluate.")
+        return errors
 
     def sample(self, count: int, **settings: Any) -> list[str]:
         """Return the phenotypes of a random population, leaving out invalid ones."""
@@ -159,61 +211,67 @@ class Module:
 
     def own_settings(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Return those of a run's settings that are the representation's."""
-        return {option.name: settings[option.name] for option in self.representation.options}
+        return {option.name: settings.get(option.name, option.default) for option in self.representation.options}
 
     def parameters(self, settings: Mapping[str, Any]) -> list[float]:
         """Return the representation's settings as its C code takes them."""
-        return [option.number(settings[option.name]) for option in self.representation.options]
+        return [option.number(settings.get(option.name, option.default)) for option in self.representation.options]
 
     def pack(self, population: ArrayLike) -> Genomes:
-        """Check a population's type, shape and range, and drop its padding."""
-        try:
-            array = np.asarray(population)
-        except ValueError:
-            raise DataError("A population's rows must have one length: pad the shorter ones with -1.") from None
-        if array.ndim != 2 or (array.dtype.kind not in "iu" and array.size):
-            raise DataError(f"A population is a 2-D array of integers, not a {array.ndim}-D one of {array.dtype}.")
-        lowest, highest = (array.min(), array.max()) if array.size else (0, 0)
-        if lowest < -1 or highest > self.layout.largest_word:
-            raise DataError(
-                f"A population's values are from 0 to {self.layout.largest_word}, not {lowest} to {highest}."
-            )
-        if lowest >= 0:
-            return Genomes(np.full(len(array), array.shape[1], np.uint32), array.reshape(-1))
-        used = array >= 0
-        if (used[:, 1:] > used[:, :-1]).any():
-            raise DataError("In a population, -1 may only pad the end of a row.")
-        return Genomes(used.sum(axis=1, dtype=np.uint32), array[used])
+        return pack(population, self.layout.largest_word)
 
     def unpack(self, genomes: Genomes) -> Population:
-        shape = len(genomes.lengths), int(genomes.lengths.max(initial=0))
-        if genomes.words.size == shape[0] * shape[1]:
-            same_width = genomes.words.itemsize == self.dtype.itemsize
-            return (genomes.words.view if same_width else genomes.words.astype)(self.dtype).reshape(shape)
-        population = np.full(shape, -1, self.dtype)
-        population[np.arange(shape[1]) < genomes.lengths[:, None]] = genomes.words
-        return population
+        return unpack(genomes, self.dtype)
 
-    def _open(self, count: int, settings: Mapping[str, Any], problem: Problem | None = None) -> Engine:
-        options = self.representation.options
-        if settings.get("preset") not in (None, "paper"):
-            raise SettingsError(f"Unknown preset {settings['preset']!r}. The only one is 'paper'.")
+    def _changed(self, engine: Engine, parents: Population) -> Population:
+        """Mutate the engine's members, and then again the parent of each child that is invalid or the same program."""
+        programs = np.array(engine.phenotypes("members"), object)
+        waiting = np.arange(len(parents))
+        places, children = [], []
+        for _ in range(_MUTATION_TRIES):
+            engine.operate("mutate", len(waiting), "mutate_step")
+            mutants = self.unpack(engine.genomes("members"))
+            texts = np.array(engine.phenotypes("members"), object)
+            changed = (texts != programs[waiting]) & np.array([text is not None for text in texts], bool)
+            places.append(waiting[changed])
+            children.append(mutants[changed])
+            waiting = waiting[~changed]
+            if not len(waiting):
+                break
+            engine.replace("members", self.pack(parents[waiting]))
+            engine.tally.rounds += 1  # which names the next try's random streams
+        return join([*children, parents[waiting]])[np.concatenate([*places, waiting]).argsort()]
+
+    def _mapper(self) -> Any:
+        build_together([engine_source(), self.source])
+        return self.extension.lib.mapper()
+
+    def _resolve(self, settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the value of each of the representation's settings, and the keywords that were given, checked."""
+        options, preset = self.representation.options, settings.get("preset")
+        if preset not in (None, "paper"):
+            raise SettingsError(f"Unknown preset {preset!r}. The module's operations take only 'paper'.")
         given = check_all((*options, SEED, THREADS), {k: v for k, v in settings.items() if k != "preset"})
         values = {option.name: option.default for option in options}
-        values.update(self.representation.paper if settings.get("preset") else {}, **given)
-        values = self.representation.fit(self.grammar, values, set(given))
-        threads = given.get("threads") or min(usable_cpus(), 1 + count // 64)
-        plan = {"population": _COUNT.check(count), "threads": threads, "seed": given.get("seed", secrets.randbits(64))}
-        build_together([engine_source(), self.source])
-        if problem is None:
-            return Engine(plan, self.extension.lib.mapper(), self.parameters(values))
-        plan["cache"] = int(not problem.noisy)  # enough to have repeats within the batch scored once
-        return Engine(
-            plan, self.extension.lib.mapper(), self.parameters(values), problem.open(self.grammar, threads, False)
-        )
+        values.update(self.representation.paper if preset else {}, **given, preset=preset)
+        return self.representation.fit(self.grammar, values, set(given)), given
 
-    def _holding(self, genomes: Genomes, settings: Mapping[str, Any], problem: Problem | None = None) -> Engine:
-        engine = self._open(len(genomes.lengths), settings, problem)
+    def _open(
+        self, count: int, settings: Mapping[str, Any], problem: Problem | None = None, cases: bool = False
+    ) -> Engine:
+        values, given = self._resolve(settings)
+        threads = given.get("threads") or min(usable_cpus(), 1 + count // _ROWS_PER_THREAD)
+        plan = {"population": _COUNT.check(count), "threads": threads, "seed": given.get("seed", secrets.randbits(64))}
+        mapper = self._mapper()
+        if problem is None:
+            return Engine(plan, mapper, self.parameters(values))
+        plan["cache"] = int(not problem.noisy)  # enough to have repeats within the batch scored once
+        return Engine(plan, mapper, self.parameters(values), problem.open(self.grammar, threads, cases))
+
+    def _holding(
+        self, genomes: Genomes, settings: Mapping[str, Any], problem: Problem | None = None, cases: bool = False
+    ) -> Engine:
+        engine = self._open(len(genomes.lengths), settings, problem, cases)
         try:
             engine.replace("members", genomes)
         except BaseException:

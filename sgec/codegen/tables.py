@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from sgec.grammar.analysis import endless, heights
 from sgec.grammar.model import Grammar, Mark, Production, Ref, references
+from sgec.grammar.reals import cells
 from sgec.grammar.writer import spell
 
 _SIZE_CAP = 2**30  # sizes can be exponential in the number of rules
@@ -45,6 +46,13 @@ class PieceRow:
 
 
 @dataclass(frozen=True)
+class CellRow:
+    first: int
+    repeats: int
+    negative: bool
+
+
+@dataclass(frozen=True)
 class Tables:
     rules: list[RuleRow]
     productions: list[ProductionRow]
@@ -53,6 +61,8 @@ class Tables:
     texts: list[bytes]
     indented: bool
     blanks_at_starts: bool
+    cells: dict[int, CellRow]  # by production
+    digit_rule: int
 
 
 @lru_cache(maxsize=32)
@@ -90,7 +100,19 @@ def tabulate(grammar: Grammar) -> Tables:
                 pieces.append(PieceRow(offsets[text], len(text), mark, then))
     indented = any(piece.mark for piece in pieces)
     blanks = any(text.startswith((b" ", b"\t")) for text in offsets)
-    return Tables(rules, productions, children, pieces, [text for text in offsets if text], indented, blanks)
+    texts = [text for text in offsets if text]
+    digit_rule = index[grammar.digit_rule] if grammar.digit_rule else 0
+    return Tables(rules, productions, children, pieces, texts, indented, blanks, _cell_rows(grammar), digit_rule)
+
+
+def _cell_rows(grammar: Grammar) -> dict[int, CellRow]:
+    rows = {}
+    for rule in grammar.rules:
+        first = grammar.first_production[rule.name]
+        for cell in cells(rule.real) if rule.real else ():
+            rows |= dict.fromkeys(range(first, first + cell.repeats), CellRow(first, cell.repeats, cell.negative))
+            first += cell.repeats
+    return rows
 
 
 def _closing_sizes(grammar: Grammar, height: dict[str, int]) -> dict[str, int]:

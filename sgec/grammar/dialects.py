@@ -1,6 +1,6 @@
 """The points on which tools read the same file differently."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sgec.errors import SettingsError, suggestion
 
@@ -77,6 +77,8 @@ DIALECTS = {
         LARK,
     )
 }
+# For a fitness function that PonyGE2 would hand the text with its marks in it.
+DIALECTS["ponyge2-text"] = replace(DIALECTS["ponyge2"], name="ponyge2-text", marks=False)
 
 
 def find_dialect(name: str | None, file: str) -> Dialect:

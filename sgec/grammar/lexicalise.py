@@ -66,7 +66,7 @@ class TreeGrammar:
                 pending += reversed(self._parts(self.states[part[0]], part[1]))
             else:
                 text += part if part == ")" or not text or text[-1] == "(" else f" {part}"
-        return text + " ..." * bool(pending)
+        return f"{text} ..." if pending else text
 
     def _parts(self, state: State, number: int) -> list[str | tuple[int, int]]:
         if not state.choices or state.rule in self.slots:

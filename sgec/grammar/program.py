@@ -2,18 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
-from enum import Enum
 
 from sgec.errors import DataError
 from sgec.grammar.model import Mark, Position
 
-
-class Sign(Enum):
-    GAP = "a blank"  # between two words: any of the grammar's blanks will do
-    END = "the end of the program"
-
-
-Unit = str | Mark | Sign  # a str is one character
+# A program is held as a string of units. These stand for what is not a character: no grammar's text can hold them.
+MARK_UNITS = {Mark.INDENT: "\ud800", Mark.DEDENT: "\ud801", Mark.NEWLINE: "\ud802"}
+NEWLINE, DEDENT = MARK_UNITS[Mark.NEWLINE], MARK_UNITS[Mark.DEDENT]
+GAP = "\ud803"  # between two words: any of the grammar's blanks will do
+END = "\ud804"
 
 _WORD = re.compile(r"[\w.]")
 _TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*+"|(?<!\w)'(?:[^'\\\n]|\\.)*+'|[\w.]+|\S""")
@@ -23,7 +20,8 @@ _TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*+"|(?<!\w)'(?:[^'\\\n]|\\.)*+'|[\w.]+|
 class Program:
     text: str
     file: str
-    units: list[Unit] = field(default_factory=list)
+    loose: bool  # blanks count only between words and in quotes
+    units: str = ""
     offsets: list[int] = field(default_factory=list)  # of each unit in the text
     # The places, counted in units, at which the grammar may have a blank or a line end that the units lack.
     free_blanks: set[int] = field(default_factory=set)
@@ -32,23 +30,21 @@ class Program:
     def error(self, offset: int, message: str) -> DataError:
         return DataError(Position.in_text(self.file, self.text, offset).point(message))
 
-    def add(self, unit: Unit, offset: int) -> None:
-        self.units.append(unit)
-        self.offsets.append(offset)
+    def add(self, units: str, offset: int) -> None:
+        self.units += units
+        self.offsets += range(offset, offset + len(units))
 
-    def add_text(self, text: str, offset: int, loose: bool) -> None:
-        """Add text. If `loose`, blanks count only between words and in quotes."""
-        if not loose:
-            self.units += text
-            self.offsets += range(offset, offset + len(text))
+    def add_text(self, text: str, offset: int) -> None:
+        if not self.loose:
+            self.add(text, offset)
             return
         previous = " "
         for token in _TOKEN.finditer(text):
             self.free_blanks.add(len(self.units))
             if _WORD.match(previous[-1]) and _WORD.match(token[0]):
-                self.add(Sign.GAP, offset + token.start() - 1)
+                self.add(GAP, offset + token.start() - 1)
                 self.free_blanks.add(len(self.units))
-            self.add_text(token[0], offset + token.start(), loose=False)
+            self.add(token[0], offset + token.start())
             previous = token[0]
         self.free_blanks.add(len(self.units))
 
@@ -58,21 +54,33 @@ class Program:
         self.free_blanks.update(edges)
         self.free_newlines.update(edges)
         for mark in marks:
-            self.add(mark, offset)
+            self.add(MARK_UNITS[mark], offset)
+
+    def match(self, wanted: str, place: int) -> tuple[int, int]:
+        """Read a grammar's units from a place on. Return how many fit, and the place after them."""
+        for count, unit in enumerate(wanted):
+            found = self.units[place]
+            if found == unit or (found == GAP and unit.isspace()):
+                place += 1
+                continue
+            is_free = place in self.free_newlines if unit == NEWLINE else unit.isspace() and place in self.free_blanks
+            if not is_free:
+                return count, place
+        return len(wanted), place
 
 
 def read_program(text: str, file: str, *, blocks: bool, loose: bool) -> Program:
     """With `blocks`, indentation and line ends become marks."""
-    program = Program(text, file)
+    program = Program(re.sub("[\ud800-\udfff]", "\0", text), file, loose)
     if blocks:
-        _add_lines(program, loose)
+        _add_lines(program)
     else:
-        program.add_text(text, 0, loose)
-    program.add(Sign.END, len(text.rstrip()))
+        program.add_text(program.text, 0)
+    program.add(END, len(text.rstrip()))
     return program
 
 
-def _add_lines(program: Program, loose: bool) -> None:
+def _add_lines(program: Program) -> None:
     levels: list[int] = []
     for line in re.finditer(r"^([^\S\n]*+)(.*\S)", program.text, re.MULTILINE):
         width, offset = len(line[1].expandtabs()), line.start(2)
@@ -85,7 +93,7 @@ def _add_lines(program: Program, loose: bool) -> None:
             del levels[len(levels) - closed :]
         else:
             raise program.error(offset, "this line's indentation matches no line above it.")
-        program.add_text(line[2], offset, loose)
+        program.add_text(line[2], offset)
     program.add_marks([Mark.DEDENT] * (len(levels) - 1), len(program.text.rstrip()))
 
 

@@ -20,7 +20,7 @@ def spell(production: Production) -> str:
             parts.append(f"<{symbol.name}>")
         elif isinstance(symbol, Mark):
             empty_block = symbol is Mark.DEDENT and production[index - 1 : index] == (Mark.INDENT,)
-            parts.append('""' * empty_block + symbol.value)  # or it would read as {::}
+            parts.append('""' + symbol.value if empty_block else symbol.value)  # or it would read as {::}
         else:
             first, last = index == 0, index == len(production) - 1
             plain = symbol.isprintable() and not (

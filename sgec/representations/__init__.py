@@ -10,11 +10,14 @@ from sgec.representations.base import Representation
 _REGISTRY = {
     "sge": ("sge", "StaticSge"),
     "dsge": ("dsge", "DynamicSge"),
+    "psge": ("psge", "ProbabilisticSge"),
+    "copsge": ("psge", "CoevolutionaryPsge"),
     "cfggp": ("cfggp", "CfgGp"),
     "tag3p": ("tag3p", "Tag3p"),
     "ge": ("ge", "GrammaticalEvolution"),
     "pige": ("ge", "PositionIndependentGe"),
     "chorus": ("ge", "Chorus"),
+    "whge": ("whge", "WeightedHierarchicalGe"),
 }
 
 REPRESENTATIONS = tuple(_REGISTRY)

@@ -36,6 +36,8 @@ class Representation(ABC):
     paper: Mapping[str, Any] = {}
     # What differs from the search's defaults without a preset.
     defaults: Mapping[str, Any] = {}
+    # Ends the message about a program that has no genotype.
+    misfit = "too deep or too long for the genotype. Raise max_depth or max_steps."
 
     @abstractmethod
     def layout(self, grammar: Grammar, recursion: int) -> Layout:

@@ -5,7 +5,16 @@ from typing import Any
 from sgec.grammar.model import Grammar
 from sgec.options import Option
 from sgec.representations.base import Layout, Representation
-from sgec.representations.common import INITIAL_DEPTH, MAX_DEPTH, MAX_STEPS, fit_tree_limits, mutation
+from sgec.representations.common import (
+    INITIAL_DEPTH,
+    MAX_DEPTH,
+    MAX_STEPS,
+    MIN_INITIAL_DEPTH,
+    REAL_MUTATION,
+    fit_tree_limits,
+    initialisation,
+    mutation,
+)
 from sgec.representations.operators import Operators
 
 OPERATORS = Operators({"subtree_mutation": 1.0, "insertion": 3.0, "deletion": 1.0, "node_replacement": 3.0})
@@ -20,7 +29,10 @@ class CfgGp(Representation):
         mutation(0.1),
         MAX_DEPTH,
         INITIAL_DEPTH,
+        MIN_INITIAL_DEPTH,
         MAX_STEPS,
+        initialisation("sensible", "pi-grow"),
+        REAL_MUTATION,
         Option("ramped", bool, True, "Start by ramped half-and-half, not by growing every tree to the initial depth."),
         Option("inner_points", float, 0.0, "Share of cuts at inner nodes (Koza's is 0.9); 0 for any node.", high=1),
         *OPERATORS.options(),

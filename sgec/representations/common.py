@@ -1,64 +1,65 @@
-"""Settings and checks that several representations share."""
+"""Settings that several representations share, and fitting their limits to a grammar."""
 
-from collections.abc import Sequence
-from operator import index
 from typing import Any
 
 from sgec.codegen.tables import tabulate
-from sgec.errors import DataError, SettingsError, listing
+from sgec.errors import SettingsError
 from sgec.grammar.analysis import height_within
+from sgec.grammar.limits import MAX_NESTING
 from sgec.grammar.model import Grammar
 from sgec.options import Option
-from sgec.representations.base import Gene
+from sgec.representations.coverage import covering_limits
 
 MOST_STEPS = 4_194_304
 DEEPEST_DEFAULT = 200
+# How far the default limits lie beyond the least that a tree needs.
+_FIRST_TREES_HEADROOM, _HEADROOM, _STEPS_FACTOR = 3, 12, 20
+_MOST_COVERING_STEPS = 100_000  # a production that needs more is not worth slowing every other down for
 
 SUBTREE = Option("subtree", float, 0.6, "Share of variation that works on subtrees, not on the lists.", high=1)
 MAX_DEPTH = Option("max_depth", int, 17, "Greatest height of a derivation tree.", 1, MOST_STEPS)
 INITIAL_DEPTH = Option("initial_depth", int, 6, "Greatest height of a tree in the first population.", 1, MOST_STEPS)
+MIN_INITIAL_DEPTH = Option(
+    "min_initial_depth", int, 1, "Least height of a tree in the first population.", 1, MAX_NESTING
+)
 MAX_STEPS = Option("max_steps", int, 1000, "Most productions in a derivation.", 1, MOST_STEPS)
+REAL_MUTATION = Option("real_mutation", float, 0.3, "Probability that one of a child's real constants moves.", high=1)
 
 
 def mutation(default: float) -> Option:
     return Option("mutation", float, default, "Mutation rate; its unit depends on the representation.", high=1)
 
 
+def initialisation(*choices: str) -> Option:
+    """The first choice is the default."""
+    return Option("initialisation", str, choices[0], "How the first population is made.", choices=choices)
+
+
 def fit_tree_limits(grammar: Grammar, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
     """Raise the default limits on trees until the grammar has room to vary, and refuse given ones that leave none."""
-    tables = tabulate(grammar)
-    start = tables.rules[0]
+    start = tabulate(grammar).rules[0]
+    lowest = max(start.height, *(values.get(name, 1) for name in ("min_initial_depth", "min_ramp_depth")))
     # A list grows one item for each level, so it needs more of them than a tree does.
     for_lists = height_within(grammar, MAX_STEPS.default, DEEPEST_DEFAULT) if start.recursive else 0
-    for name, least, roomy in [
-        ("max_depth", start.height, max(start.height + 12, for_lists)),
-        ("initial_depth", start.height, start.height + 3),
-        ("max_steps", start.size, min(MOST_STEPS, 20 * start.size)),
-    ]:
+    roomy = {
+        "max_depth": max(lowest + _HEADROOM, for_lists),
+        "initial_depth": lowest + _FIRST_TREES_HEADROOM,
+        "max_steps": min(MOST_STEPS, _STEPS_FACTOR * max(start.size, lowest)),
+    }
+    if not values.get("preset"):  # which keeps its paper's limits, even if they leave productions out
+        covering = covering_limits(grammar)
+        roomy["max_depth"] = max(roomy["max_depth"], covering.height + _FIRST_TREES_HEADROOM)
+        roomy["initial_depth"] = max(roomy["initial_depth"], covering.height)
+        roomy["max_steps"] = max(roomy["max_steps"], min(2 * covering.steps, _MOST_COVERING_STEPS))
+    for name, least in [("max_depth", start.height), ("initial_depth", start.height), ("max_steps", start.size)]:
         if name in values and name not in given:
-            values[name] = max(values[name], roomy)
+            values[name] = max(values[name], roomy[name])
         if values.get(name, least) < least:
             raise SettingsError(f"{name} is {values[name]:,}, but the grammar's simplest sentences need {least:,}.")
-    if "max_depth" in values and "initial_depth" in values:
-        values["initial_depth"] = min(values["initial_depth"], values["max_depth"])
+    if "initial_depth" in values:
+        highest = "initial_depth" if values["initial_depth"] <= values["max_depth"] else "max_depth"
+        values["initial_depth"] = values[highest]
+        for name in ("min_initial_depth", "min_ramp_depth"):
+            if values.get(name, 1) > values[highest]:
+                raise SettingsError(f"{name} ({values[name]}) is above {highest} ({values[highest]}).")
     return values
-
-
-def check_lists(genes: Sequence[Gene], genotype: Sequence[Any]) -> list[list[int]]:
-    """Check a genotype that is written as a list for each gene."""
-    if len(genotype) != len(genes):
-        names = listing([gene.name for gene in genes])
-        raise DataError(f"The genotype has {len(genotype)} lists, but there are {len(genes)} genes: {names}.")
-    lists = []
-    for gene, values in zip(genes, genotype, strict=True):
-        try:
-            lists.append(list(map(index, values)))
-            if min(lists[-1], default=0) < 0:
-                raise TypeError
-        except TypeError:
-            raise DataError(f"Gene <{gene.name}> must be a list of whole numbers from 0, not {values!r}.") from None
-        if gene.length is not None and len(lists[-1]) != gene.length:
-            raise DataError(f"Gene <{gene.name}> has {len(lists[-1])} integers, but its length is {gene.length}.")
-        if max(lists[-1], default=0) >= gene.choices:
-            raise DataError(f"Gene <{gene.name}> holds {max(lists[-1])}, but its choices are 0 to {gene.choices - 1}.")
-    return lists

@@ -9,7 +9,17 @@ from sgec.errors import SettingsError
 from sgec.grammar.model import Grammar
 from sgec.options import Option
 from sgec.representations.base import Layout, Representation
-from sgec.representations.common import INITIAL_DEPTH, MAX_DEPTH, MAX_STEPS, MOST_STEPS, fit_tree_limits, mutation
+from sgec.representations.common import (
+    INITIAL_DEPTH,
+    MAX_DEPTH,
+    MAX_STEPS,
+    MIN_INITIAL_DEPTH,
+    MOST_STEPS,
+    REAL_MUTATION,
+    fit_tree_limits,
+    initialisation,
+    mutation,
+)
 
 CODON_LIMIT = 2**31
 MOST_CODONS = 4 * MOST_STEPS
@@ -30,11 +40,14 @@ WRAPS = Option("wraps", int, 3, "Times that mapping may go back to the first cod
 TAIL = Option("tail", float, 0.5, "Random codons after those that a new genome uses, as a share of them.", high=1000)
 SHARED = (
     mutation(0.01),
+    Option("flips", float, 0.0, "Mean codons flipped in a child, in place of the mutation rate; 0 for that rate."),
+    REAL_MUTATION,
     Option("codons", int, 0, "Codons in a new genome; 0 for those of its tree and a tail.", high=MOST_CODONS),
     Option("max_codons", int, 4000, "Most codons in a genome. A longer child loses its end.", 1, MOST_CODONS),
     Option("codon_size", int, CODON_LIMIT, "Codons are below this.", 2, CODON_LIMIT),
-    _word("initialisation", ("sensible", "deep", "random"), "Ramped trees; the same, all full ones deep; any codons."),
-    Option("min_initial_depth", int, 1, "Least of the ramped limits on a first tree's height.", 1, MOST_STEPS),
+    initialisation("sensible", "deep", "random", "pi-grow"),
+    MIN_INITIAL_DEPTH,
+    Option("min_ramp_depth", int, 1, "Lowest of the ramped limits on a first tree's height.", 1, MOST_STEPS),
     replace(INITIAL_DEPTH, default=8),
     replace(MAX_DEPTH, default=90),
     MAX_STEPS,
@@ -77,6 +90,7 @@ class GrammaticalEvolution(Representation):
     name = "ge"
     options: tuple[Option, ...] = (*SHARED, TAIL, WRAPS, CONSUMPTION, CHOICE, ORDER)
     paper = PAPER
+    misfit = "too deep or too long for the genotype. Raise max_depth, max_steps or max_codons."
 
     def digits(self, grammar: Grammar) -> dict[str, list[Digit]]:
         """Return the digit that each rule reads, for each value of `choice`."""
@@ -98,10 +112,8 @@ class GrammaticalEvolution(Representation):
 
     def fit(self, grammar: Grammar, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
         values = fit_tree_limits(grammar, values, given)
-        if values["min_initial_depth"] > values["initial_depth"]:
-            raise SettingsError(
-                f"min_initial_depth ({values['min_initial_depth']}) is above initial_depth ({values['initial_depth']})."
-            )
+        if values["initialisation"] == "random" and values["min_initial_depth"] > 1:
+            raise SettingsError("Random codons make trees of any height, so they cannot keep to min_initial_depth.")
         span = max(digit.span for digit in self.digits(grammar)[values.get("choice", "modulo")])
         if values["codon_size"] < span:
             raise SettingsError(f"codon_size is {values['codon_size']:,}, but the grammar's choices need {span:,}.")

@@ -12,7 +12,8 @@ from sgec.grammar.genes import Sized, size_genes
 from sgec.grammar.model import Grammar, references
 from sgec.grammar.writer import write_grammar
 from sgec.representations.base import Gene, Layout, Representation
-from sgec.representations.common import SUBTREE, check_lists, mutation
+from sgec.representations.common import REAL_MUTATION, SUBTREE, mutation
+from sgec.representations.lists import check_count, integer_list
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,9 @@ class Function:
 
 class StaticSge(Representation):
     name = "sge"
-    options = (mutation(0.02), SUBTREE)
+    options = (mutation(0.02), SUBTREE, REAL_MUTATION)
     paper = {"subtree": 0.0}
+    misfit = "too deep for the genotype. Raise recursion, or use dsge."
 
     def layout(self, grammar: Grammar, recursion: int) -> Layout:
         sized = size_genes(grammar, recursion)
@@ -51,7 +53,8 @@ class StaticSge(Representation):
         return Layout("representations/sge.c.j2", largest, context, genes, fixed_length=True)
 
     def flatten(self, layout: Layout, genotype: Sequence[Any]) -> list[int]:
-        return [value for values in check_lists(layout.genes, genotype) for value in values]
+        check_count(layout.genes, genotype)
+        return [value for values in map(integer_list, layout.genes, genotype) for value in values]
 
     def unflatten(self, layout: Layout, words: list[int]) -> list[list[int]]:
         ends = list(accumulate(gene.length or 0 for gene in layout.genes))

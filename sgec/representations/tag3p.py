@@ -14,7 +14,7 @@ from sgec.grammar.lexicalise import MOST_COUNTED, TreeGrammar, lexicalise
 from sgec.grammar.model import Grammar, references
 from sgec.options import Option
 from sgec.representations.base import Layout, Representation
-from sgec.representations.common import MAX_STEPS, MOST_STEPS, fit_tree_limits, mutation
+from sgec.representations.common import MAX_STEPS, MOST_STEPS, REAL_MUTATION, fit_tree_limits, mutation
 from sgec.representations.operators import Operators
 
 OPERATORS = Operators(
@@ -45,6 +45,7 @@ class Tag3p(Representation):
         Option("initial_size", int, 10, "Most elementary trees in one of the first population.", 1, MOST_NODES),
         Option("max_size", int, 150, "Most elementary trees in an individual.", 1, MOST_NODES),
         MAX_STEPS,
+        REAL_MUTATION,
         Option("foot_adjunction", bool, True, "A foot node accepts adjunction."),
         Option(
             "equal_odds",
@@ -65,6 +66,7 @@ class Tag3p(Representation):
         "local_operator": "insertion-deletion",
         **OPERATORS.only("subtree_mutation"),
     }
+    misfit = "too large for the genotype. Raise max_size or max_steps."
 
     def layout(self, grammar: Grammar, recursion: int) -> Layout:
         trees = lexicalise(grammar)
@@ -80,6 +82,9 @@ class Tag3p(Representation):
         if "equal_odds" not in given and most > _MOST_EQUAL:
             values["equal_odds"] = "productions"
         OPERATORS.fit(values, given)
+        if not values.get("preset"):  # which keeps the thesis's sizes, even if they leave productions out
+            for name in {"initial_size", "max_size"} - given:
+                values[name] = max(values[name], _covering_size(trees))
         _order_sizes(values, given)
         if "max_steps" not in given:
             per_node = min(_STEPS_PER_NODE, max(state.most_steps for state in trees.states))
@@ -94,6 +99,30 @@ class Tag3p(Representation):
             "auxiliary_trees": {name: _listing(trees, state) for name, state in trees.auxiliary.items()},
             "lexemes": {name: _count(trees.states[trees.lexicons[name]].filled) for name in slots},
         }
+
+
+def _covering_size(trees: TreeGrammar) -> int:
+    """Return the number of elementary trees with which any production can occur."""
+    seen: set[int] = set()
+    productions: set[range] = set()
+    roots, size, covering = {trees.initial}, 0, 1
+    while roots:
+        size += 1
+        pending, sites = list(roots), set()
+        while pending:
+            number = pending.pop()
+            if number in seen:
+                continue
+            seen.add(number)
+            state = trees.states[number]
+            sites.add(state.rule)
+            for choice in state.choices:
+                pending += choice.below
+                if choice.productions not in productions:
+                    productions.add(choice.productions)
+                    covering = size
+        roots = {trees.auxiliary[rule] for rule in sites if rule in trees.auxiliary} - seen
+    return covering
 
 
 def _order_sizes(values: dict[str, Any], given: set[str]) -> None:
@@ -157,11 +186,12 @@ def _tokens(trees: TreeGrammar) -> list[tuple[int, int, str]]:
     """Return the rule, the arity and the flags of each word."""
     rules, tokens = trees.grammar.rules, []
     for number, rule in enumerate(rules):
-        site = ["SITE"] * (rule.name in trees.auxiliary)
+        site = ["SITE"] if rule.name in trees.auxiliary else []
         varies = rule.name in trees.lexicons and trees.states[trees.lexicons[rule.name]].filled > 1
+        lexeme = ["LEXEME", "VARIES"] if varies else ["LEXEME"]
         for below in map(references, rule.productions):
-            lexeme = ["LEXEME", *["VARIES"] * varies] * trees.slots.issuperset(below)
-            tokens.append((number, len(below), " | ".join(site + lexeme) or "0"))
+            flags = site + (lexeme if trees.slots.issuperset(below) else [])
+            tokens.append((number, len(below), " | ".join(flags) or "0"))
     tokens += [(number, 1, flag) for flag in ("ADJOIN", "FOOT") for number in range(len(rules))]
     return [*tokens, (0, 0, "HOLE")]
 

@@ -9,27 +9,28 @@ enum { MEMO_SLOTS = 2048, MEMO_STEPS = 1 << 17 };
 typedef struct {
     uint64_t key, start;
     uint32_t length;
-} Note;
+} MemoEntry;
 
 typedef struct {
-    Note notes[MEMO_SLOTS];
+    MemoEntry entries[MEMO_SLOTS];
     uint64_t end; /* like `start`, it counts on past MEMO_STEPS */
     uint32_t steps[MEMO_STEPS];
 } Memo;
 
 static inline void memo_keep(Memo *memo, uint64_t key, const Derivation *derivation) {
-    uint32_t length = derivation->length, room = MEMO_STEPS - memo->end % MEMO_STEPS;
+    uint32_t length = derivation->length;
+    uint32_t room = MEMO_STEPS - memo->end % MEMO_STEPS;
     if (length > MEMO_STEPS) return;
     if (length > room) memo->end += room;
-    memo->notes[key % MEMO_SLOTS] = (Note){key, memo->end, length};
+    memo->entries[key % MEMO_SLOTS] = (MemoEntry){key, memo->end, length};
     memcpy(memo->steps + memo->end % MEMO_STEPS, derivation->steps, length * sizeof *memo->steps);
     memo->end += length;
 }
 
 static inline bool memo_recall(const Memo *memo, uint64_t key, Derivation *derivation) {
-    Note note = memo->notes[key % MEMO_SLOTS];
-    if (note.key != key || memo->end - note.start > MEMO_STEPS) return false;
+    MemoEntry entry = memo->entries[key % MEMO_SLOTS];
+    if (entry.key != key || memo->end - entry.start > MEMO_STEPS) return false;
     derivation->length = 0;
-    append_steps(derivation, memo->steps + note.start % MEMO_STEPS, note.length);
+    append_steps(derivation, memo->steps + entry.start % MEMO_STEPS, entry.length);
     return true;
 }

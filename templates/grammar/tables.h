@@ -19,10 +19,10 @@ typedef struct {
 
 /* What follows a piece: nothing more of its production, the next piece, a child that ends the production, or a
  * child and then the next piece. */
-enum Then { END, NEXT, LAST_CHILD, CHILD };
+enum Then { END, NEXT, LAST_CHILD, CHILD, THEN_COUNT };
 
 /* A piece's number with what follows it, so that the printer can go on before it has loaded the piece. */
-#define CUE(piece, then) (4 * (piece) + (then))
+#define CUE(piece, then) (THEN_COUNT * (piece) + (then))
 
 /* A stretch of TEXT, which may start a line at another indentation. */
 typedef struct {
@@ -31,3 +31,9 @@ typedef struct {
     bool new_line;
     int8_t indent;
 } Piece;
+
+/* A production of a real constant: its leading digits. The `repeats` productions from `first` on are all the same. */
+typedef struct {
+    uint32_t first, repeats; /* no repeats for a production of any other rule */
+    bool negative;           /* so higher digits make a lower number */
+} Cell;

@@ -8,6 +8,9 @@
 /* The children that a walk pushes whether they exist or not, which spares a branch on the arity. */
 enum { WIDE_PUSH = 4 };
 
+/* Random guesses are usually quicker than counting the candidates, and as even. */
+enum { GUESSES = 4, CHOICE_POINT_GUESSES = 8 };
+
 /* A rule that waits to be expanded, and the height that its subtree may have. */
 typedef struct {
     uint32_t rule, height;
@@ -51,7 +54,7 @@ static inline void growth_expand(Growth *growth, uint32_t production) {
 /* A production of the next rule, uniform among those allowed. With `full`, among the recursive ones if any are. */
 static inline uint32_t growth_choose(const Growth *growth, Rng *rng, bool full) {
     const Rule *rule = &RULES[growth_next(growth).rule];
-    for (int tries = 0; tries < 4 && !(full && rule->recursive); tries++) {
+    for (int tries = 0; tries < GUESSES && !(full && rule->recursive); tries++) {
         uint32_t production = rule->first + random_below(rng, rule->choices);
         if (growth_allows(growth, production)) return production;
     }
@@ -59,15 +62,21 @@ static inline uint32_t growth_choose(const Growth *growth, Rng *rng, bool full) 
     for (uint32_t production = rule->first; production < rule->first + rule->choices; production++)
         counts[full && PRODUCTIONS[production].recursive] += growth_allows(growth, production);
     bool preferred = counts[1] > 0;
-    for (uint32_t production = rule->first, skip = random_below(rng, counts[preferred]);; production++)
+    uint32_t skip = random_below(rng, counts[preferred]);
+    for (uint32_t production = rule->first;; production++)
         if (growth_allows(growth, production) && (full && PRODUCTIONS[production].recursive) == preferred && !skip--)
             return production;
+}
+
+static inline void grow_one_step(Growth *growth, uint32_t production, Derivation *derivation) {
+    derivation->steps[derivation->length++] = production;
+    growth_expand(growth, production);
 }
 
 /* Finishes a growth at random, appending to the derivation. */
 static inline void grow(Growth growth, Rng *rng, bool full, Derivation *derivation) {
     while (growth.top)
-        growth_expand(&growth, derivation->steps[derivation->length++] = growth_choose(&growth, rng, full));
+        grow_one_step(&growth, growth_choose(&growth, rng, full), derivation);
 }
 
 /* The position after the subtree that starts at `at`. */
@@ -82,9 +91,43 @@ static inline void append_steps(Derivation *derivation, const uint32_t *steps, u
     derivation->length += count;
 }
 
+/* The height of a tree. `depths` has room for its length and WIDE_PUSH more. */
+static inline uint32_t height_of(const Derivation *tree, uint32_t *depths) {
+    uint32_t *top = depths;
+    uint32_t deepest = 1;
+    const uint32_t *end = tree->steps + tree->length;
+    *top = 1;
+    for (const uint32_t *step = tree->steps; step < end; step++) {
+        uint32_t depth = *top;
+        uint32_t arity = PRODUCTIONS[*step].arity;
+        deepest = depth > deepest ? depth : deepest;
+        for (uint32_t child = 0; child < WIDE_PUSH; child++)
+            top[child] = depth + 1;
+        for (uint32_t child = WIDE_PUSH; child < arity; child++)
+            top[child] = depth + 1;
+        top += (ptrdiff_t)arity - 1;
+    }
+    return deepest;
+}
+
+/* A real constant counts as one choice, however many digits it has. */
+static inline bool is_choice_point(uint32_t production) {
+    uint32_t rule = rule_of(production);
+    return RULES[rule].choices > 1 && !(HAS_REALS && rule == DIGIT_RULE);
+}
+
+/* A random position where the grammar offers a choice, if a few guesses find one. */
+static inline uint32_t random_choice_point(const Derivation *derivation, Rng *rng) {
+    uint32_t at = random_below(rng, derivation->length);
+    for (int tries = 0; tries < CHOICE_POINT_GUESSES && !is_choice_point(derivation->steps[at]); tries++)
+        at = random_below(rng, derivation->length);
+    return at;
+}
+
 /* A random position with the given rule, or the derivation's length if there is none. */
 static inline uint32_t random_node_of(const Derivation *derivation, Rng *rng, uint32_t rule) {
-    uint32_t count = 0, at = 0;
+    uint32_t count = 0;
+    uint32_t at = 0;
     for (uint32_t each = 0; each < derivation->length; each++)
         count += derivation->steps[each] - RULES[rule].first < RULES[rule].choices;
     if (!count) return derivation->length;
@@ -100,11 +143,11 @@ static inline bool trim(Growth growth, Rng *rng, const Derivation *derivation, D
     trimmed->length = 0;
     for (uint32_t at = 0; growth.top;) {
         if (growth_allows(&growth, derivation->steps[at])) {
-            growth_expand(&growth, trimmed->steps[trimmed->length++] = derivation->steps[at++]);
+            grow_one_step(&growth, derivation->steps[at++], trimmed);
             continue;
         }
         for (uint32_t outside = growth.top - 1; growth.top > outside;)
-            growth_expand(&growth, trimmed->steps[trimmed->length++] = growth_choose(&growth, rng, false));
+            grow_one_step(&growth, growth_choose(&growth, rng, false), trimmed);
         at = subtree_end(derivation->steps, at);
         exact = false;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 enum { CROSSOVER_TRIES = 8, POINT_TRIES = 16, ANY_RULE = RULE_COUNT };
+enum Initialisation { SENSIBLE, POSITION_INDEPENDENT }; /* the choices of the setting */
 
 static void prepare(Workspace *w, Bounds *bounds) {
     w->max_depth = (uint32_t)w->parameters.max_depth;
@@ -9,7 +10,9 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->max_steps = (uint32_t)w->parameters.max_steps;
     *bounds = (Bounds){.words = w->max_steps, .steps = w->max_steps};
     ARENA_ARRAY(&w->arena, w->depths, w->max_steps + WIDE_PUSH);
-    surgery_open(&w->surgery, &w->arena, w->max_steps);
+    editor_open(&w->editor, &w->arena, w->max_steps);
+    initialiser_open(&w->initialiser, &w->arena, w->max_steps, (uint32_t)w->parameters.min_initial_depth,
+                     w->initial_depth);
 }
 
 static inline Derivation tree_of(const Genome *genome) {
@@ -19,17 +22,7 @@ static inline Derivation tree_of(const Genome *genome) {
 static bool within_limits(Workspace *w, const Derivation *tree) {
     if (tree->length > w->max_steps) return false;
     if (tree->length <= w->max_depth) return true;
-    uint32_t *top = w->depths, deepest = *top = 1;
-    for (const uint32_t *step = tree->steps, *end = step + tree->length; step < end; step++) {
-        uint32_t depth = *top, arity = PRODUCTIONS[*step].arity;
-        deepest = depth > deepest ? depth : deepest;
-        for (uint32_t child = 0; child < WIDE_PUSH; child++)
-            top[child] = depth + 1;
-        for (uint32_t child = WIDE_PUSH; child < arity; child++)
-            top[child] = depth + 1;
-        top += (ptrdiff_t)arity - 1;
-    }
-    return deepest <= w->max_depth;
+    return height_of(tree, w->depths) <= w->max_depth;
 }
 
 static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Genome *genome) {
@@ -40,9 +33,9 @@ static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Geno
     return true;
 }
 
-/* Makes the surgery's result the genome, unless it passes a limit. */
-static inline bool adopt(Workspace *w, Genome *genome) {
-    return encode(w, NULL, &w->surgery.result, genome);
+/* Makes the editor's result the genome, unless it passes a limit. */
+static inline bool accept_edit(Workspace *w, Genome *genome) {
+    return encode(w, NULL, &w->editor.result, genome);
 }
 
 static void create(void *workspace, Rng *rng, uint32_t slot, Genome *genome) {
@@ -50,14 +43,17 @@ static void create(void *workspace, Rng *rng, uint32_t slot, Genome *genome) {
     Workspace *w = workspace;
     Derivation tree = {genome->words, 0};
     uint32_t height = w->initial_depth;
-    bool ramped = w->parameters.ramped, full = ramped && random_below(rng, 2);
+    bool ramped = w->parameters.ramped;
+    bool full = ramped && random_below(rng, 2);
     if (ramped) height -= random_below(rng, height - RULES[0].height); /* the lowest is one above the least */
-    grow(growth_begin(w->surgery.stack, 0, height, w->max_steps), rng, full, &tree);
+    enum Method method = w->parameters.initialisation == POSITION_INDEPENDENT ? PI_GROW : full ? FULL : GROW;
+    grow_first_tree(&w->initialiser, rng, method, height, w->max_steps, &tree);
     genome->length = tree.length;
 }
 
 static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivation) {
-    (void)workspace, (void)rng;
+    (void)workspace;
+    (void)rng;
     derivation->length = 0;
     append_steps(derivation, genome->words, genome->length);
     return true;
@@ -66,7 +62,8 @@ static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivatio
 static bool check(void *workspace, const Genome *genome) {
     Workspace *w = workspace;
     Derivation tree = tree_of(genome);
-    uint32_t *waiting = w->depths, top = 1;
+    uint32_t *waiting = w->depths;
+    uint32_t top = 1;
     waiting[0] = 0;
     for (uint32_t at = 0; at < tree.length; at++) {
         if (!top || tree.steps[at] >= PRODUCTION_COUNT) return false;
@@ -89,7 +86,7 @@ static uint32_t random_point(const Workspace *w, Rng *rng, const Derivation *tre
         }
     }
     if (rule == ANY_RULE) return random_choice_point(tree, rng);
-    for (int tries = 0; tries < 4; tries++) { /* usually quicker than counting, and as even */
+    for (int tries = 0; tries < GUESSES; tries++) {
         uint32_t at = random_below(rng, tree->length);
         if (rule_of(tree->steps[at]) == rule) return at;
     }
@@ -98,49 +95,52 @@ static uint32_t random_point(const Workspace *w, Rng *rng, const Derivation *tre
 
 static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
     Workspace *w = workspace;
-    Surgery *surgery = &w->surgery;
-    Derivation patient = tree_of(mother), donor = tree_of(father);
+    Editor *editor = &w->editor;
+    Derivation original = tree_of(mother);
+    Derivation donor = tree_of(father);
     for (int tries = 0; tries < CROSSOVER_TRIES; tries++) {
-        uint32_t at = random_point(w, rng, &patient, ANY_RULE),
-                 from = random_point(w, rng, &donor, rule_of(patient.steps[at]));
+        uint32_t at = random_point(w, rng, &original, ANY_RULE);
+        uint32_t from = random_point(w, rng, &donor, rule_of(original.steps[at]));
         if (from == donor.length) continue;
-        begin_result(surgery, &patient, at);
-        append_stretch(surgery, &donor, from, subtree_end(donor.steps, from));
-        append_stretch(surgery, &patient, subtree_end(patient.steps, at), patient.length);
-        if (adopt(w, child)) return;
+        begin_result(editor, &original, at);
+        append_stretch(editor, &donor, from, subtree_end(donor.steps, from));
+        append_stretch(editor, &original, subtree_end(original.steps, at), original.length);
+        if (accept_edit(w, child)) return;
     }
-    encode(w, rng, &patient, child);
+    encode(w, rng, &original, child);
 }
 
 /* The new subtree's height is at most one drawn from its rule's least up to the initial depth. */
 static bool subtree_mutation(Workspace *w, Rng *rng, Genome *genome) {
-    Surgery *surgery = &w->surgery;
-    Derivation patient = tree_of(genome);
-    uint32_t at = random_point(w, rng, &patient, ANY_RULE), end = subtree_end(patient.steps, at);
-    uint32_t rule = rule_of(patient.steps[at]), room = w->max_steps - (patient.length - (end - at)),
-             least = RULES[rule].height;
+    Editor *editor = &w->editor;
+    Derivation original = tree_of(genome);
+    uint32_t at = random_point(w, rng, &original, ANY_RULE);
+    uint32_t end = subtree_end(original.steps, at);
+    uint32_t rule = rule_of(original.steps[at]);
+    uint32_t room = w->max_steps - (original.length - (end - at));
+    uint32_t least = RULES[rule].height;
     if (room < RULES[rule].size) return false;
     uint32_t height =
-        least + random_below(rng, w->initial_depth > least ? w->initial_depth - least + 1 : SPROUT_HEIGHT + 1);
-    begin_result(surgery, &patient, at);
-    grow(growth_begin(surgery->stack, rule, height, room), rng, false, &surgery->result);
-    append_stretch(surgery, &patient, end, patient.length);
-    return adopt(w, genome);
+        least + random_below(rng, w->initial_depth > least ? w->initial_depth - least + 1 : EXTRA_HEIGHT + 1);
+    begin_result(editor, &original, at);
+    grow(growth_begin(editor->stack, rule, height, room), rng, false, &editor->result);
+    append_stretch(editor, &original, end, original.length);
+    return accept_edit(w, genome);
 }
 
-typedef bool (*Edit)(Surgery *surgery, Rng *rng, const Derivation *patient, uint32_t at);
+typedef bool (*Edit)(Editor *editor, Rng *rng, const Derivation *original, uint32_t at);
 
 static inline bool edit_somewhere(Workspace *w, Rng *rng, Genome *genome, Edit edit) {
-    Derivation patient = tree_of(genome);
-    return edit(&w->surgery, rng, &patient, random_choice_point(&patient, rng)) && adopt(w, genome);
+    Derivation original = tree_of(genome);
+    return edit(&w->editor, rng, &original, random_choice_point(&original, rng)) && accept_edit(w, genome);
 }
 
 static bool insertion(Workspace *w, Rng *rng, Genome *genome) {
-    return edit_somewhere(w, rng, genome, wrap);
+    return edit_somewhere(w, rng, genome, insert_node);
 }
 static bool deletion(Workspace *w, Rng *rng, Genome *genome) {
     return edit_somewhere(w, rng, genome, hoist);
 }
 static bool node_replacement(Workspace *w, Rng *rng, Genome *genome) {
-    return edit_somewhere(w, rng, genome, rechoose);
+    return edit_somewhere(w, rng, genome, replace_node);
 }

@@ -7,13 +7,14 @@ static void prepare(Workspace *w, Bounds *bounds) {
     for (uint32_t gene = 0; gene < GENE_COUNT; gene++)
         if (GENES[gene].choices > 1) w->variable_genes[w->variable_count++] = gene;
     ARENA_ARRAY(&w->arena, w->waiting, LONGEST_DERIVATION + 1);
-    surgery_open(&w->surgery, &w->arena, LONGEST_DERIVATION);
+    editor_open(&w->editor, &w->arena, LONGEST_DERIVATION);
 }
 
-/* One draw gives many integers: each multiplication takes one from the top. They use 40 of the 64 bits, so
- * they are uniform to a part in 2^24. */
+enum { BITS_PER_DRAW = 40 }; /* of 64, which leaves the integers uniform to a part in 2^24 */
+
+/* One draw gives many integers: each multiplication takes one from the top. */
 static void fill_gene(Rng *rng, Word *words, uint32_t length, uint32_t choices) {
-    uint32_t per_draw = 40 / (32 - (uint32_t)__builtin_clz((choices - 1) | 1));
+    uint32_t per_draw = BITS_PER_DRAW / (32 - (uint32_t)__builtin_clz((choices - 1) | 1));
     for (uint32_t at = 0; at < length;) {
         uint64_t bits = random_bits(rng);
         for (uint32_t end = at + per_draw < length ? at + per_draw : length; at < end; at++) {
@@ -24,7 +25,8 @@ static void fill_gene(Rng *rng, Word *words, uint32_t length, uint32_t choices) 
 }
 
 static void create(void *workspace, Rng *rng, uint32_t slot, Genome *genome) {
-    (void)workspace, (void)slot;
+    (void)workspace;
+    (void)slot;
     Rng local = *rng; /* stores of bytes could alias the caller's */
     for (const Gene *gene = GENES; gene < GENES + GENE_COUNT; gene++)
         fill_gene(&local, (Word *)genome->words + gene->offset, gene->length, gene->choices);
@@ -38,7 +40,7 @@ static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivatio
     w->reading.words = genome->words;
     memset(w->reading.used, 0, sizeof w->reading.used);
     derivation->length = (uint32_t)(read_genome(&w->reading, derivation->steps) - derivation->steps);
-    w->surgery.mapped = derivation;
+    w->editor.mapped = derivation;
     return true;
 }
 
@@ -46,7 +48,8 @@ static bool check(void *workspace, const Genome *genome) {
     (void)workspace;
     for (const Gene *gene = GENES; gene < GENES + GENE_COUNT; gene++) {
         Word highest = 0;
-        for (const Word *word = (Word *)genome->words + gene->offset, *end = word + gene->length; word < end; word++)
+        const Word *first = (Word *)genome->words + gene->offset;
+        for (const Word *word = first; word < first + gene->length; word++)
             highest = *word > highest ? *word : highest;
         if (highest >= gene->choices) return false;
     }
@@ -65,25 +68,31 @@ static inline uint32_t choice_for(const Gene *gene, uint32_t production) {
 
 /* Writes a derivation over the start of each gene. A subtree that lies past the last level is replaced by one
  * that is drawn at random, and the result is then false. */
-static bool transcribe(Workspace *w, Rng *rng, const Derivation *derivation, Genome *genome) {
-    uint32_t *used = w->reading.used, top = 1, at = 0,
-             improvised = 0; /* waiting genes that the derivation does not cover */
+static bool write_derivation(Workspace *w, Rng *rng, const Derivation *derivation, Genome *genome) {
+    uint32_t *used = w->reading.used;
+    uint32_t top = 1;
+    uint32_t at = 0;
+    uint32_t redrawn = 0; /* waiting genes that the derivation does not cover */
     Word *words = genome->words;
     bool exact = true;
     memset(w->reading.used, 0, sizeof w->reading.used);
     for (w->waiting[0] = 0; top;) {
         uint32_t index = w->waiting[--top];
         const Gene *gene = &GENES[index];
-        uint32_t choice = improvised ? gene->choices : choice_for(gene, derivation->steps[at]);
+        uint32_t choice = redrawn ? gene->choices : choice_for(gene, derivation->steps[at]);
         if (choice < gene->choices) {
             at++;
         } else {
-            if (!improvised) at = subtree_end(derivation->steps, at), improvised = 1, exact = false;
+            if (!redrawn) {
+                at = subtree_end(derivation->steps, at);
+                redrawn = 1;
+                exact = false;
+            }
             choice = random_below(rng, gene->choices);
         }
         Alternative chosen = ALTERNATIVES[gene->first + choice];
         uint32_t arity = PRODUCTIONS[chosen.production].arity;
-        if (improvised) improvised += arity - 1;
+        if (redrawn) redrawn += arity - 1;
         if (gene->choices > 1) words[gene->offset + used[index]++] = (Word)choice;
         while (arity--)
             w->waiting[top++] = GENES_BELOW[chosen.children + arity];
@@ -93,7 +102,7 @@ static bool transcribe(Workspace *w, Rng *rng, const Derivation *derivation, Gen
 
 static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Genome *genome) {
     create(workspace, rng, 0, genome);
-    return transcribe(workspace, rng, derivation, genome);
+    return write_derivation(workspace, rng, derivation, genome);
 }
 
 static void cross_by_lists(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
@@ -102,8 +111,8 @@ static void cross_by_lists(Workspace *w, Rng *rng, const Genome *mother, const G
     Word *words = child->words;
     uint64_t mask = 0;
 #pragma GCC unroll 32
-    for (uint32_t gene = 0; gene < GENE_COUNT; gene++, mask >>= 1) {
-        if (gene % 64 == 0) mask = random_bits(rng);
+    for (uint32_t gene = 0; gene < GENE_COUNT; gene++) {
+        mask = gene % 64 == 0 ? random_bits(rng) : mask >> 1;
         memcpy(words + GENES[gene].offset, parents[mask & 1] + GENES[gene].offset, GENES[gene].length * sizeof(Word));
     }
     child->length = GENOME_LENGTH;
@@ -119,15 +128,17 @@ static void flip(Rng *rng, Genome *genome, uint32_t gene, uint32_t position) {
 /* Each gene that has a choice mutates with the given probability, at one position that mapping uses. */
 static void flip_at_rate(Workspace *w, Rng *rng, Genome *genome) {
     uint32_t at = random_skip_within(rng, w->mutation, w->variable_count);
-    if (at < w->variable_count) map(w, rng, genome, &w->surgery.patient);
+    if (at < w->variable_count) map(w, rng, genome, &w->editor.original);
     for (; at < w->variable_count; at += 1 + random_skip_within(rng, w->mutation, w->variable_count)) {
-        uint32_t gene = w->variable_genes[at], used = w->reading.used[gene];
+        uint32_t gene = w->variable_genes[at];
+        uint32_t used = w->reading.used[gene];
         if (used) flip(rng, genome, gene, random_below(rng, used));
     }
 }
 
 static void flip_one(Workspace *w, Rng *rng, Genome *genome) {
-    uint32_t total = 0, gene = 0;
+    uint32_t total = 0;
+    uint32_t gene = 0;
     for (uint32_t each = 0; each < GENE_COUNT; each++)
         total += w->reading.used[each];
     if (!total) return;
@@ -143,7 +154,7 @@ static void mutate(void *workspace, Rng *rng, Genome *genome, enum Mutation how)
         flip_at_rate(w, rng, genome);
         return;
     }
-    if (how != MUTATE_SURELY) map(w, rng, genome, &w->surgery.patient);
+    if (how != MUTATE_SURELY) map(w, rng, genome, &w->editor.original);
     if (works_on_subtrees(w, rng))
         mutate_by_subtrees(w, rng, genome);
     else

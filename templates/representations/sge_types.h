@@ -1,6 +1,6 @@
 /* The types of static SGE's tables. There is a Gene for each rule of the unrolled grammar. */
 #pragma once
-#include "grammar/surgery.h"
+#include "grammar/editing.h"
 
 typedef struct {
     uint32_t offset, length; /* in the genome; a rule that was inlined has no length */

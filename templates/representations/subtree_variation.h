@@ -1,5 +1,5 @@
 /* Variation by subtrees for the two kinds of SGE. A change to one list shifts the meaning of the integers after it;
- * these operators edit the derivation instead, and write it back with the representation's `transcribe`. */
+ * these operators edit the derivation instead, and write it back with the representation's `write_derivation`. */
 #pragma once
 
 static inline bool works_on_subtrees(const Workspace *w, Rng *rng) {
@@ -12,13 +12,13 @@ static inline void copy_words(Genome *copy, const Genome *original) {
 }
 
 static void cross_by_subtrees(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
-    Surgery *surgery = &w->surgery;
+    Editor *editor = &w->editor;
     Genome donor = *father;
     if (!FIXED_LENGTH) copy_words(child, father); /* as mapping may complete it */
-    map(w, rng, FIXED_LENGTH ? &donor : child, &surgery->donor);
+    map(w, rng, FIXED_LENGTH ? &donor : child, &editor->donor);
     copy_words(child, mother);
-    map(w, rng, child, &surgery->patient);
-    if (graft(surgery, rng, &surgery->patient, &surgery->donor)) transcribe(w, rng, &surgery->result, child);
+    map(w, rng, child, &editor->original);
+    if (take_subtree(editor, rng, &editor->original, &editor->donor)) write_derivation(w, rng, &editor->result, child);
 }
 
 static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
@@ -30,5 +30,5 @@ static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome 
 
 /* The genome is the one that was mapped last. */
 static void mutate_by_subtrees(Workspace *w, Rng *rng, Genome *genome) {
-    if (operate_on(&w->surgery, rng, w->surgery.mapped)) transcribe(w, rng, &w->surgery.result, genome);
+    if (edit_at_random(&w->editor, rng, w->editor.mapped)) write_derivation(w, rng, &w->editor.result, genome);
 }

@@ -27,7 +27,8 @@ static inline Tape tape_of(const Workspace *w, const Genome *genome) {
 static inline bool tape_read(Tape *tape, Word *word) {
     if (__builtin_expect(tape->next == tape->end, 0)) {
         if (!tape->wraps) return false;
-        tape->wraps--, tape->next = tape->first;
+        tape->wraps--;
+        tape->next = tape->first;
     }
     *word = *tape->next++;
     return true;
@@ -47,11 +48,13 @@ static inline bool elect(Workspace *w, Tape *tape, uint32_t rule, uint32_t *winn
     for (Word codon; !w->votes_by_rule[rule];) {
         if (!tape_read(tape, &codon)) return false;
         uint32_t production = digit_of(DIGITS[0], codon);
-        w->votes[production]++, w->votes_by_rule[rule_of(production)]++;
+        w->votes[production]++;
+        w->votes_by_rule[rule_of(production)]++;
     }
     for (uint32_t rival = *winner + 1; rival < RULES[rule].first + RULES[rule].choices; rival++)
         if (w->votes[rival] > w->votes[*winner]) *winner = rival;
-    w->votes[*winner]--, w->votes_by_rule[rule]--;
+    w->votes[*winner]--;
+    w->votes_by_rule[rule]--;
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 static Move move_of(uint32_t production) {
     Move move = {production, PRODUCTIONS[production].arity, {0}};
-    for (uint32_t child = 0; child < move.arity && child < FEW; child++)
+    for (uint32_t child = 0; child < move.arity && child < WIDE_CHILDREN; child++)
         move.children[child] = CHILDREN[PRODUCTIONS[production].children + child];
     if (move.arity == 2) move.children[2] = move.children[1];
     return move;
@@ -34,18 +34,24 @@ static inline __attribute__((always_inline)) const Move *next_move(Workspace *w,
  * register, and no branch depends on a codon. */
 static inline __attribute__((always_inline)) Reading map_leftmost(Workspace *w, Tape tape, Derivation *derivation,
                                                                   bool periodic) {
-    Pending *bottom = w->stack, *top = bottom + 1; /* the last leaf pops an entry that is never used */
-    uint32_t *step = derivation->steps, rule = 0, height = w->limits.height;
+    Pending *bottom = w->stack;
+    Pending *top = bottom + 1; /* the last leaf pops an entry that is never used */
+    uint32_t *step = derivation->steps;
+    uint32_t rule = 0;
+    uint32_t height = w->limits.height;
     for (int64_t room = (int64_t)w->limits.steps - 1; top != bottom;) {
         const Move *move = next_move(w, &tape, rule, periodic);
         if (!move) return reading_of(w, tape, UNFINISHED);
-        uint32_t arity = move->arity, leaf = -(uint32_t)!arity;
+        uint32_t arity = move->arity;
+        uint32_t leaf = -(uint32_t)!arity;
         if (!height--) return reading_of(w, tape, TOO_DEEP);
-        if ((room -= arity) < 0) return reading_of(w, tape, UNFINISHED);
+        room -= arity;
+        if (room < 0) return reading_of(w, tape, UNFINISHED);
         *step++ = move->production;
         Pending waiting = *top;
-        top[1] = (Pending){move->children[2], height}, top[2] = (Pending){move->children[1], height};
-        if (arity > FEW)
+        top[1] = (Pending){move->children[2], height};
+        top[2] = (Pending){move->children[1], height};
+        if (arity > WIDE_CHILDREN)
             for (uint32_t child = 1; child < arity; child++)
                 top[arity - child] = (Pending){CHILDREN[PRODUCTIONS[move->production].children + child], height};
         top += (ptrdiff_t)arity - 1;
@@ -77,11 +83,13 @@ static inline uint32_t frontier_take(Frontier *frontier, Word position) {
     case DEPTH_FIRST:
         return frontier->waiting[--frontier->end];
     case BY_CODON:
-        return frontier->waiting[frontier->taken = position % frontier->end];
+        frontier->taken = position % frontier->end;
+        return frontier->waiting[frontier->taken];
     default:
         break;
     }
-    uint32_t at = random_below(&frontier->rng, frontier->end), node = frontier->waiting[at];
+    uint32_t at = random_below(&frontier->rng, frontier->end);
+    uint32_t node = frontier->waiting[at];
     frontier->waiting[at] = frontier->waiting[--frontier->end];
     return node;
 }
@@ -89,18 +97,23 @@ static inline uint32_t frontier_take(Frontier *frontier, Word position) {
 /* Adds the children of the node that was taken last. Their number cannot be predicted, so the first few are written
  * whether they exist or not, and the nearest of the nodes after them are moved by a copy of fixed size. */
 static inline __attribute__((always_inline)) void frontier_add(Frontier *frontier, const Node *parent) {
-    uint32_t arity = parent->arity, *place = frontier->waiting + frontier->end, nearest[NEAREST] = {0};
-    bool inserts = frontier->order == BY_CODON, reversed = frontier->order == DEPTH_FIRST;
-    uint32_t first = parent->children + (reversed ? arity - 1 : 0), stride = reversed ? -1u : 1;
+    uint32_t arity = parent->arity;
+    uint32_t *place = frontier->waiting + frontier->end;
+    uint32_t nearest[WIDE_MOVE] = {0};
+    bool inserts = frontier->order == BY_CODON;
+    bool reversed = frontier->order == DEPTH_FIRST;
+    uint32_t first = parent->children + (reversed ? arity - 1 : 0);
+    uint32_t stride = reversed ? -1u : 1;
     if (inserts) {
         uint32_t after = --frontier->end - frontier->taken;
         place = frontier->waiting + frontier->taken;
         memcpy(nearest, place + 1, sizeof nearest);
-        if (after > NEAREST) memmove(place + arity + NEAREST, place + 1 + NEAREST, (after - NEAREST) * sizeof *place);
+        if (after > WIDE_MOVE)
+            memmove(place + arity + WIDE_MOVE, place + 1 + WIDE_MOVE, (after - WIDE_MOVE) * sizeof *place);
     }
-    for (uint32_t child = 0; child < FEW; child++)
+    for (uint32_t child = 0; child < WIDE_CHILDREN; child++)
         place[child] = first + child * stride;
-    for (uint32_t child = FEW; child < arity; child++)
+    for (uint32_t child = WIDE_CHILDREN; child < arity; child++)
         place[child] = first + child * stride;
     if (inserts) memcpy(place + arity, nearest, sizeof nearest);
     frontier->end += arity;
@@ -112,13 +125,17 @@ static inline bool frontier_empty(const Frontier *frontier) {
 
 /* Gives a node its production and its children. False if the tree would pass the limit on steps. */
 static inline bool expand_node(Workspace *w, Node *node, const Move *move, uint32_t *count) {
-    uint32_t production = move->production, arity = move->arity, height = node->symbol.height - 1;
+    uint32_t production = move->production;
+    uint32_t arity = move->arity;
+    uint32_t height = node->symbol.height - 1;
     Node *children = w->nodes + *count;
     if (arity > w->limits.steps - *count) return false;
-    node->production = production, node->arity = arity, node->children = *count;
-    for (uint32_t child = 0; child < FEW; child++)
+    node->production = production;
+    node->arity = arity;
+    node->children = *count;
+    for (uint32_t child = 0; child < WIDE_CHILDREN; child++)
         children[child].symbol = (Pending){move->children[child], height};
-    for (uint32_t child = FEW; child < arity; child++)
+    for (uint32_t child = WIDE_CHILDREN; child < arity; child++)
         children[child].symbol = (Pending){CHILDREN[PRODUCTIONS[production].children + child], height};
     *count += arity;
     return true;
@@ -152,7 +169,10 @@ static Reading map_in_order(Workspace *w, const Word *words, Tape tape, Derivati
 
 static Reading read_genome(Workspace *w, const Genome *genome, Derivation *derivation) {
     if (genome->length < header_words(w)) return (Reading){UNFINISHED, 0};
-    if (BY_VOTES) memset(w->votes, 0, sizeof w->votes), memset(w->votes_by_rule, 0, sizeof w->votes_by_rule);
+    if (BY_VOTES) {
+        memset(w->votes, 0, sizeof w->votes);
+        memset(w->votes_by_rule, 0, sizeof w->votes_by_rule);
+    }
     Tape tape = tape_of(w, genome);
     bool periodic = PERIOD != 0 && w->variant.digits == DIGITS[0];
     if (w->variant.order != DEPTH_FIRST) return map_in_order(w, genome->words, tape, derivation, periodic);
@@ -161,8 +181,10 @@ static Reading read_genome(Workspace *w, const Genome *genome, Derivation *deriv
 
 /* Writes the codons that map to a derivation, and no more. False if it passes a limit. */
 static bool write_genome(Workspace *w, Rng *rng, const Derivation *derivation, Genome *genome) {
-    uint32_t count = 1, codons = 0;
-    Word *words = genome->words, *word = words + header_words(w);
+    uint32_t count = 1;
+    uint32_t codons = 0;
+    Word *words = genome->words;
+    Word *word = words + header_words(w);
     const uint32_t *step = derivation->steps;
     w->nodes[0].symbol = (Pending){0, w->limits.height};
     for (Frontier frontier = frontier_begin(w, DEPTH_FIRST, words); !frontier_empty(&frontier);) {
@@ -172,9 +194,13 @@ static bool write_genome(Workspace *w, Rng *rng, const Derivation *derivation, G
             return false;
         frontier_add(&frontier, node);
     }
-    if (header_words(w)) words[0] = (Word)(random_bits(rng) >> 33);
+    if (header_words(w)) words[0] = (Word)(random_bits(rng) >> (64 - CODON_BITS));
     for (Frontier frontier = frontier_begin(w, w->variant.order, words); !frontier_empty(&frontier);) {
-        Word position = frontier.order == BY_CODON ? (*word++ = random_codon(w, rng)) : 0;
+        Word position = 0;
+        if (frontier.order == BY_CODON) {
+            position = random_codon(w, rng);
+            *word++ = position;
+        }
         const Node *node = &w->nodes[frontier_take(&frontier, position)];
         if (reads_codon(w, node->symbol.rule)) *word++ = codon_for(w, rng, node->production);
         frontier_add(&frontier, node);

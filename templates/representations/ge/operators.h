@@ -3,7 +3,7 @@
 #include "engine/hash.h"
 #include "representations/ge/mapping.h"
 
-enum { MOST_REDRAWS = 100 };
+enum { MOST_REDRAWS = 100, WORDS_PER_FOLD = 4 };
 
 static inline uint32_t lesser(uint32_t a, uint32_t b) {
     return a < b ? a : b;
@@ -23,20 +23,27 @@ static void prepare(Workspace *w, Bounds *bounds) {
         (Limits){(uint32_t)p->max_depth, (uint32_t)p->max_steps, (uint32_t)p->max_codons, (uint32_t)p->codon_size};
     w->mutation = coin_of(p->mutation);
     *bounds = (Bounds){.words = words_for(w, w->limits.codons), .steps = w->limits.steps};
-    ARENA_ARRAY(&w->arena, w->stack, w->limits.steps + 3);
-    ARENA_ARRAY(&w->arena, w->nodes, w->limits.steps + FEW);
-    ARENA_ARRAY(&w->arena, w->waiting, w->limits.steps + FEW + NEAREST);
+    ARENA_ARRAY(&w->arena, w->stack, w->limits.steps + WIDE_CHILDREN);
+    ARENA_ARRAY(&w->arena, w->nodes, w->limits.steps + WIDE_CHILDREN);
+    ARENA_ARRAY(&w->arena, w->waiting, w->limits.steps + WIDE_CHILDREN + WIDE_MOVE);
     ARENA_ARRAY(&w->arena, w->tree.steps, w->limits.steps);
+    initialiser_open(&w->initialiser, &w->arena, w->limits.steps, (uint32_t)p->min_initial_depth,
+                     (uint32_t)p->initial_depth);
     tabulate_moves(w);
 }
 
 /* A hash, never 0. Its products do not wait for each other, so it costs far less than a mapping. */
 static inline uint64_t key_of(const Genome *genome) {
     const Word *word = genome->words;
-    uint64_t sum = genome->length, salt = 0xe7037ed1a0b428dbu, stride = 0x9e3779b97f4a7c15u;
+    uint64_t sum = genome->length;
+    uint64_t salt = 0xe7037ed1a0b428dbu;
+    uint64_t stride = 0x9e3779b97f4a7c15u;
     uint32_t left = genome->length;
-    for (; left >= 4; left -= 4, word += 4, salt += 2 * stride)
-        sum += fold(load64(word) ^ salt, load64(word + 2) ^ (salt + stride));
+    for (; left >= WORDS_PER_FOLD; left -= WORDS_PER_FOLD) {
+        sum += fold(load64(word) ^ salt, load64(word + WORDS_PER_FOLD / 2) ^ (salt + stride));
+        word += WORDS_PER_FOLD;
+        salt += 2 * stride;
+    }
     for (; left; left--)
         sum = scramble(sum) + *word++;
     return scramble(sum) | (uint64_t)1 << 63;
@@ -47,8 +54,10 @@ static inline uint64_t key_of(const Genome *genome) {
 static Reading recall(Workspace *w, const Genome *genome, bool with_tree) {
     uint64_t key = key_of(genome);
     Memo *memo = &w->memo[key % MEMO_SLOTS];
-    if (memo->key != key || (with_tree && memo->reading.ending == COMPLETE && w->tree_key != key))
-        *memo = (Memo){w->tree_key = key, read_genome(w, genome, &w->tree)};
+    if (memo->key != key || (with_tree && memo->reading.ending == COMPLETE && w->tree_key != key)) {
+        w->tree_key = key;
+        *memo = (Memo){key, read_genome(w, genome, &w->tree)};
+    }
     return memo->reading;
 }
 
@@ -62,13 +71,15 @@ static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivatio
 }
 
 static bool check(void *workspace, const Genome *genome) {
-    (void)workspace, (void)genome;
+    (void)workspace;
+    (void)genome;
     return true; /* any integers can be read */
 }
 
 /* Fills the genome with random codons: up to the set length, or else with a tail. */
 static void pad(Workspace *w, Rng *rng, Genome *genome) {
-    double used = codon_count(w, genome), tail = floor(used * w->parameters.tail);
+    double used = codon_count(w, genome);
+    double tail = floor(used * w->parameters.tail);
     double wanted = w->parameters.codons ? w->parameters.codons : used + (tail > 1 ? tail : 1);
     uint32_t length = words_for(w, wanted < w->limits.codons ? (uint32_t)wanted : w->limits.codons);
     for (Word *words = genome->words; genome->length < length;)
@@ -90,17 +101,19 @@ static void create(void *workspace, Rng *rng, uint32_t slot, Genome *genome) {
         pad(w, rng, genome);
         return;
     }
-    bool full = slot % 2;
-    uint32_t lowest = greater((uint32_t)p->min_initial_depth, RULES[0].height), highest = (uint32_t)p->initial_depth;
-    uint32_t height = full && p->initialisation == DEEP ? highest : lowest + slot / 2 % (highest - lowest + 1);
+    uint32_t lowest = greater((uint32_t)fmax(p->min_ramp_depth, p->min_initial_depth), RULES[0].height);
+    uint32_t highest = (uint32_t)p->initial_depth;
+    enum Method method = p->initialisation == POSITION_INDEPENDENT ? PI_GROW : slot % 2 ? FULL : GROW;
+    uint32_t height = ramped_height(method == PI_GROW ? slot : slot / 2, lowest, highest);
+    if (method == FULL && p->initialisation == DEEP) height = highest;
     uint32_t steps = lesser(w->limits.steps, p->codons ? (uint32_t)p->codons : w->limits.codons);
-    w->tree_key = w->tree.length = 0;
-    grow(growth_begin(w->stack, 0, height, greater(steps, RULES[0].size)), rng, full, &w->tree);
+    w->tree_key = 0;
+    grow_first_tree(&w->initialiser, rng, method, height, greater(steps, RULES[0].size), &w->tree);
     encode(w, rng, &w->tree, genome);
 }
 
 /* The number of codons, from the first, that operators work on. */
-static inline uint32_t reach(Workspace *w, const Genome *genome) {
+static inline uint32_t codons_to_vary(Workspace *w, const Genome *genome) {
     return w->parameters.within == USED_CODONS ? recall(w, genome, false).used : codon_count(w, genome);
 }
 
@@ -111,12 +124,13 @@ static inline bool must_redraw(Workspace *w, const Genome *genome) {
 /* The child is the `front` up to one point, and the `back` from another. Points count codons. */
 static void splice(const Workspace *w, const Genome *front, uint32_t until, const Genome *back, uint32_t from,
                    Genome *child) {
-    uint32_t kept = lesser(words_for(w, until), front->length),
-             rest = lesser(codon_count(w, back) - from, w->limits.codons - until);
+    uint32_t kept = lesser(words_for(w, until), front->length);
+    uint32_t rest = lesser(codon_count(w, back) - from, w->limits.codons - until);
     memcpy(child->words, front->words, kept * sizeof(Word));
-    if (rest)
+    if (rest) {
         memcpy((Word *)child->words + kept, (const Word *)back->words + words_for(w, from),
                rest * CODON_WORDS * sizeof(Word));
+    }
     child->length = kept + rest * CODON_WORDS;
 }
 
@@ -126,11 +140,12 @@ static inline uint32_t random_point(Rng *rng, uint32_t codons) {
 
 static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
     Workspace *w = workspace;
-    uint32_t hers = reach(w, mother), his = reach(w, father);
+    uint32_t mother_codons = codons_to_vary(w, mother);
+    uint32_t father_codons = codons_to_vary(w, father);
     bool same = w->parameters.cut == SAME_POINT;
     for (int draws = 0; draws < MOST_REDRAWS; draws++) {
-        uint32_t until = random_point(rng, same ? lesser(hers, his) : hers),
-                 from = same ? until : random_point(rng, his);
+        uint32_t until = random_point(rng, same ? lesser(mother_codons, father_codons) : mother_codons);
+        uint32_t from = same ? until : random_point(rng, father_codons);
         if (w->parameters.too_deep == REDRAW) { /* the points must suit the child's sibling too */
             splice(w, father, from, mother, until, child);
             if (must_redraw(w, child)) continue;
@@ -143,12 +158,13 @@ static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome 
 
 static void mutate(void *workspace, Rng *rng, Genome *genome, enum Mutation how) {
     Workspace *w = workspace;
-    if (how == MUTATE_AT_RATE && w->parameters.mutation == 0) return;
+    if (how == MUTATE_AT_RATE && w->parameters.mutation == 0 && w->parameters.flips == 0) return;
     Word *words = (Word *)genome->words + header_words(w);
-    uint32_t count = CODON_WORDS * (how == MUTATE_SURELY ? recall(w, genome, false).used : reach(w, genome));
+    uint32_t count = CODON_WORDS * (how == MUTATE_SURELY ? recall(w, genome, false).used : codons_to_vary(w, genome));
+    Coin coin = w->parameters.flips && count ? coin_of(fmin(1, w->parameters.flips / count)) : w->mutation;
     for (int draws = 0; count && draws < MOST_REDRAWS; draws++) {
         if (how == MUTATE_AT_RATE) {
-            for (uint32_t at = random_skip(rng, w->mutation); at < count; at += 1 + random_skip(rng, w->mutation))
+            for (uint32_t at = random_skip(rng, coin); at < count; at += 1 + random_skip(rng, coin))
                 words[at] = random_codon(w, rng);
         } else {
             Word *word = &words[random_below(rng, count)];

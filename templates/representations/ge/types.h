@@ -3,7 +3,7 @@
 
 /* These follow the choices of the settings. */
 enum Order { DEPTH_FIRST, BREADTH_FIRST, RANDOM_ORDER, BY_CODON };
-enum Initialisation { SENSIBLE, DEEP, RANDOM_CODONS };
+enum Initialisation { SENSIBLE, DEEP, RANDOM_CODONS, POSITION_INDEPENDENT };
 enum Cut { SEPARATE_POINTS, SAME_POINT };
 enum Within { USED_CODONS, ALL_CODONS };
 enum TooDeep { LEAVE_INVALID, REDRAW };
@@ -26,12 +26,13 @@ typedef struct {
     uint32_t height, steps, codons, codon_size;
 } Limits;
 
-enum { FEW = 3, NEAREST = 8 }; /* children, and waiting nodes, that are handled without a branch */
+enum { CODON_BITS = 31 };
+enum { WIDE_CHILDREN = 3, WIDE_MOVE = 8 }; /* children, and waiting nodes, that are handled without a branch */
 
 /* A production, laid out for the hot loop: its first three children, the second repeated if it is the last. */
 typedef struct {
-    _Alignas(32) uint32_t production;
-    uint32_t arity, children[FEW];
+    _Alignas(CACHE_LINE / 2) uint32_t production;
+    uint32_t arity, children[WIDE_CHILDREN];
 } Move;
 
 /* A node of a tree that is built out of order. Its children stand together. */

@@ -54,14 +54,17 @@ static inline uint32_t end_of(const Genome *genome, uint32_t at) {
 
 /* The subtree whose ADJOIN is at `begin`. */
 static inline Branch branch_at(const Genome *genome, uint32_t begin) {
-    uint32_t at = begin + 1, open = 1;
+    uint32_t at = begin + 1;
+    uint32_t open = 1;
     for (uint32_t marks = 1; marks; at++) {
         const Token *token = token_at(genome, at);
         marks += (uint32_t)(token->flags == ADJOIN) - (uint32_t)(token->flags == FOOT);
         open += token->arity - 1;
     }
-    uint32_t hole = at, hole_end = end_of(genome, hole);
-    for (at = hole_end, open--; open; at++)
+    uint32_t hole = at;
+    uint32_t hole_end = end_of(genome, hole);
+    open--;
+    for (at = hole_end; open; at++)
         open += token_at(genome, at)->arity - 1;
     return (Branch){begin, hole, hole_end, at};
 }
@@ -86,9 +89,12 @@ static inline bool qualifies(const Genome *genome, uint32_t at, uint32_t flags, 
 
 /* Finds a word with one of the flags and the rule, uniformly. A site must be open. False if there is none. */
 static inline bool find_random(const Genome *genome, Rng *rng, uint32_t flags, uint32_t rule, uint32_t *found) {
-    for (int tries = 0; tries < POSITION_TRIES; tries++) /* usually quicker than counting, and as even */
-        if (qualifies(genome, *found = random_below(rng, genome->length), flags, rule)) return true;
-    uint32_t count = 0, at = 0;
+    for (int tries = 0; tries < POSITION_TRIES; tries++) { /* usually quicker than counting, and as even */
+        *found = random_below(rng, genome->length);
+        if (qualifies(genome, *found, flags, rule)) return true;
+    }
+    uint32_t count = 0;
+    uint32_t at = 0;
     for (uint32_t each = 0; each < genome->length; each++)
         count += qualifies(genome, each, flags, rule);
     if (!count) return false;
@@ -108,18 +114,18 @@ static inline void copy_words(Genome *to, const Genome *from) {
     append_words(to, from, 0, from->length);
 }
 
-/* Writes the patient with the donor's branch `graft` in the place of its branch `place`. */
-static void splice_words(Genome *result, const Genome *patient, Branch place, const Genome *donor, Branch graft) {
+/* Writes the original with the donor's branch `incoming` in the place of its branch `place`. */
+static void splice_words(Genome *result, const Genome *original, Branch place, const Genome *donor, Branch incoming) {
     result->length = 0;
-    append_words(result, patient, 0, place.begin);
-    append_words(result, donor, graft.begin, graft.hole);
-    append_words(result, patient, place.hole, place.hole_end);
-    append_words(result, donor, graft.hole_end, graft.end);
-    append_words(result, patient, place.end, patient->length);
+    append_words(result, original, 0, place.begin);
+    append_words(result, donor, incoming.begin, incoming.hole);
+    append_words(result, original, place.hole, place.hole_end);
+    append_words(result, donor, incoming.hole_end, incoming.end);
+    append_words(result, original, place.end, original->length);
 }
 
-static inline void cut_out(Genome *result, const Genome *patient, Branch place) {
-    splice_words(result, patient, place, patient, (Branch){0});
+static inline void cut_out(Genome *result, const Genome *original, Branch place) {
+    splice_words(result, original, place, original, (Branch){0});
 }
 
 static inline bool within_limits(const Workspace *w, uint32_t length, uint32_t size) {
@@ -127,7 +133,7 @@ static inline bool within_limits(const Workspace *w, uint32_t length, uint32_t s
 }
 
 /* Makes the draft the child, unless it passes a limit. A parent below the least size may at least not shrink. */
-static bool adopt(Workspace *w, const Genome *parent, Genome *child) {
+static bool accept_edit(Workspace *w, const Genome *parent, Genome *child) {
     uint32_t size = size_of(&w->draft);
     if (!within_limits(w, w->draft.length, size) || (size < w->min_size && size < size_of(parent))) return false;
     copy_words(child, &w->draft);

@@ -10,15 +10,15 @@ static void prepare(Workspace *w, Bounds *bounds) {
     w->site_flags = SITE | (w->parameters.foot_adjunction ? FOOT : 0);
     *bounds = (Bounds){.words = w->max_steps + 2 * (w->max_size - 1), .steps = w->max_steps};
 
-    size_t room =
-        (size_t)bounds->words + 8; /* a grown branch has a hole and two more marks, and stacks are pushed wide */
+    enum { MARGIN = 4 + WIDE_PUSH }; /* a grown branch has a hole and two more marks, and stacks are pushed wide */
+    size_t room = (size_t)bounds->words + MARGIN;
     w->draft.words = arena_take(&w->arena, 2 * room, sizeof(Word));
     w->rest.words = arena_take(&w->arena, room, sizeof(Word));
     w->fresh.words = arena_take(&w->arena, room, sizeof(Word));
-    ARENA_ARRAY(&w->arena, w->nursery.buds, room);
-    ARENA_ARRAY(&w->arena, w->nursery.sites, room);
+    ARENA_ARRAY(&w->arena, w->linked.links, room);
+    ARENA_ARRAY(&w->arena, w->linked.sites, room);
     ARENA_ARRAY(&w->arena, w->visits, room);
-    ARENA_ARRAY(&w->arena, w->members, w->max_size + 1);
+    ARENA_ARRAY(&w->arena, w->nodes, w->max_size + 1);
     ARENA_ARRAY(&w->arena, w->children, w->max_size);
     ARENA_ARRAY(&w->arena, w->lexemes, w->max_steps);
     ARENA_ARRAY(&w->arena, w->reductions, w->max_steps);
@@ -26,9 +26,11 @@ static void prepare(Workspace *w, Bounds *bounds) {
 
 /* A genome ends in a production, so no mark is stored past the last step. */
 static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivation) {
-    (void)workspace, (void)rng;
+    (void)workspace;
+    (void)rng;
     uint32_t *step = derivation->steps;
-    for (const Word *word = genome->words, *end = word + genome->length; word < end; word++) {
+    const Word *end = (const Word *)genome->words + genome->length;
+    for (const Word *word = genome->words; word < end; word++) {
         *step = *word;
         step += *word < PRODUCTION_COUNT;
     }
@@ -39,24 +41,28 @@ static bool map(void *workspace, Rng *rng, Genome *genome, Derivation *derivatio
 /* Walks the derived tree, knowing for each waiting word its rule and the derivation node that it belongs to. */
 static bool check(void *workspace, const Genome *genome) {
     Workspace *w = workspace;
-    uint32_t top = 1, size = 1, feet = 0;
+    uint32_t top = 1;
+    uint32_t size = 1;
+    uint32_t feet = 0;
     w->visits[0] = (Visit){0, 0};
     for (uint32_t at = 0; at < genome->length; at++) {
         if (!top || word_at(genome, at) >= HOLE_WORD) return false;
         const Token *token = token_at(genome, at);
         Visit visit = w->visits[--top];
-        Member *owner = &w->members[visit.node];
+        TagNode *owner = &w->nodes[visit.node];
         if (token->rule != visit.label || top + token->arity >= genome->length - at) return false;
         if (token->flags == ADJOIN) {
             bool taken = at && token_at(genome, at - 1)->flags == FOOT;
             if (taken || ROOTS[token->rule].auxiliary == NO_STATE || size == w->max_size) return false;
-            w->members[size] = (Member){.begin = at, .parent = visit.node};
+            w->nodes[size] = (TagNode){.begin = at, .parent = visit.node};
             w->visits[top++] = (Visit){size++, token->rule};
         } else if (token->flags == FOOT) {
             if (!visit.node || !owner->has_root || owner->has_foot
-                || token_at(genome, owner->begin)->rule != token->rule)
+                || token_at(genome, owner->begin)->rule != token->rule) {
                 return false;
-            owner->has_foot = true, feet++;
+            }
+            owner->has_foot = true;
+            feet++;
             w->visits[top++] = (Visit){owner->parent, token->rule};
         } else {
             owner->has_root = true;
@@ -98,8 +104,10 @@ static bool encode(void *workspace, Rng *rng, const Derivation *derivation, Geno
             reductions[at].end = reductions[reductions[at].end].end;
         uint32_t foot = TOKENS[steps[at]].flags & SITE ? find_foot(w, steps, at) : 0;
         if (!foot) continue;
-        reductions[at].root = reductions[foot].root, reductions[at].adjoins = reductions[foot].adjoins + 1;
-        reductions[foot].adjoins = 0, reductions[foot].under_foot = true;
+        reductions[at].root = reductions[foot].root;
+        reductions[at].adjoins = reductions[foot].adjoins + 1;
+        reductions[foot].adjoins = 0;
+        reductions[foot].under_foot = true;
         size++;
     }
     if (size > w->max_size) return false;

@@ -37,17 +37,17 @@ typedef struct {
     uint32_t begin, hole, hole_end, end;
 } Branch;
 
-/* A tree that is being grown: a bud's children are the buds from `children` on. */
+/* A word of a tree that is being grown. Its children are the links from `children` on. */
 typedef struct {
     uint32_t word, children;
-} Bud;
+} Link;
 
 typedef struct {
-    Bud *buds;
+    Link *links;
     uint32_t *sites; /* the open ones */
     uint32_t count, site_count;
     uint32_t spare; /* steps */
-} Nursery;
+} LinkedTree;
 
 /* An entry on the stack of a walk over a tree. */
 typedef struct {
@@ -58,13 +58,13 @@ typedef struct {
 typedef struct {
     uint32_t begin, parent;
     bool has_children, has_root, has_foot;
-} Member;
+} TagNode;
 
 /* A child or a lexeme of a node that is being replaced. */
 typedef struct {
     Branch branch;
     bool placed;
-} Kept;
+} Part;
 
 /* What `encode` knows of a step of a derivation. */
 typedef struct {

@@ -1,6 +1,6 @@
-/* TAG3P's crossovers and mutations. Each writes a draft, which is adopted if it is within the limits. */
+/* TAG3P's crossovers and mutations. Each writes a draft, which is accepted if it is within the limits. */
 #pragma once
-#include "representations/tag3p/nursery.h"
+#include "representations/tag3p/growing.h"
 #include "representations/tag3p/replacement.h"
 
 enum { CROSSOVER_TRIES = 8, LEAF_TRIES = 4 };
@@ -18,12 +18,12 @@ static inline uint32_t type_of(const Genome *genome, Branch branch) {
 
 /* The mother's cut is drawn once, so each of her nodes is as likely to be lost: the schema theorem counts on that. */
 static bool cross_subtrees(Workspace *w, Rng *rng, const Genome *mother, const Genome *father, Genome *child) {
-    Branch place, graft;
+    Branch place, incoming;
     if (!random_branch(mother, rng, ANY_RULE, &place)) return false;
-    for (int tries = 0; tries < CROSSOVER_TRIES && random_branch(father, rng, type_of(mother, place), &graft);
+    for (int tries = 0; tries < CROSSOVER_TRIES && random_branch(father, rng, type_of(mother, place), &incoming);
          tries++) {
-        splice_words(&w->draft, mother, place, father, graft);
-        if (adopt(w, mother, child)) return true;
+        splice_words(&w->draft, mother, place, father, incoming);
+        if (accept_edit(w, mother, child)) return true;
     }
     return false;
 }
@@ -33,7 +33,7 @@ static bool cross_lexemes(Workspace *w, Rng *rng, const Genome *mother, const Ge
     for (int tries = 0; tries < CROSSOVER_TRIES && find_random(mother, rng, VARIES, ANY_RULE, &at); tries++) {
         if (!find_random(father, rng, VARIES, token_at(mother, at)->rule, &from)) continue;
         splice_words(&w->draft, mother, lexeme_at(mother, at), father, lexeme_at(father, from));
-        if (adopt(w, mother, child)) return true;
+        if (accept_edit(w, mother, child)) return true;
     }
     return false;
 }
@@ -44,38 +44,44 @@ static void cross(void *workspace, Rng *rng, const Genome *mother, const Genome 
     if (!(lexical ? cross_lexemes : cross_subtrees)(w, rng, mother, father, child)) copy_words(child, mother);
 }
 
-static bool plant(Workspace *w, Rng *rng, Genome *genome, Branch place, uint32_t size) {
-    Branch graft;
-    if (!grow_branch(w, rng, type_of(genome, place), size, &graft)) return false;
-    splice_words(&w->draft, genome, place, &w->fresh, graft);
-    return adopt(w, genome, genome);
+static bool replace_by_random(Workspace *w, Rng *rng, Genome *genome, Branch place, uint32_t size) {
+    Branch incoming;
+    if (!grow_branch(w, rng, type_of(genome, place), size, &incoming)) return false;
+    splice_words(&w->draft, genome, place, &w->fresh, incoming);
+    return accept_edit(w, genome, genome);
 }
 
 static bool subtree_mutation(Workspace *w, Rng *rng, Genome *genome) {
     Branch place;
-    return random_branch(genome, rng, ANY_RULE, &place) && plant(w, rng, genome, place, nodes_in(genome, place));
+    return random_branch(genome, rng, ANY_RULE, &place)
+           && replace_by_random(w, rng, genome, place, nodes_in(genome, place));
 }
 
 static bool regrowth(Workspace *w, Rng *rng, Genome *genome) {
     Branch place;
     return random_branch(genome, rng, ANY_RULE, &place)
-           && plant(w, rng, genome, place, 1 + random_below(rng, w->initial_size));
+           && replace_by_random(w, rng, genome, place, 1 + random_below(rng, w->initial_size));
 }
 
 static bool insertion(Workspace *w, Rng *rng, Genome *genome) {
     uint32_t at;
-    return find_random(genome, rng, w->site_flags, ANY_RULE, &at) && plant(w, rng, genome, site_at(genome, at), 1);
+    return find_random(genome, rng, w->site_flags, ANY_RULE, &at)
+           && replace_by_random(w, rng, genome, site_at(genome, at), 1);
 }
 
-/* Lists the nodes of the derivation tree in `members`, and returns their number. */
-static uint32_t list_members(Workspace *w, const Genome *genome) {
-    Member *members = w->members;
-    uint32_t count = 1, *owners = w->nursery.sites, top = 1;
+/* Lists the nodes of the derivation tree in `nodes`, and returns their number. */
+static uint32_t list_nodes(Workspace *w, const Genome *genome) {
+    TagNode *nodes = w->nodes;
+    uint32_t count = 1;
+    uint32_t *owners = w->linked.sites;
+    uint32_t top = 1;
     owners[0] = 0;
     for (uint32_t at = 0; at < genome->length; at++) { /* branches here could not be predicted, so there are few */
         const Token *token = token_at(genome, at);
-        uint32_t owner = owners[--top], adjoins = token->flags == ADJOIN, parent = members[owner].parent;
-        members[count] = (Member){.begin = at, .parent = owner};
+        uint32_t owner = owners[--top];
+        uint32_t adjoins = token->flags == ADJOIN;
+        uint32_t parent = nodes[owner].parent;
+        nodes[count] = (TagNode){.begin = at, .parent = owner};
         owner = adjoins ? count : token->flags == FOOT ? parent : owner;
         count += adjoins;
         for (uint32_t child = 0; child < WIDE_PUSH; child++)
@@ -84,8 +90,8 @@ static uint32_t list_members(Workspace *w, const Genome *genome) {
             owners[top + child] = owner;
         top += token->arity;
     }
-    for (uint32_t member = 1; member < count; member++)
-        members[members[member].parent].has_children = true;
+    for (uint32_t node = 1; node < count; node++)
+        nodes[nodes[node].parent].has_children = true;
     return count;
 }
 
@@ -95,12 +101,14 @@ static bool random_leaf(Workspace *w, Rng *rng, const Genome *genome, Branch *le
         if (!random_branch(genome, rng, ANY_RULE, leaf)) return false;
         if (nodes_in(genome, *leaf) == 1) return true;
     }
-    uint32_t count = list_members(w, genome), leaves = 0, chosen = 0;
-    for (uint32_t member = 1; member < count; member++)
-        leaves += !w->members[member].has_children;
+    uint32_t count = list_nodes(w, genome);
+    uint32_t leaves = 0;
+    uint32_t chosen = 0;
+    for (uint32_t node = 1; node < count; node++)
+        leaves += !w->nodes[node].has_children;
     for (uint32_t left = 1 + random_below(rng, leaves); left;)
-        left -= !w->members[++chosen].has_children;
-    *leaf = branch_at(genome, w->members[chosen].begin);
+        left -= !w->nodes[++chosen].has_children;
+    *leaf = branch_at(genome, w->nodes[chosen].begin);
     return true;
 }
 
@@ -108,7 +116,7 @@ static bool deletion(Workspace *w, Rng *rng, Genome *genome) {
     Branch leaf;
     if (!random_leaf(w, rng, genome, &leaf)) return false;
     cut_out(&w->draft, genome, leaf);
-    return adopt(w, genome, genome);
+    return accept_edit(w, genome, genome);
 }
 
 static bool relocation(Workspace *w, Rng *rng, Genome *genome) {
@@ -118,7 +126,7 @@ static bool relocation(Workspace *w, Rng *rng, Genome *genome) {
     cut_out(&w->rest, genome, moved);
     if (!find_random(&w->rest, rng, w->site_flags, type_of(genome, moved), &at) || at == moved.begin) return false;
     splice_words(&w->draft, &w->rest, site_at(&w->rest, at), genome, moved);
-    return adopt(w, genome, genome);
+    return accept_edit(w, genome, genome);
 }
 
 static bool duplication(Workspace *w, Rng *rng, Genome *genome) {
@@ -127,14 +135,14 @@ static bool duplication(Workspace *w, Rng *rng, Genome *genome) {
     if (!random_branch(genome, rng, ANY_RULE, &copied)) return false;
     if (!find_random(genome, rng, w->site_flags, type_of(genome, copied), &at)) return false;
     splice_words(&w->draft, genome, site_at(genome, at), genome, copied);
-    return adopt(w, genome, genome);
+    return accept_edit(w, genome, genome);
 }
 
 static bool truncation(Workspace *w, Rng *rng, Genome *genome) {
     Branch place;
     if (!random_branch(genome, rng, ANY_RULE, &place)) return false;
     cut_out(&w->draft, genome, place);
-    return adopt(w, genome, genome);
+    return accept_edit(w, genome, genome);
 }
 
 /* A lexeme of several productions is redrawn from any one of them down. */
@@ -142,10 +150,11 @@ static bool lexeme_mutation(Workspace *w, Rng *rng, Genome *genome) {
     Branch lexeme;
     uint32_t at;
     if (!find_random(genome, rng, VARIES, ANY_RULE, &at)) return false;
-    for (int tries = 0; tries < 4 && grow_alone(w, rng, (uint32_t)ROOTS[token_at(genome, at)->rule].lexicon, &lexeme);
+    for (int tries = 0;
+         tries < DRAW_TRIES && grow_alone(w, rng, (uint32_t)ROOTS[token_at(genome, at)->rule].lexicon, &lexeme);
          tries++) {
         splice_words(&w->draft, genome, lexeme_at(genome, at), &w->fresh, lexeme);
-        if (adopt_change(w, genome)) return true;
+        if (accept_if_changed(w, genome)) return true;
     }
     return false;
 }
