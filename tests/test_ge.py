@@ -210,7 +210,7 @@ def test_a_seed_fixes_the_run_whatever_the_threads(variant, settings):
         ("chorus", {"codon_size": 6}, "choices need 7"),
         ("ge", {"codons": 50, "max_codons": 40}, "but codons is 50"),
         ("ge", {"max_codons": 1}, "may need 2"),
-        ("ge", {"min_initial_depth": 9}, "above initial_depth"),
+        ("ge", {"min_initial_depth": 9, "initial_depth": 8}, "above initial_depth"),
         ("chorus", {"wraps": 1}, "wraps"),
     ],
 )
