@@ -13,7 +13,7 @@ from processes import lasting
 
 import sgec
 from sgec.evolution.loop import run_search
-from sgec.evolution.search import Search
+from sgec.evolution.run import Run
 
 SETTINGS = {"seed": 3, "population": 20, "generations": 2, "stop_when_solved": False, "threads": 1}
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
@@ -59,7 +59,7 @@ def test_ctrl_c_anywhere_stops_cleanly_and_loses_nothing(tmp_path):
         assert lasting(sgec.resume(tmp_path)) == unbroken
 
 
-@pytest.mark.parametrize("owner, name", [(zipfile._ZipWriteFile, "close"), (Search, "result"), (np, "savetxt")])
+@pytest.mark.parametrize("owner, name", [(zipfile._ZipWriteFile, "close"), (Run, "conclude"), (np, "savetxt")])
 def test_ctrl_c_while_a_run_is_saved_or_summed_up(tmp_path, monkeypatch, owner, name):
     original = getattr(owner, name)
 

@@ -17,9 +17,6 @@ from sgec.codegen.render import read_template
 from sgec.errors import DataError
 from sgec.grammar.model import Grammar
 
-HISTORY = np.dtype(
-    [(name, float) for name in ("individuals", "evaluations", "best", "mean_fitness", "mean_size", "seconds")]
-)
 OUTCOMES = ("unscored", "scored", "malformed", "timed_out", "crashed")
 
 _pending = threading.local()  # what a signal handler raised while this thread was in C
@@ -57,6 +54,11 @@ class Genomes:
     lengths: NDArray[np.uint32]
     words: NDArray[np.unsignedinteger[Any]]
 
+    def take(self, places: NDArray[np.integer[Any]]) -> "Genomes":
+        ends = self.lengths.cumsum(dtype=np.int64)
+        pieces = [self.words[ends[place] - self.lengths[place] : ends[place]] for place in places]
+        return Genomes(self.lengths[places], np.concatenate([self.words[:0], *pieces]))
+
 
 @cache
 def engine_source() -> Source:
@@ -89,27 +91,58 @@ def _raise_if_failed(stop: int, evaluator: Evaluator | None) -> None:
         raise vars(_pending).pop("error", None) or (evaluator and evaluator.error) or KeyboardInterrupt()
 
 
+class ThreadPool:
+    """The threads and the deadline that the searches of a run share."""
+
+    def __init__(self, threads: int) -> None:
+        self.lib = engine().lib
+        self.pointer = self.lib.pool_open(threads, self.lib.poll_python)
+        if not self.pointer:
+            raise MemoryError("There is not enough memory for the threads.")
+
+    def limit(self, seconds: float) -> None:
+        self.lib.pool_limit(self.pointer, seconds)
+
+    def close(self) -> None:
+        pointer, self.pointer = self.pointer, None
+        if pointer:
+            self.lib.pool_close(pointer)
+
+
 class Engine:
-    """One native run. It takes over the evaluator, and closes it."""
+    """One native search. `config` has the fields of SearchConfig.
+
+    With a `pool` it borrows that and the evaluator. Otherwise it has `config["threads"]`, and closes the evaluator.
+    """
 
     def __init__(
-        self, plan: Mapping[str, Any], mapper: Any, parameters: Sequence[float], evaluator: Evaluator | None = None
+        self,
+        config: Mapping[str, Any],
+        mapper: Any,
+        parameters: Sequence[float],
+        evaluator: Evaluator | None = None,
+        pool: ThreadPool | None = None,
     ) -> None:
         extension = engine()
         self.ffi, self.lib = extension.ffi, extension.lib
-        self.evaluator = evaluator
+        self.evaluator, self._borrows = evaluator, pool is not None
         mapper = self.ffi.cast("Mapper *", mapper)
         native = evaluator.native() if evaluator else self.ffi.NULL
         self.word = np.dtype(f"u{mapper.word_size}")
         self.width = self.lib.EXTRAS + (native.extras if evaluator else 0)
-        values = {name: self._constant(value) if isinstance(value, str) else value for name, value in plan.items()}
-        self.run = self.lib.run_open(
-            self.ffi.new("Plan *", values), mapper, list(parameters), native, self.lib.poll_python
+        values = {name: self._constant(value) if isinstance(value, str) else value for name, value in config.items()}
+        threads = values.pop("threads", 1)
+        if "arities" in values:
+            values["arities"] = self._arities = self.ffi.new("uint32_t[]", values["arities"])
+        self.pool = pool or ThreadPool(threads)
+        self.search = self.lib.search_open(
+            self.ffi.new("SearchConfig *", values), mapper, list(parameters), native, self.pool.pointer
         )
-        if not self.run:
+        if not self.search:
             self.close()
             raise MemoryError("There is not enough memory for a population of that size.")
-        self.tally = self.lib.run_tally(self.run)
+        self.tally = self.lib.search_tally(self.search)
+        self.limits = self.lib.search_limits(self.search)
 
     def __enter__(self) -> Self:
         return self
@@ -118,51 +151,85 @@ class Engine:
         self.close()
 
     def close(self) -> None:
-        if self.run:
-            self.lib.run_close(self.run)
-        if self.evaluator:
-            self.evaluator.close()
-        self.run = self.tally = None
-
-    def limit(self, seconds: float, evaluations: int) -> None:
-        """Start the clock, and set where a generation must break off."""
-        self.lib.run_limit(self.run, seconds, evaluations)
+        search = self.search
+        self.search = self.tally = self.limits = None
+        if search:
+            self.lib.search_close(search)
+        if not self._borrows:
+            self.pool.close()
+            if self.evaluator:
+                self.evaluator.close()
 
     def seed(self, derivation: Sequence[int]) -> bool:
-        return self.lib.run_seed(self.run, list(derivation), len(derivation))
+        """Add a derivation to the "children", of which the population must have room for one more."""
+        return self.lib.search_seed(self.search, list(derivation), len(derivation))
+
+    def breed(self, first_stage: str = "selection") -> str | None:
+        """Do a generation's work from a stage on. If a limit broke it off, return the limit's name."""
+        return self._limit_met(self.lib.search_breed(self.search, self._constant(first_stage)))
+
+    def end_generation(self) -> None:
+        self.lib.search_end_generation(self.search)
 
     def generation(self) -> str | None:
-        """Run one generation. If a limit broke it off, return the limit's name."""
-        stop = self.lib.run_generation(self.run)
-        if not stop:
-            return None
-        _raise_if_failed(stop, self.evaluator)
-        return "time" if stop == self.lib.STOP_TIME else "evaluations"
+        limit = self.breed()
+        if not limit:
+            self.end_generation()
+        return limit
 
     def restart(self) -> None:
-        self.lib.run_restart(self.run)
+        self.lib.search_restart(self.search)
+
+    def parents(self, children: int) -> NDArray[np.uint32]:
+        """Return a view of each child's mother's and father's places. What is written there must be in range."""
+        return np.frombuffer(self.ffi.buffer(self.lib.search_parents(self.search), 8 * children), np.uint32)
+
+    def select(self) -> str | None:
+        return self._limit_met(self.lib.search_select(self.search))
+
+    def cross(self) -> str | None:
+        return self._limit_met(self.lib.search_cross(self.search))
+
+    def admit(self, places: NDArray[np.int64]) -> None:
+        """Move each of the "children" to its place among the members, unless that is negative."""
+        assert len(places) == self.count("children")
+        self.lib.search_admit(self.search, self._at("int64_t", np.ascontiguousarray(places, np.int64)))
+
+    def correct_best(self, fitness: float) -> None:
+        _raise_if_failed(self.lib.search_correct_best(self.search, fitness), None)
+
+    def model(self) -> NDArray[np.float64]:
+        """Return a view of what the mapper has learnt."""
+        size = self.lib.search_model_size(self.search)
+        return np.frombuffer(self.ffi.buffer(self.lib.search_model(self.search), 8 * size)) if size else np.empty(0)
 
     def operate(self, operation: str, count: int, how: str = "mutate_at_rate") -> None:
-        _raise_if_failed(self.lib.run_operate(self.run, self._constant(operation), self._constant(how), count), None)
+        stop = self.lib.search_operate(self.search, self._constant(operation), self._constant(how), count)
+        _raise_if_failed(stop, None)
 
     def score_members(self) -> None:
-        _raise_if_failed(self.lib.run_score(self.run), self.evaluator)
+        _raise_if_failed(self.lib.search_score(self.search), self.evaluator)
 
     def count(self, group: str) -> int:
-        return self.lib.group_count(self.run, self._constant(group))
+        return self.lib.group_count(self.search, self._constant(group))
 
     def genomes(self, group: str) -> Genomes:
         lengths = np.empty(self.count(group), np.uint32)
-        self.lib.group_lengths(self.run, self._constant(group), self._at("uint32_t", lengths))
+        self.lib.group_lengths(self.search, self._constant(group), self._at("uint32_t", lengths))
         words = np.empty(int(lengths.sum()), self.word)
-        self.lib.group_words(self.run, self._constant(group), self._at("uint8_t", words))
+        self.lib.group_words(self.search, self._constant(group), self._at("uint8_t", words))
         return Genomes(lengths, words)
 
     def scores(self, group: str) -> NDArray[np.float64]:
-        """Return a row for each individual: merit, fitness, size and the evaluator's extras."""
+        """Return a row for each individual: selection cost, fitness, size and the evaluator's extras."""
         rows = np.empty((self.count(group), 1 + self.width))
-        self.lib.group_scores(self.run, self._constant(group), self._at("double", rows))
+        self.lib.group_scores(self.search, self._constant(group), self._at("double", rows))
         return rows
+
+    def depths(self, group: str) -> NDArray[np.uint32]:
+        depths = np.empty(self.count(group), np.uint32)
+        self.lib.group_depths(self.search, self._constant(group), self._at("uint32_t", depths))
+        return depths
 
     def phenotypes(self, group: str, count: int | None = None) -> list[str | None]:
         return [None if part is None else part.decode() for part in self._map(group, count, as_text=True)]
@@ -183,36 +250,35 @@ class Engine:
             raise DataError("The scores do not fit the genotypes.")
         rows = self.ffi.NULL if scores is None else self._at("double", np.ascontiguousarray(scores, float))
         arrays = self._at("uint32_t", lengths), self._at("uint8_t", words), rows
-        taken = self.lib.group_replace(self.run, self._constant(group), len(lengths), *arrays)
+        taken = self.lib.group_replace(self.search, self._constant(group), len(lengths), *arrays)
         self._need(taken >= 0)
         if taken < len(lengths):
             raise DataError(f"Genotype {taken} has the wrong length or a value out of range for this grammar.")
 
     def memory(self, name: str) -> NDArray[np.uint64]:
         """Return the phenotypes "seen", or those "cached" with their scores, an entry to a row."""
-        entries = np.empty((self.lib.memory_count(self.run, self._constant(name)), self._entry_width(name)), np.uint64)
-        self.lib.memory_read(self.run, self._constant(name), self._at("uint64_t", entries))
+        entries = np.empty(
+            (self.lib.memory_count(self.search, self._constant(name)), self._entry_width(name)), np.uint64
+        )
+        self.lib.memory_read(self.search, self._constant(name), self._at("uint64_t", entries))
         return entries
 
     def remember(self, name: str, entries: NDArray[np.uint64]) -> None:
         if entries.shape[1:] != (self._entry_width(name),):
             raise DataError("The remembered phenotypes do not fit the problem.")
         pointer = self._at("uint64_t", np.ascontiguousarray(entries, np.uint64))
-        self._need(self.lib.memory_write(self.run, self._constant(name), pointer, len(entries)))
+        self._need(self.lib.memory_write(self.search, self._constant(name), pointer, len(entries)))
 
-    def history(self) -> NDArray[Any]:
-        size = self.tally.generations * HISTORY.itemsize
-        records = self.ffi.buffer(self.lib.history_read(self.run), size) if size else b""
-        return np.frombuffer(records, HISTORY).copy()
-
-    def set_history(self, history: NDArray[Any]) -> None:
-        records = np.ascontiguousarray(history, HISTORY).reshape(-1)
-        self._need(self.lib.history_write(self.run, self._at("Record", records), len(records)))
+    def _limit_met(self, stop: int) -> str | None:
+        if not stop:
+            return None
+        _raise_if_failed(stop, self.evaluator)
+        return "time" if stop == self.lib.STOP_TIME else "evaluations"
 
     def _map(self, group: str, count: int | None, as_text: bool) -> list[bytes | None]:
         lengths = np.empty(self.count(group) if count is None else min(count, self.count(group)), np.int64)
         pointer = self.lib.group_map(
-            self.run, self._constant(group), len(lengths), as_text, self._at("int64_t", lengths)
+            self.search, self._constant(group), len(lengths), as_text, self._at("int64_t", lengths)
         )
         self._need(pointer)
         ends = np.maximum(lengths, 0).cumsum().tolist()
@@ -232,6 +298,15 @@ class Engine:
         _raise_if_failed(self.lib.RUNNING if allocated else self.lib.STOP_MEMORY, None)
 
 
+def take_census(engines: Sequence[Engine]) -> Any:
+    """Return the `Census` of the searches' members together."""
+    ffi, lib = engines[0].ffi, engines[0].lib
+    census = ffi.new("Census *")
+    if not lib.take_census([each.search for each in engines], len(engines), census):
+        raise MemoryError("There is not enough memory for the run.")
+    return census
+
+
 class _Opens(Protocol):
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator: ...
 
@@ -246,10 +321,21 @@ def score_texts(
     sample: Sequence[int] | None = None,
 ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
     """Score any texts. Return a row of fitness, size and extras for each, and its index in OUTCOMES."""
-    lib = engine().lib
     with closing(problem.open(grammar, threads, cases)) as evaluator:
-        batch = Batch(engine(), texts, evaluator.native().extras, cutoff, sample)
-        _raise_if_failed(lib.score_batch(evaluator.native(), batch.pointer, threads, lib.poll_python), evaluator)
+        return score_with(evaluator, texts, threads, cutoff, sample)
+
+
+def score_with(
+    evaluator: Evaluator,
+    texts: Sequence[str],
+    threads: int = 1,
+    cutoff: float = np.inf,
+    sample: Sequence[int] | None = None,
+) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
+    """As `score_texts`, with an evaluator that is open."""
+    lib = engine().lib
+    batch = Batch(engine(), texts, evaluator.native().extras, cutoff, sample)
+    _raise_if_failed(lib.score_batch(evaluator.native(), batch.pointer, threads, lib.poll_python), evaluator)
     batch.scores[np.isnan(batch.scores)] = np.inf
     return batch.scores, batch.outcomes
 

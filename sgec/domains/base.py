@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from sgec.codegen.build import Source
 from sgec.codegen.engine import Evaluator
 from sgec.grammar.model import Grammar
+from sgec.options import Option
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,12 +36,25 @@ class Conclusion:
     solved: bool | None = None  # None: whether the best reaches the problem's goal
 
 
+@dataclass(frozen=True)
+class Front:
+    """The best programs of one search line, best first, in the scores of that search's problem."""
+
+    problem: "Problem"
+    solutions: list[Solution]
+    rule: str | None = None  # where its sub-grammar starts
+    options: Mapping[str, Any] = field(default_factory=dict)  # those that `for_search` was given
+
+
 class Problem(ABC):
     """A domain with its data. Instances hold plain data only, so that they can be sent to other processes."""
 
     domain: ClassVar[str]
+    search_options: ClassVar[tuple[Option, ...]] = ()  # what a grammar's search line may set for `for_search`
     maximise: bool = False  # the evaluator negates such a fitness, and results show it as the user gave it
     noisy: bool = False  # a phenotype must be scored afresh each time
+    runs_users_code: bool = False  # so its scores can change while its fingerprint stays
+    real_errors: bool = False  # errors per case seldom tie, so lexicase selection needs an epsilon
     cuts_off: bool = False  # the evaluator gives up on programs that are worse than Batch.cutoff
     goal: float | None = 0.0  # a fitness at least this good is a solution
     variables: int | None = None  # the value of GE_RANGE:dataset_n_vars
@@ -84,7 +98,27 @@ class Problem(ABC):
 
     def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
         """Return the `representation` and `recursion` that suit the problem, where the user and grammar name none."""
-        return {}
+        return self.default_settings(grammar)
+
+    def default_searches(self, grammar: Grammar) -> Sequence[Mapping[str, Any]]:
+        """For a grammar with no search lines, return the settings of each line that the start rule should have."""
+        return ()
+
+    def takes_any_seed(self, grammar: Grammar, text: str) -> bool:
+        """Whether a seed that is no sentence of the grammar is of use. Such seeds come unscored, as a last front."""
+        return False
+
+    def for_search(self, options: Mapping[str, Any]) -> "Problem":
+        """Return the problem for a search whose line sets some of the `search_options`. Its scores are its own."""
+        raise NotImplementedError
+
+    def review(self, grammar: Grammar, fronts: list[Front], spent: float) -> str | Sequence[float] | None:
+        """Steer a run of several search lines, given each one's front and the share of the budget that is spent.
+
+        It is called after 1, 2, 4, ... generations, and when a search reaches a goal of its own. Return "solved" or
+        "settled" to end the run, or a factor for each line's pace.
+        """
+        return None
 
     def confirm(self, grammar: Grammar, solution: Solution) -> Solution:
         """Return a sentence as it would be printed, with the fitness of that text.
@@ -94,8 +128,17 @@ class Problem(ABC):
         return solution
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
-        """Finish a run within `seconds`, given each search's front of fitness and size, pooled and best first."""
+        """Finish a run within `seconds`, given the searches' fronts of fitness and size, pooled and best first."""
         return Conclusion(front[0], front)
+
+    def conclude_searches(self, grammar: Grammar, fronts: list[Front], seconds: float) -> Conclusion:
+        """Finish a run, given the front of each search line. Some may be empty, but not all."""
+        pooled = {solution.phenotype: solution for front in fronts for solution in front.solutions}
+        ranked = sorted(pooled.values(), key=lambda solution: (solution.fitness, solution.size))
+        finite = [solution for solution in ranked if solution.fitness < math.inf]
+        if self.conclude.__code__.co_argcount == 3:
+            return self.conclude(grammar, finite or ranked[:1])
+        return self.conclude(grammar, finite or ranked[:1], seconds)
 
     def explain(self, grammar: Grammar, phenotype: str) -> str | None:
         """Say why a program is malformed, or has no finite score."""

@@ -6,7 +6,7 @@ import math
 import os
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -15,33 +15,18 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from sgec.codegen.engine import Genomes
 from sgec.errors import DataError
+from sgec.evolution.old_checkpoints import from_format_1
+from sgec.evolution.rescoring import check_search
 from sgec.evolution.result import Result
-from sgec.evolution.search import Search
+from sgec.evolution.run import Run
 from sgec.files import FilePath
 from sgec.signals import signals_held
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHECKPOINT, RESULT, HISTORY = "checkpoint.npz", "result.json", "history.csv"
 DEFAULT_INTERVAL = 10.0  # seconds
 COST_RATIO = 100  # by default, search at least this many times as long as the last save took
-
-_GROUPS = ("members", "front", "unfinished")
-_MEMORIES = ("seen", "cached")
-_TALLY = (
-    "rounds",
-    "individuals",
-    "evaluations",
-    "invalid",
-    "malformed",
-    "timed_out",
-    "crashed",
-    "last_new",
-    "last_improved",
-    "last_restart",
-)
-_TALLY_REALS = ("population_best", "best", "seconds")
 
 log = logging.getLogger("sgec")
 
@@ -91,16 +76,40 @@ def find_checkpoint(folder: FilePath) -> Path:
     return path
 
 
-def read_checkpoint(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """Return the record of how the run was set up, and the arrays of its state."""
+def read_checkpoint(folder: Path) -> dict[str, Any]:
+    """Return the record of how the run was set up. Its "parts" are the state, with the arrays in their places."""
     path = find_checkpoint(folder)
     with reading(path), path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-        run = json.loads(archive["run"].tobytes())
-        if run["format"] > FORMAT_VERSION:
+        record = json.loads(archive["run"].tobytes())
+        if record["format"] > FORMAT_VERSION:
             raise DataError(
-                f"{path} has format {run['format']}, but this sgec reads up to {FORMAT_VERSION}. Upgrade sgec."
+                f"{path} has format {record['format']}, but this sgec reads up to {FORMAT_VERSION}. Upgrade sgec."
             )
-        return run, {name: archive[name] for name in archive.files}
+        if record["format"] == 1:
+            return from_format_1(record, archive)
+        return record | {"parts": _with_arrays(record["parts"], archive)}
+
+
+def _without_arrays(value: Any, path: str, arrays: dict[str, Any]) -> Any:
+    """Move a state's arrays to `arrays`, each named by its path, and leave {"array": name} in their places."""
+    if isinstance(value, np.ndarray):
+        arrays[path] = value
+        return {"array": path}
+    if isinstance(value, dict):
+        return {name: _without_arrays(item, f"{path}/{name}", arrays) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_arrays(item, f"{path}/{at}", arrays) for at, item in enumerate(value)]
+    return value
+
+
+def _with_arrays(value: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
+    if isinstance(value, list):
+        return [_with_arrays(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == {"array"}:
+        return arrays[value["array"]]
+    return {name: _with_arrays(item, arrays) for name, item in value.items()}
 
 
 @contextmanager
@@ -133,83 +142,65 @@ def _only_warning() -> Iterator[None]:
 
 
 class Checkpoints:
-    """Saves one run in a folder that the caller has locked. `arrays` is the state of a run that is resumed."""
+    """Saves one run in a folder that the caller has locked. The record of a run that is resumed has "parts"."""
 
-    def __init__(self, folder: Path, run: dict[str, Any], arrays: dict[str, NDArray[Any]] | None = None) -> None:
-        self.folder, self.run, self.arrays = folder, run, arrays
-        self.due = math.inf  # in seconds of search
+    def __init__(self, folder: Path, record: dict[str, Any]) -> None:
+        self.folder, self.record = folder, record
+        self.is_new = "parts" not in record
+        self.parts: dict[int, dict[str, Any]] = dict(enumerate(record.pop("parts", ())))
+        self.index = 0  # of the part that is being searched
+        self.is_open = False  # that part has begun, and has not ended
+        self.due = math.inf  # on the monotonic clock
 
-    def restore(self, search: Search) -> str | None:
-        """Load the stored state. If that run had ended and is not to go further, return why it ended."""
-        if self.arrays is None:
+    def restore(self, index: int, run: Run) -> str | None:
+        """Load a part's stored state. If it had ended and is not to go further, return why it ended."""
+        self.index = index
+        if index not in self.parts:
             return None
-        engine, arrays, stopped = search.engine, self.arrays, self.run["stopped"]
+        state = self.parts[index]
         with reading(self.folder / CHECKPOINT):
-            for group in _GROUPS if stopped else _GROUPS[:2]:
-                engine.replace(
-                    group, Genomes(arrays[f"{group}_lengths"], arrays[f"{group}_words"]), arrays[f"{group}_scores"]
-                )
-            if engine.count("members") not in (
-                0,
-                1 if search.settings["search"] == "hill" else search.settings["population"],
-            ):
-                raise ValueError("the population has the wrong size")
-            for name in _MEMORIES:
-                engine.remember(name, arrays[name])
-            engine.set_history(arrays["history"])
-            for names, key in [(_TALLY, "counts"), (_TALLY_REALS, "reals")]:
-                for name, value in zip(names, arrays[key].tolist(), strict=True):
-                    setattr(engine.tally, name, value)
-            if stopped:
-                engine.tally.unfinished_individuals, engine.tally.unfinished_evaluations = arrays["unfinished"].tolist()
-        arrays.clear()
-        return stopped
+            run.restore(state, finished=bool(state["stopped"]))
+        for line in run.lines:
+            check_search(line[0], f"the run in {self.folder}")
+        return state["stopped"]
 
     @signals_held()
-    def begin(self, search: Search) -> None:
-        if self.arrays is None:
-            self.save(search)
-        else:
-            self._schedule(search, 0)
-        for name in (RESULT, HISTORY):  # of a run that is being overwritten or taken further
-            (self.folder / name).unlink(missing_ok=True)
+    def begin(self, run: Run) -> None:
+        if self.due == math.inf:
+            if self.is_new:
+                self.save(run)
+            else:
+                self._schedule(0)
+            for name in (RESULT, HISTORY):  # of a run that is being overwritten or taken further
+                (self.folder / name).unlink(missing_ok=True)
+        self.parts.pop(self.index, None)
+        self.is_open = True
 
-    def save(self, search: Search, stopped: str | None = None) -> None:
-        started, engine = time.perf_counter(), search.engine
-        run = {**self.run, "format": FORMAT_VERSION, "stopped": stopped}
-        arrays: dict[str, Any] = {
-            "run": np.frombuffer(json.dumps(run).encode(), np.uint8),
-            "counts": np.array([getattr(engine.tally, name) for name in _TALLY], np.uint64),
-            "reals": np.array([getattr(engine.tally, name) for name in _TALLY_REALS]),
-            "unfinished": np.array(
-                [engine.tally.unfinished_individuals, engine.tally.unfinished_evaluations], np.uint64
-            ),
-            "history": engine.history(),
-            **{name: engine.memory(name) for name in _MEMORIES},
-        }
-        for group in _GROUPS:
-            genomes = engine.genomes(group)
-            arrays |= {
-                f"{group}_lengths": genomes.lengths,
-                f"{group}_words": genomes.words,
-                f"{group}_scores": engine.scores(group),
-            }
-        with replacing(self.folder / CHECKPOINT) as file:
-            np.savez(file, **arrays)
-        self._schedule(search, time.perf_counter() - started)
+    def save(self, run: Run) -> None:
+        started = time.monotonic()
+        self._write(self.parts | {self.index: {"stopped": None, **run.state()}})
+        self._schedule(time.monotonic() - started)
 
     @signals_held()
-    def save_after(self, error: BaseException, search: Search) -> None:
-        """Keep the work of a run that was interrupted or failed, if it stands between two generations."""
-        if self.due < math.inf and not search.engine.tally.torn and not isinstance(error, DataError | MemoryError):
-            with _only_warning():
-                self.save(search)
-
-    @signals_held()
-    def save_end(self, search: Search, stopped: str) -> None:
+    def save_after(self, error: BaseException, run: Run) -> None:
+        """Keep the work of a run that was interrupted or failed, if each search is between generations."""
+        if isinstance(error, DataError | MemoryError):
+            return
         with _only_warning():
-            self.save(search, stopped)
-        self.due = math.inf
+            if self.is_open and run.is_between_steps:
+                self.save(run)
+            elif not self.is_open and self.due < math.inf:
+                self._write(self.parts)
+
+    @signals_held()
+    def save_end(self, run: Run, stopped: str, is_last: bool) -> None:
+        """A part before the last is written with the next save, and without the memory of its past phenotypes."""
+        self.parts[self.index] = {"stopped": stopped, **run.state(memories=is_last)}
+        self.is_open = False
+        if is_last:
+            with _only_warning():
+                self._write(self.parts)
+            self.due = math.inf
 
     @signals_held()
     def write_result(self, result: Result) -> None:
@@ -221,7 +212,13 @@ class Checkpoints:
                     file, result.history, "%s", ",", header=",".join(result.history.dtype.names or ()), comments=""
                 )
 
-    def _schedule(self, search: Search, cost: float) -> None:
-        chosen = self.run["checkpoint_every"]
-        interval = max(DEFAULT_INTERVAL, COST_RATIO * cost) if chosen is None else chosen
-        self.due = search.engine.tally.seconds + interval
+    def _write(self, parts: Mapping[int, dict[str, Any]]) -> None:
+        arrays: dict[str, Any] = {}
+        states = _without_arrays([parts[index] for index in sorted(parts)], "parts", arrays)
+        record = {**self.record, "format": FORMAT_VERSION, "parts": states}
+        with replacing(self.folder / CHECKPOINT) as file:
+            np.savez(file, run=np.frombuffer(json.dumps(record).encode(), np.uint8), **arrays)
+
+    def _schedule(self, cost: float) -> None:
+        chosen = self.record["checkpoint_every"]
+        self.due = time.monotonic() + (max(DEFAULT_INTERVAL, COST_RATIO * cost) if chosen is None else chosen)

@@ -1,88 +1,125 @@
-"""The evolution loop. Python decides when to go on; each generation is one native call."""
+"""The evolution loop: each part of a problem in turn, and for each the generations of its searches."""
 
+import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from sgec.domains.base import Problem
+from sgec.domains.base import Conclusion
 from sgec.errors import SettingsError
 from sgec.evolution.progress import Progress
+from sgec.evolution.reporting import combined_result, result_of
 from sgec.evolution.result import Interrupted, Result
-from sgec.evolution.search import Search
-from sgec.module import Module
+from sgec.evolution.run import Budget, Run
+from sgec.evolution.seeding import plant
+from sgec.evolution.settings import LIMITS
+from sgec.evolution.setup import Setup
 
 if TYPE_CHECKING:
     from sgec.evolution.checkpoint import Checkpoints
 
 Callback = Callable[[Progress], object]
 
-# With no limit on generations, this many without a new phenotype end a run: the language has been used up.
-EXHAUSTED_AFTER = 200
+log = logging.getLogger("sgec")
 
 
-def run_search(
-    module: Module,
-    problem: Problem,
-    settings: Mapping[str, Any],
-    seeds: Sequence[str] = (),
-    callback: Callback | None = None,
-    checkpoints: "Checkpoints | None" = None,
-) -> Result:
+def run_search(setup: Setup, callback: Callback | None = None, checkpoints: "Checkpoints | None" = None) -> Result:
     """Search with resolved settings, from the start or from the checkpoint that has been read."""
-    search = Search(module, problem, settings)
-    with closing(search.engine):
-        stopped = checkpoints.restore(search) if checkpoints else None
-        if seeds and not search.engine.tally.rounds:
-            search.plant(seeds)
-        try:
-            stopped = stopped or _loop(search, callback, checkpoints)
-            if checkpoints:
-                checkpoints.save_end(search, stopped)
-            result = search.result(stopped)
-            if checkpoints and result:
-                checkpoints.write_result(result)
-        except BaseException as error:
-            if checkpoints:
-                checkpoints.save_after(error, search)
-            if isinstance(error, KeyboardInterrupt):
-                raise Interrupted(search.result("interrupted")) from None
-            raise
-    if result is None:
-        raise SettingsError(
-            "No individual had a phenotype: the representation's limits are too tight for this grammar."
-        )
+    loop = _Loop(setup, callback, checkpoints)
+    try:
+        for index in range(loop.part_count):
+            loop.search_part(index)
+        result = loop.result()
+        assert result is not None
+        if checkpoints:
+            checkpoints.write_result(result)
+    except KeyboardInterrupt:
+        so_far = loop.result()
+        raise Interrupted(so_far and replace(so_far, stopped="interrupted")) from None
+    if result.failure:
+        log.warning("%s", result.failure)
     return result
 
 
-def _loop(search: Search, callback: Callback | None, checkpoints: "Checkpoints | None") -> str:
-    """Run generations, and return why they ended."""
-    engine, tally, settings = search.engine, search.engine.tally, search.settings
-    last, seconds, evaluations = (
-        math.inf if settings[name] is None else settings[name]
-        for name in ("generations", "max_time", "max_evaluations")
-    )
-    goal = search.goal if settings["stop_when_solved"] else -math.inf
-    patience = settings["restart"] or math.inf
-    if checkpoints:
-        checkpoints.begin(search)
-    engine.limit(seconds, settings["max_evaluations"] or 2**64 - 1)
-    while True:
-        done = tally.generations
-        if tally.best <= goal:
-            return "solved"
-        if done > last:
-            return "generations"
-        if tally.evaluations >= evaluations:
-            return "evaluations"
-        if last == math.inf and done - tally.last_new > EXHAUSTED_AFTER:
-            return "exhausted"
-        # A population that made progress for long has earned more patience, and so has a long run.
-        if done - tally.last_improved > max(patience, tally.last_improved - tally.last_restart, done // 4):
-            engine.restart()
-        if limit := engine.generation():
-            return limit
-        if callback and callback(Progress(search)):
-            return "callback"
-        if checkpoints and tally.seconds >= checkpoints.due:
-            checkpoints.save(search)
+class _Loop:
+    """Only one part is open at a time, so that hundreds take no more memory than one."""
+
+    def __init__(self, setup: Setup, callback: Callback | None, checkpoints: "Checkpoints | None") -> None:
+        if callback is not None and not callable(callback):
+            raise SettingsError(f"callback must be a function of the run's progress, not {callback!r}.")
+        self.setup, self.callback, self.checkpoints = setup, callback, checkpoints
+        self.parts = setup.problem.parts()
+        self.part_count = len(self.parts) or 1
+        self.finished: dict[int, tuple[Result, Conclusion]] = {}
+        self.seconds_spent = 0.0  # by those parts, with their conclusions
+
+    def search_part(self, index: int) -> None:
+        setup = replace(self.setup, problem=self.parts[index]) if self.parts else self.setup
+        checkpoints = self.checkpoints
+        with closing(Run(setup, self._budget(index))) as run:
+            stopped = checkpoints.restore(index, run) if checkpoints else None
+            if setup.seeds and not stopped:
+                plant(setup.module, run.searches, setup.seeds)
+            try:
+                stopped = stopped or self._evolve(run)
+                run.end()
+                if checkpoints:
+                    checkpoints.save_end(run, stopped, is_last=index + 1 == self.part_count)
+                self._finish(index, run, stopped)
+            except BaseException as error:
+                if checkpoints:
+                    checkpoints.save_after(error, run)
+                if isinstance(error, KeyboardInterrupt):
+                    self._finish(index, run, "interrupted")
+                raise
+            if index not in self.finished:
+                raise SettingsError(_why_nothing(run, stopped))
+            self.seconds_spent += run.seconds_with_conclusion
+
+    def result(self) -> Result | None:
+        results = [result for result, _ in self.finished.values()]
+        if not self.parts or not results:
+            return next(iter(results), None)
+        return combined_result(self.setup, results, [conclusion for _, conclusion in self.finished.values()])
+
+    def _budget(self, index: int) -> Budget:
+        """Share what is left of the time and the evaluations among the parts that are left."""
+        limits = [self.setup.settings[name] for name in LIMITS]
+        generations, seconds, evaluations = (math.inf if limit is None else limit for limit in limits)
+        parts_left = self.part_count - index
+        if evaluations < math.inf:
+            spent = sum(result.evaluations for result, _ in self.finished.values())
+            evaluations = max(1, (evaluations - spent) // parts_left)
+        return Budget(generations, max(0, seconds - self.seconds_spent) / parts_left, evaluations)
+
+    def _evolve(self, run: Run) -> str:
+        """Run generations, and return why they ended."""
+        checkpoints, earlier = self.checkpoints, [result for result, _ in self.finished.values()]
+        if checkpoints:
+            checkpoints.begin(run)
+        run.start()
+        while True:
+            if reason := run.why_stop() or run.generation():
+                return reason
+            if self.callback:
+                with closing(Progress(run, earlier)) as progress:
+                    if self.callback(progress):
+                        return "callback"
+            if checkpoints and time.monotonic() >= checkpoints.due:
+                checkpoints.save(run)
+
+    def _finish(self, index: int, run: Run, stopped: str) -> None:
+        result = result_of(run, stopped)
+        if result and run.conclusion:
+            # A part's problem may hold a copy of its table, which must go with its search.
+            kept = replace(result, problem=self.setup.problem) if self.parts else result
+            self.finished[index] = kept, run.conclusion
+
+
+def _why_nothing(run: Run, stopped: str) -> str:
+    if run.total("individuals") and run.total("invalid") == run.total("individuals"):
+        return "No individual had a phenotype: the representation's limits are too tight for this grammar."
+    return f"The run reached its limit on {stopped} before any program had been scored."

@@ -1,7 +1,9 @@
 """What a run reports."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,20 +25,22 @@ class Result:
     seed: int
     size: int
     representation: str
-    stopped: str  # solved, generations, time, evaluations, exhausted, callback or interrupted
+    stopped: str  # solved, settled, generations, time, evaluations, exhausted, callback or interrupted
     invalid: int  # individuals without a phenotype
     malformed: int  # evaluations of text that is not a program
     timed_out: int
     crashed: int
     details: dict[str, Any]  # what the domain adds, such as test_fitness; each is an attribute too
     front: list[Solution] = field(repr=False)  # best first
-    genotype: list[Any] = field(repr=False)
-    # One record for each generation: generation, individuals, evaluations, best (so far), mean_fitness,
-    # mean_size and seconds.
-    history: np.recarray[Any, Any] = field(repr=False)
+    history: np.recarray[Any, Any] = field(repr=False)  # a record for each generation
     settings: dict[str, Any] = field(repr=False)
     module: Module = field(repr=False)
     problem: Problem = field(repr=False)
+    find_genotype: Callable[[], list[Any]] = field(repr=False)
+    malformed_example: str | None = field(default=None, repr=False)
+    failure: str | None = field(default=None, repr=False)  # if no program had a finite score: an example, and why
+    archive: dict[tuple[int, ...], Solution] = field(default_factory=dict, repr=False)  # MAP-Elites's, by cell
+    parts: list["Result"] = field(default_factory=list, repr=False)  # of a problem that has parts
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -44,18 +48,29 @@ class Result:
         except KeyError:
             raise AttributeError(f"A result has no {name!r}.") from None
 
+    @cached_property
+    def genotype(self) -> list[Any]:
+        """The best program's genotype in `module`. For a problem that has parts, a list of theirs."""
+        return [part.genotype for part in self.parts] if self.parts else self.find_genotype()
+
     def as_json(self) -> dict[str, Any]:
         """Return the result as JSON values. A number that is not finite is None."""
-        bulky = {"details", "front", "genotype", "history", "settings", "module", "problem"}
-        values = {name: value for name, value in vars(self).items() if name not in bulky}
-        front = [{name: value for name, value in vars(one).items() if value not in (None, ())} for one in self.front]
-        return as_plain({**values, **self.details, "front": front})
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr and each.name != "details"}
+        values |= {name: getattr(self, name) for name in ("malformed_example", "failure") if getattr(self, name)}
+        values |= {**self.details, "front": [_described(solution) for solution in self.front]}
+        if self.archive:
+            values["archive"] = [{"cell": cell, **_described(solution)} for cell, solution in self.archive.items()]
+        return as_plain(values)
 
     def plot(self, path: FilePath) -> None:
         """Draw the fitness curve, and what the best program does."""
         from sgec.evolution.plot import plot_run
 
         plot_run(self.history, self.problem, self.module.grammar, self.phenotype, path)
+
+
+def _described(solution: Solution) -> dict[str, Any]:
+    return {name: value for name, value in vars(solution).items() if value not in (None, ())}
 
 
 class Interrupted(KeyboardInterrupt):

@@ -1,164 +1,223 @@
-"""One search: a native engine set up for a module and a problem, and its state read back as results."""
+"""One search: a native engine set up for a module and a problem, with the parts that plug into it."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sgec.codegen.build import build_together
-from sgec.codegen.engine import HISTORY, Engine, engine_source, pareto_ranks
+from sgec.codegen.engine import Engine, Evaluator, Genomes, ThreadPool, engine_source
 from sgec.domains.base import Problem, Solution
-from sgec.errors import DataError, SettingsError
-from sgec.evolution.result import Result
+from sgec.errors import SettingsError
+from sgec.evolution.fronts import solutions_in
+from sgec.evolution.individuals import SELECTION_COST
+from sgec.evolution.map_elites import DEFAULT_CELLS, Archive
+from sgec.evolution.operators import Operators
 from sgec.evolution.settings import LEXICASE, MULTI_OBJECTIVE
+from sgec.grammar.model import Grammar
 from sgec.module import Module
 
 MOST_SEEN = 1_000_000  # phenotypes that "no repeats" remembers; then it starts afresh
 MOST_CACHE_BYTES = 64 * 2**20
-MOST_CASE_ERRORS = 2**27  # population x cases
-# The settings that the engine's Plan takes as they are.
-_PLANNED: tuple[str, ...] = ("seed", "threads", "population", "search", "selection", "tournament")
-_PLANNED += ("crossover", "parsimony", "retries", "local_steps", "detour")
+MOST_CASE_ERRORS = 2**27  # individuals x cases
+NO_LIMIT = 2**64 - 1
+
+_GROUPS = ("members", "front", "first_malformed", "unfinished")
+_MEMORIES = ("seen", "cached")
+_COUNTS = ("rounds", "generations", "individuals", "evaluations", "invalid", "malformed", "timed_out", "crashed")
+_TALLY = (*_COUNTS, "last_improved", "last_restart", "population_best", "best")
+_UNFINISHED = ("unfinished_individuals", "unfinished_evaluations")
+
+
+def needs_cases(settings: Mapping[str, Any]) -> bool:
+    return settings["selection"] in LEXICASE or (settings["downsample"] or 1) < 1
+
+
+def may_read_cases(settings: Mapping[str, Any]) -> bool:
+    """Whether a user's function is shown the population, and may look at its errors."""
+    shown = settings.get("selection_function") or settings.get("descriptors_function")
+    return bool(shown) and settings["search"] not in MULTI_OBJECTIVE
+
+
+def needs_vectors(settings: Mapping[str, Any]) -> bool:
+    return needs_cases(settings) or may_read_cases(settings) or settings["search"] in MULTI_OBJECTIVE
+
+
+def with_vectors(module: Module, problem: Problem, settings: Mapping[str, Any]) -> Problem:
+    """Return the problem, ready to give the errors by case or the objectives."""
+
+    def first_phenotypes() -> list[str]:
+        if found := module.sample(1000, seed=settings["seed"], **module.own_settings(settings)):
+            return found
+        raise SettingsError("No random individual has a phenotype: the representation's limits are too tight.")
+
+    return problem.with_vectors(first_phenotypes)
+
+
+def open_evaluator(grammar: Grammar, problem: Problem, settings: Mapping[str, Any]) -> Evaluator:
+    """Open an evaluator, with errors by case if the search has a use for them."""
+    if not needs_cases(settings) and not may_read_cases(settings):
+        return problem.open(grammar, settings["threads"], False)
+    evaluator = problem.open(grammar, settings["threads"], True)
+    cases, individuals = evaluator.native().extras, _capacity(settings) * (settings["islands"] or 1)
+    if 0 < cases * individuals <= MOST_CASE_ERRORS:
+        return evaluator
+    evaluator.close()
+    if needs_cases(settings):
+        raise SettingsError(
+            f"Lexicase selection and downsample need errors per case, up to {MOST_CASE_ERRORS:,} in a population. "
+            f"This problem has {cases:,} for each of {individuals:,} individuals."
+        )
+    return problem.open(grammar, settings["threads"], False)
+
+
+def _capacity(settings: Mapping[str, Any]) -> int:
+    cells = (settings["cells"] or DEFAULT_CELLS) if settings["search"] == "map-elites" else 0
+    return max(settings["population"], cells)
+
+
+def _config(grammar: Grammar, problem: Problem, settings: Mapping[str, Any], evaluator: Evaluator) -> dict[str, Any]:
+    """Return the engine's SearchConfig."""
+    search, extras, islands = settings["search"], evaluator.native().extras, settings["islands"] or 1
+    elites = 0 if search in ("hill", "map-elites", *MULTI_OBJECTIVE) else settings["elites"]
+    cache = min(settings["cache"], MOST_CACHE_BYTES // (8 * extras)) if extras else settings["cache"]
+    sample_size = max(1, round(extras * (settings["downsample"] or 1)))
+    as_they_are = ("seed", "threads", "population", "selection", "tournament", "crossover", "parsimony", "retries")
+    return {name: settings[name] for name in (*as_they_are, "local_steps")} | {
+        "replacement": "by_caller" if search == "map-elites" else search,
+        "capacity": _capacity(settings),
+        "offspring": settings["population"] - elites,
+        "memory": MOST_SEEN // islands,
+        "cache": math.ceil(cache / islands),
+        "cuts_off": problem.cuts_off,
+        "objectives": evaluator.objectives,
+        "sample_size": sample_size if sample_size < extras else 0,
+        "sample_seed": settings.get("sample_seed", settings["seed"]),
+        "evaluator_samples": evaluator.samples,
+        "arities": grammar.arities,
+    }
 
 
 class Search:
-    def __init__(self, module: Module, problem: Problem, settings: Mapping[str, Any]) -> None:
-        self.module, self.settings = module, settings
-        build_together([engine_source(), module.source, problem.source(module.grammar)])
-        cases = settings["selection"] in LEXICASE
-        if cases or settings["search"] in MULTI_OBJECTIVE:
-            problem = problem.with_vectors(self._first_phenotypes)
-        self.problem = problem
+    """In a run it borrows the run's evaluator and threads. Without them it opens its own, which its engine closes."""
+
+    def __init__(
+        self,
+        module: Module,
+        problem: Problem,
+        settings: Mapping[str, Any],
+        evaluator: Evaluator | None = None,
+        pool: ThreadPool | None = None,
+    ) -> None:
+        if evaluator is None:
+            build_together([engine_source(), module.source, problem.source(module.grammar)])
+            problem = with_vectors(module, problem, settings) if needs_vectors(settings) else problem
+            evaluator = open_evaluator(module.grammar, problem, settings)
+        self.module, self.problem, self.settings, self.evaluator = module, problem, settings, evaluator
         self.sign = -1 if problem.maximise else 1
         self.goal = -math.inf if problem.goal is None else self.sign * problem.goal
+        self.config = _config(module.grammar, problem, settings, evaluator)
+        self.engine = Engine(self.config, module.extension.lib.mapper(), module.parameters(settings), evaluator, pool)
+        self.tally = self.engine.tally
+        self.operators = Operators(module, self.engine, settings, self.config)
+        self.archive = Archive(module, self.engine, settings) if settings["search"] == "map-elites" else None
+        self.answer_groups = ["front", "unfinished"]
+        if settings["search"] in MULTI_OBJECTIVE:
+            self.answer_groups.append("members")
 
-        evaluator = problem.open(module.grammar, settings["threads"], cases)
-        extras = evaluator.native().extras
-        if cases and not 0 < extras * settings["population"] <= MOST_CASE_ERRORS:
-            evaluator.close()
-            raise SettingsError(
-                f"Lexicase selection needs errors per case, up to {MOST_CASE_ERRORS:,} in a population. "
-                f"This problem has {extras:,} for each of {settings['population']:,} individuals."
-            )
-        whole = settings["search"] in ("hill", *MULTI_OBJECTIVE)
-        plan = {name: settings[name] for name in _PLANNED} | {
-            "offspring": settings["population"] - (0 if whole else settings["elites"]),
-            "last_choice": len(module.grammar.rules[0].productions) - 1,
-            "memory": MOST_SEEN,
-            "cache": min(settings["cache"], MOST_CACHE_BYTES // (8 * extras)) if extras else settings["cache"],
-            "cuts_off": problem.cuts_off,
-            "objectives": evaluator.objectives,
-            "goal": self.goal if settings["stop_when_solved"] else -math.inf,
-        }
-        self.objectives = evaluator.objectives
-        self.engine = Engine(plan, module.extension.lib.mapper(), module.parameters(settings), evaluator)
+    def generation(self, evaluations: float = math.inf) -> str | None:
+        """Breed a generation within so many more evaluations. If a limit broke it off, return the limit's name."""
+        engine, tally = self.engine, self.tally
+        engine.limits.evaluations = int(min(tally.evaluations + max(evaluations, 0), NO_LIMIT))
+        if self._is_due_to_restart():
+            self.restart()
+        if limit := self.operators.breed():
+            return limit
+        if self.archive:
+            self.archive.admit()
+        engine.end_generation()
+        return None
 
-    def plant(self, programs: Sequence[str]) -> None:
-        """Put known programs in the first population."""
-        from sgec.grammar.derive import derive
+    def restart(self) -> None:
+        """Make the next generation a new population. The front stays."""
+        self.engine.restart()
+        if self.archive:
+            self.archive.restore(np.empty(0))
 
-        if len(programs) > self.settings["population"]:
-            raise SettingsError(f"There are {len(programs)} seeds for a population of {self.settings['population']}.")
-        for number, program in enumerate(programs, 1):
-            if not self.engine.seed(derive(self.module.grammar, program, f"seed {number}")):
-                name = self.module.representation.name
-                limits = [
-                    name
-                    for name in self.settings
-                    if name.startswith("max_") and name not in ("max_time", "max_evaluations")
-                ]
-                advice = "recursion" if name == "sge" else " or ".join(limits) or "its limits"
-                raise DataError(
-                    f"Seed {number} is a sentence of the grammar, but too deep or too long for {name}'s genotype. "
-                    f"Raise {advice}.\n{program}"
-                )
+    def _is_due_to_restart(self) -> bool:
+        tally = self.tally
+        if tally.generations - tally.last_restart > (self.settings["restart_every"] or math.inf):
+            return True
+        # A population that made progress for long is given more patience, and so is a long run.
+        patience = max(tally.last_improved - tally.last_restart, tally.generations // 4)
+        return tally.generations - tally.last_improved > max(patience, self.settings["restart"] or math.inf)
 
-    def result(self, stopped: str) -> Result | None:
-        """Return the run so far, or None if no program has been scored."""
-        engine, tally = self.engine, self.engine.tally
-        groups = ["front", "unfinished"] + ["members"] * (self.settings["search"] in MULTI_OBJECTIVE)
-        rows = np.concatenate([engine.scores(group) for group in groups])[:, 1:]
-        texts = [text for group in groups for text in engine.phenotypes(group)]
-        front = self._front(rows, texts)
-        if not front:
-            return None
-        conclusion = self.problem.conclude(self.module.grammar, front)
-        best = conclusion.best
-        return Result(
-            phenotype=best.phenotype,
-            fitness=self._signed(best).fitness,
-            solved=best.fitness <= self.goal,
-            generations=max(0, tally.generations - 1),
-            individuals=tally.individuals + tally.unfinished_individuals,
-            evaluations=tally.evaluations + tally.unfinished_evaluations,
-            seconds=tally.seconds,
-            seed=self.settings["seed"],
-            size=best.size,
-            representation=self.module.representation.name,
-            stopped=stopped,
-            invalid=tally.invalid,
-            malformed=tally.malformed,
-            timed_out=tally.timed_out,
-            crashed=tally.crashed,
-            details=conclusion.details,
-            front=[self._signed(solution) for solution in conclusion.front],
-            genotype=self._genotype(groups, texts, best.source or best.phenotype),
-            history=self.history(),
-            settings=dict(self.settings),
-            module=self.module,
-            problem=self.problem,
-        )
+    def best(self) -> Solution | None:
+        return next(iter(solutions_in(self.engine, "front", 1)), None)
 
-    def history(self) -> np.recarray[Any, Any]:
-        records = self.engine.history()
-        counts = ("individuals", "evaluations")
-        history = np.empty(
-            len(records), [("generation", int), *((n, int if n in counts else float) for n in HISTORY.names or ())]
-        )
-        history["generation"] = np.arange(len(records))
-        for name in HISTORY.names or ():
-            history[name] = records[name] * (self.sign if name in ("best", "mean_fitness") else 1) + 0.0
-        return history.view(np.recarray)
+    def answers(self) -> list[Solution]:
+        """Return the programs that the search's front is chosen from."""
+        return [solution for group in self.answer_groups for solution in solutions_in(self.engine, group)]
 
-    def _front(self, rows: NDArray[np.float64], texts: list[str | None]) -> list[Solution]:
-        """Return the distinct programs that no other dominates, best first."""
-        points = rows[:, 2:] if self.objectives else rows[:, :2]
-        usable = [at for at, text in enumerate(texts) if text is not None]
-        usable = [at for at in usable if rows[at, 0] < math.inf] or usable[:1]
-        kept = {
-            tuple(points[at]): at
-            for at, rank in reversed(list(zip(usable, pareto_ranks(points[usable]), strict=True)))
-            if not rank
-        }
-        return [
-            Solution(
-                texts[at] or "",
-                float(rows[at, 0]),
-                int(rows[at, 1]) if rows[at, 1] < math.inf else 0,
-                tuple(rows[at, 2 : 2 + self.objectives].tolist()),
-            )
-            for _, at in sorted(kept.items())
-        ]
+    def confirm(self, grammar: Grammar) -> None:
+        """Correct the best scores until the best is one that its text bears out, or is short of the goal."""
+        while self.tally.best <= self.goal and (best := self.best()):
+            fitness = self.problem.confirm(grammar, best).fitness
+            if fitness <= self.goal:
+                return
+            self.engine.correct_best(math.inf if math.isnan(fitness) else fitness)
 
-    def _signed(self, solution: Solution) -> Solution:
-        objectives = tuple(self.sign * value + 0.0 for value in solution.objectives)
-        return replace(solution, fitness=self.sign * solution.fitness + 0.0, objectives=objectives)
+    def emigrants(self, count: int) -> tuple[Genomes, NDArray[np.float64]]:
+        """Return copies of the best members, with their scores."""
+        scores = self.engine.scores("members")
+        best = scores[:, SELECTION_COST].argsort(kind="stable")[:count]
+        return self.engine.genomes("members").take(best), scores[best]
 
-    def _genotype(self, groups: list[str], texts: list[str | None], sentence: str) -> list[Any]:
-        at = texts.index(sentence) if sentence in texts else 0
-        for group in groups:
-            if at < self.engine.count(group):
-                break
-            at -= self.engine.count(group)
-        genomes = self.engine.genomes(group)
-        start = int(genomes.lengths[:at].sum())
-        words = genomes.words[start : start + int(genomes.lengths[at])].tolist()
-        return self.module.representation.unflatten(self.module.layout, words)
+    def receive(self, genomes: Genomes, scores: NDArray[np.float64]) -> None:
+        """Let immigrants replace the worst members, though never the best."""
+        self.engine.replace("children", genomes, scores)
+        if self.archive:
+            if len(scores):
+                self.archive.admit()
+            return
+        ranking = self.engine.scores("members")[:, SELECTION_COST].argsort(kind="stable")
+        worst = ranking[:0:-1][: len(scores)]
+        places = np.full(len(scores), -1)
+        places[: len(worst)] = worst
+        self.engine.admit(places)
 
-    def _first_phenotypes(self) -> list[str]:
-        if found := self.module.sample(1000, seed=self.settings["seed"], **self.module.own_settings(self.settings)):
-            return found
-        raise SettingsError("No random individual has a phenotype: the representation's limits are too tight.")
+    def state(self, memories: bool = True) -> dict[str, Any]:
+        """Return all that a checkpoint needs. The `memories` of past phenotypes are most of its size."""
+        engine = self.engine
+        state: dict[str, Any] = {"tally": {name: getattr(self.tally, name) for name in (*_TALLY, *_UNFINISHED)}}
+        for group in _GROUPS:
+            if engine.count(group):
+                state[group] = {**vars(engine.genomes(group)), "scores": engine.scores(group)}
+        if memories:
+            state |= {name: engine.memory(name) for name in _MEMORIES}
+        if len(engine.model()):
+            state["model"] = engine.model().copy()
+        if self.archive:
+            state["cells"] = self.archive.state()
+        return state
+
+    def restore(self, state: Mapping[str, Any], finished: bool) -> None:
+        """A search that goes on will repeat the round that a limit broke off, so it forgets that round."""
+        engine = self.engine
+        for group in _GROUPS:
+            if group in state and (finished or group != "unfinished"):
+                stored = state[group]
+                engine.replace(group, Genomes(stored["lengths"], stored["words"]), stored["scores"])
+        population = 1 if self.settings["search"] == "hill" else self.settings["population"]
+        if engine.count("members") not in (0, population) and not self.archive:
+            raise ValueError("the population has the wrong size")
+        for name in state.keys() & _MEMORIES:
+            engine.remember(name, state[name])
+        for name in (*_TALLY, *_UNFINISHED) if finished else _TALLY:
+            setattr(self.tally, name, state["tally"][name])
+        if "model" in state:
+            engine.model()[:] = state["model"]
+        if self.archive:
+            self.archive.restore(state["cells"])

@@ -1,18 +1,18 @@
 """A run that is ready to start, and what it writes."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sgec.domains.base import Problem
-from sgec.errors import DataError
+from sgec.errors import DataError, SettingsError
+from sgec.evolution.functions import FUNCTION_SETTINGS
 from sgec.evolution.loop import Callback, run_search
 from sgec.evolution.plot import check_plot_path
 from sgec.evolution.result import Result
+from sgec.evolution.setup import Setup
 from sgec.files import read_text
-from sgec.module import Module
 from sgec.options import Option, check_all, take
 
 OUTPUT_OPTIONS = (
@@ -25,13 +25,9 @@ FILE_OPTIONS = ("data", "test", "trail", "fitness", "domain")
 
 
 @dataclass(frozen=True)
-class Job:
+class Job(Setup):
     """A run that has been checked and can start, here or in another process."""
 
-    module: Module
-    problem: Problem
-    settings: dict[str, Any]
-    seeds: Sequence[str] = ()
     origin: dict[str, Any] = field(default_factory=dict)  # how to make the problem again
 
     def start(self, callback: Callback | None = None, **output: Any) -> Result:
@@ -41,7 +37,7 @@ class Job:
         if "out" in output:
             result = self._start_in(Path(output["out"]), callback, output)
         else:
-            result = run_search(self.module, self.problem, self.settings, self.seeds, callback)
+            result = run_search(self, callback)
         if "plot" in output:
             result.plot(output["plot"])
         return result
@@ -56,22 +52,43 @@ class Job:
             "grammar_path": os.path.abspath(source.file) if from_file else None,
             "problem": self.origin,
             "fingerprint": self.problem.fingerprint(),
-            "settings": self.settings,
+            **storable_settings(self.settings),
+            "searches": [plan.as_json() for plan in self.searches],
             "seeds": list(self.seeds),
+            "guesses": list(self.guesses),
             "checkpoint_every": output.get("checkpoint_every"),
         }
         with locked(folder):
             if not output.get("overwrite") and any((folder / name).exists() for name in (CHECKPOINT, RESULT, HISTORY)):
                 raise DataError(f"{folder} already holds a run. Use `sgec resume`, another folder, or --overwrite.")
-            return run_search(
-                self.module, self.problem, self.settings, self.seeds, callback, Checkpoints(folder, record)
-            )
+            return run_search(self, callback, Checkpoints(folder, record))
 
 
 def take_output(keywords: dict[str, Any]) -> dict[str, Any]:
     """Remove the output options. Their paths are made absolute, since a fitness function may change the folder."""
     output = take(OUTPUT_OPTIONS, keywords)
-    return output | {name: Path(output[name]).absolute() for name in output.keys() & {"out", "plot"}}
+    for name in output.keys() & {"out", "plot"}:
+        if not isinstance(output[name], str | os.PathLike) or output[name] == "":
+            raise SettingsError(f"{name} must be a path, not {output[name]!r}.")
+        output[name] = Path(output[name]).absolute()
+    idle = [name for name in ("overwrite", "checkpoint_every") if output.get(name, False) is not False]
+    if idle and "out" not in output:
+        raise SettingsError(f"{idle[0]} applies only with --out, the folder for checkpoints.")
+    return output
+
+
+def storable_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Split off the user's functions. Each is stored as FILE.py:FUNCTION and its hash, or else by its name alone."""
+    from sgec.workers.script import Script
+
+    functions = {}
+    for name in settings.keys() & FUNCTION_SETTINGS:
+        function = settings[name]
+        if isinstance(function, Script):
+            functions[name] = {"script": f"{function.path}:{function.name}", "identity": function.identity}
+        else:
+            functions[name] = {"script": None, "identity": getattr(function, "__name__", type(function).__name__)}
+    return {"settings": {name: settings[name] for name in settings if name not in functions}, "functions": functions}
 
 
 def storable(inputs: Mapping[str, Any]) -> dict[str, Any]:

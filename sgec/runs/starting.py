@@ -1,29 +1,32 @@
 """From a user's options to a Job."""
 
-import logging
 import os
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from sgec.compiler import COMPILE_OPTIONS, GrammarText, bundled_text, choose_recipe, find_grammar, parse
+from sgec.compiler import COMPILE_OPTIONS, MAPPER_OPTIONS, GrammarText, bundled_text, choose_recipe, find_grammar, parse
 from sgec.domains import as_problem
 from sgec.domains.base import Problem
 from sgec.errors import SettingsError, suggestion
+from sgec.evolution.functions import allowing_functions
 from sgec.evolution.loop import Callback
+from sgec.evolution.plans import plan_searches
+from sgec.evolution.presets import PRESETS
 from sgec.evolution.result import Result
+from sgec.evolution.seeding import Seeds, split_guesses
 from sgec.evolution.settings import SEARCH_OPTIONS, resolve, unchecked_representation_options
-from sgec.files import FilePath, read_text
+from sgec.files import FilePath
 from sgec.module import Module, module_for
 from sgec.options import Option, check_all, take
 from sgec.problems import PROBLEM_OPTIONS, make_problem
-from sgec.problems.bundled import Bundled, bundled_problems
+from sgec.problems.bundled import Bundled, bundled_for, bundled_problems
+from sgec.projects import PARAMETERS, read_project
 from sgec.runs.job import Job, storable, take_output
+from sgec.runs.seeds import read_seeds
 
 GRAMMAR = Option("grammar", object, None, "Another grammar for a bundled problem.")
 SEEDS = Option("seeds", object, None, "A file of programs to start from: one a line, or between blank lines.")
-
-log = logging.getLogger("sgec")
 
 
 def run(problem: FilePath | None = None, *, callback: Callback | None = None, **options: Any) -> Result:
@@ -41,31 +44,37 @@ def evolve(
     """
     if not isinstance(module, Module):
         raise SettingsError(f"evolve takes the module that sgec.compile returns, not {module!r}.")
-    output, seeds = take_output(settings), _programs(settings.pop("seeds", None))
+    output, seeds = take_output(settings), read_seeds(settings.pop("seeds", None))
     settings = check_all(all_options(), settings)
-    for name in take((GRAMMAR, *COMPILE_OPTIONS), settings):
-        raise SettingsError(f"Give {name} to sgec.compile, not to sgec.evolve.")
-    for name in () if callable(problem) else take(PROBLEM_OPTIONS, settings):
+    if "parameters" in settings:
+        raise SettingsError("Give parameters to sgec.run: such a file names its own grammar and problem.")
+    compiling, inputs = take((GRAMMAR, *COMPILE_OPTIONS), settings), take(PROBLEM_OPTIONS, settings)
+    if compiling:
+        raise SettingsError(f"Give {next(iter(compiling))} to sgec.compile, not to sgec.evolve.")
+    if inputs and not callable(problem):
+        name = next(iter(inputs))
         raise SettingsError(f"Give {name} to the problem, or use sgec.run: sgec.evolve takes it only with a function.")
-    inputs = {"fitness": problem, **take(PROBLEM_OPTIONS, settings)} if callable(problem) else {}
+    if callable(problem):
+        inputs = {"fitness": problem, **inputs}
     problem = make_problem(inputs, None, 0) or as_problem(problem)
-    origin = storable(inputs) if inputs else {}
-    return Job(module, problem, resolve(module, problem, _settings(settings, seeds)), seeds, origin).start(
-        callback, **output
-    )
+    job = _job(module, problem, settings, seeds, storable(inputs) if inputs else {})
+    return job.start(callback, **output)
 
 
 def all_options() -> list[Option]:
     """Return the options of `prepare`."""
-    return [GRAMMAR, *COMPILE_OPTIONS, *PROBLEM_OPTIONS, *SEARCH_OPTIONS, SEEDS, *unchecked_representation_options()]
+    settings = [allowing_functions(option) for option in (*SEARCH_OPTIONS, *unchecked_representation_options())]
+    return [GRAMMAR, PARAMETERS, *COMPILE_OPTIONS, *PROBLEM_OPTIONS, SEEDS, *settings]
 
 
 def prepare(name: FilePath | None = None, **options: Any) -> Job:
     """Check a run's options, read its files and generate its mapper."""
     options = check_all(all_options(), options)
+    if "parameters" in options:
+        name, options = read_project(name, options)
     seed = options.setdefault("seed", secrets.randbits(32))
     compiling, inputs = take(COMPILE_OPTIONS, options), take(PROBLEM_OPTIONS, options)
-    seeds = _programs(options.pop("seeds", None))
+    seeds = read_seeds(options.pop("seeds", None))
     grammar, bundled = _identify(name, options.pop("grammar", None))
     origin = storable(inputs)
 
@@ -81,33 +90,51 @@ def prepare(name: FilePath | None = None, **options: Any) -> Job:
     if grammar or bundled:
         problem = make_problem(inputs, bundled, seed, lambda variables: parse(chosen_text(variables)))
         source = chosen_text(problem.variables if problem else None)
+        origin["grammar"] = "fixed" if "variables" in compiling else "sized by the problem"
     elif (problem := make_problem(inputs, None, seed)) and (text := problem.default_grammar()):
         source = GrammarText(text, "<default grammar>", None, problem.variables)
+        origin["grammar"] = "default"
     else:
         raise SettingsError(f"Name a grammar file, or a bundled problem: {', '.join(bundled_problems())}.")
 
-    module = _module(source, compiling, problem, "preset" in options)
-    if problem is None and module.domain == "ant":
-        log.info("The grammar is an ant's, and there is no --trail: using the Santa Fe trail.")
-        name, bundled = "ant", bundled_problems()["ant"]
+    if problem is None and (name := bundled_for(parse(source))):
+        bundled = bundled_problems()[name]
         problem = make_problem(inputs, bundled, seed)
     if problem is None:
         raise SettingsError(
             "Say how programs are scored: --data TABLE, --trail FILE, --fitness FILE.py:FUNCTION or --domain FILE.c."
         )
-    settings = resolve(module, problem, _settings(options, seeds), bundled.paper if bundled else None)
-    return Job(module, problem, settings, seeds, {"bundled": name if bundled else None, **origin})
+    module = _module(source, compiling, problem, options.get("preset"))
+    origin = {"bundled": name if bundled else None, **origin}
+    mapper_is_given = any(option.name in compiling for option in MAPPER_OPTIONS)
+    return _job(module, problem, options, seeds, origin, bundled.paper if bundled else None, mapper_is_given)
 
 
-def _settings(given: Mapping[str, Any], seeds: Sequence[str]) -> dict[str, Any]:
-    return {"restart": 0, **given} if seeds else dict(given)  # a restart would throw the seeds away
+def _job(
+    module: Module,
+    problem: Problem,
+    given: Mapping[str, Any],
+    seeds: Seeds,
+    origin: dict[str, Any],
+    paper: Mapping[str, Any] | None = None,
+    mapper_is_given: bool = False,
+) -> Job:
+    seeds, guesses = split_guesses(module, problem, seeds)
+    if seeds:  # a restart would throw them away
+        given = {"restart": 0, **given}
+    settings = resolve(module, problem, given, paper)
+    searches = plan_searches(module, problem, settings, given, mapper_is_given)
+    return Job(module, problem, settings, seeds, searches, guesses, origin)
 
 
-def _module(source: GrammarText, compiling: Mapping[str, Any], problem: Problem | None, preset: bool) -> Module:
-    """Generate the mapper that the user asked for, or else the one that suits the problem."""
-    if problem and not preset and not compiling.keys() & {"representation", "recursion"}:
-        compiling = problem.default_settings(parse(source))
-    return module_for(choose_recipe(source, compiling.get("representation"), compiling.get("recursion"), not preset))
+def _module(source: GrammarText, compiling: Mapping[str, Any], problem: Problem, preset: str | None) -> Module:
+    """Generate the mapper that the user asked for, or else the one that the preset, grammar or problem does."""
+    if preset:
+        defaults = PRESETS[preset].compile if preset in PRESETS else {}
+    else:
+        defaults = problem.compile_defaults(parse(source))
+    representation, recursion = compiling.get("representation"), compiling.get("recursion")
+    return module_for(choose_recipe(source, representation, recursion, defaults, preset=bool(preset)))
 
 
 def _identify(name: FilePath | None, grammar: FilePath | None) -> tuple[FilePath | None, Bundled | None]:
@@ -123,15 +150,3 @@ def _identify(name: FilePath | None, grammar: FilePath | None) -> tuple[FilePath
         hint = suggestion(name, known, "{!r}")
         raise SettingsError(f"{name!r} is neither a file nor a bundled problem.{hint} Those are: {', '.join(known)}.")
     return name or grammar, None
-
-
-def _programs(seeds: FilePath | Sequence[str] | None) -> list[str]:
-    """Take a list of programs, or a file of them: one a line, or between blank lines if there are any."""
-    if not isinstance(seeds, str | os.PathLike):
-        if not all(isinstance(seed, str) for seed in seeds or ()):
-            raise SettingsError("seeds is a file or a list of programs as text. The random seed is `seed`.")
-        return list(seeds or ())
-    lines = [line.rstrip() for line in read_text(seeds).strip("\n").split("\n")]
-    if all(lines) and not any(line[0].isspace() for line in lines):
-        return lines
-    return [program.strip("\n") for program in "\n".join(lines).split("\n\n") if program.strip()]

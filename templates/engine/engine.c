@@ -1,106 +1,137 @@
 /* The engine: everything that is done for each individual and depends on neither the grammar nor the domain. */
+#include "engine/census.h"
 #include "engine/exchange.h"
 #include "engine/generation.h"
+#include "engine/operations.h"
+#include "engine/stages.h"
 
-static bool open_worker(Run *run, uint32_t index, const double *parameters) {
-    Worker *worker = &run->workers[index];
-    Arena *arena = &run->arena;
+static bool open_worker(Search *search, uint32_t index, const double *parameters) {
+    Worker *worker = &search->workers[index];
+    Arena *arena = &search->arena;
+    size_t members = search->config.capacity;
     worker->index = index;
-    worker->workspace = run->mapper->open(parameters, &run->bounds);
+    worker->workspace = search->mapper->open(parameters, &search->bounds);
     worker->text = malloc(PHENOTYPE_LIMIT + 2 * TEXT_PADDING); /* not zeroed, so it costs only what is used */
     if (!worker->workspace || !worker->text) return false;
-    worker->spare_words = arena_take(arena, run->bounds.words, run->mapper->word_size);
-    ARENA_ARRAY(arena, worker->derivation.steps, run->bounds.steps);
-    if (run->evaluator) ARENA_ARRAY(arena, worker->memo, MEMO_SLOTS);
-    if (run->epsilons) {
-        uint32_t cases = run->width - EXTRAS;
-        ARENA_ARRAY(arena, worker->candidates, run->plan.population);
-        ARENA_ARRAY(arena, worker->pool, run->plan.population / 64 + 1);
-        ARENA_ARRAY(arena, worker->cases, cases);
-        ARENA_ARRAY(arena, worker->spans, 2 * (size_t)cases);
-        ARENA_ARRAY(arena, worker->errors, 2 * (size_t)run->plan.population);
+    if (search->bounds.model) {
+        if (!search->model && !ARENA_ARRAY(arena, search->model, search->bounds.model)) return false;
+        search->mapper->attach(worker->workspace, search->model);
+    }
+    worker->spare_words = arena_take(arena, search->bounds.words, search->mapper->word_size);
+    ARENA_ARRAY(arena, worker->derivation.steps, search->bounds.steps);
+    if (search->config.arities) ARENA_ARRAY(arena, worker->open_depths, (size_t)search->bounds.steps + USUAL_ARITY);
+    if (search->evaluator) ARENA_ARRAY(arena, worker->memos, MEMO_SLOTS);
+    if (search->epsilons) {
+        ARENA_ARRAY(arena, worker->candidates, members);
+        ARENA_ARRAY(arena, worker->candidate_bits, members / 64 + 1);
+        ARENA_ARRAY(arena, worker->cases, search->case_count);
+        ARENA_ARRAY(arena, worker->spans, 2 * (size_t)search->case_count);
+        ARENA_ARRAY(arena, worker->errors, 2 * members);
     }
     return !arena->failed;
 }
 
-static bool open_population(Run *run) {
-    Arena *arena = &run->arena;
-    size_t size = run->plan.population, children = run->evaluator ? size : 0, trials = run->plan.local_steps ? size : 0;
-    size_t parked = run->plan.detour ? size : 0;
-    size_t headcount = size + children + trials + parked + (run->evaluator ? FRONT_LIMIT + 2 : 0);
-    double *rows = arena_take(arena, headcount, run->width * sizeof(double));
-    ARENA_ARRAY(arena, run->everyone, headcount);
-    ARENA_ARRAY(arena, run->requests, children);
-    ARENA_ARRAY(arena, run->texts, children);
-    ARENA_ARRAY(arena, run->outcomes, children);
-    ARENA_ARRAY(arena, run->batch_scores, children * run->width);
-    ARENA_ARRAY(arena, run->merits, children);
-    ARENA_ARRAY(arena, run->wheel, children);
-    if (run->plan.selection >= LEXICASE) {
-        size_t cases = run->width - EXTRAS;
-        ARENA_ARRAY(arena, run->epsilons, cases);
-        ARENA_ARRAY(arena, run->kinds, size);
-        ARENA_ARRAY(arena, run->kind_of, size);
-        ARENA_ARRAY(arena, run->by_kind, size);
-        ARENA_ARRAY(arena, run->case_errors, cases * size);
-        ARENA_ARRAY(arena, run->case_sets, 2 * cases * (size / 64 + 1));
+static void open_rows(Search *search, Rows *rows, size_t count) {
+    ARENA_ARRAY(&search->arena, rows->texts, count);
+    ARENA_ARRAY(&search->arena, rows->outcomes, count);
+    ARENA_ARRAY(&search->arena, rows->scores, count * search->width);
+}
+
+/* What a search needs to breed and score, and not only to vary and map. */
+static void open_breeding(Search *search) {
+    Arena *arena = &search->arena;
+    size_t members = search->config.capacity, children = search->config.population, cases = search->case_count;
+    open_rows(search, &search->batch, children);
+    ARENA_ARRAY(arena, search->requests, children);
+    ARENA_ARRAY(arena, search->parents, PARENTS * children);
+    ARENA_ARRAY(arena, search->ranking, members);
+    ARENA_ARRAY(arena, search->costs, members);
+    ARENA_ARRAY(arena, search->wheel, members);
+    if (search->config.sample_size) {
+        size_t checks = 1 + children * cases / (search->width - EXTRAS);
+        open_rows(search, &search->checks, checks);
+        ARENA_ARRAY(arena, search->checked_slots, checks);
+        ARENA_ARRAY(arena, search->sample, cases);
     }
-    if (arena->failed) return false;
-    run->headcount = headcount;
-    for (size_t at = 0; at < headcount; at++)
-        run->everyone[at].scores = rows + at * run->width;
-    run->members = run->everyone;
-    run->children = run->members + size;
-    run->trials = run->children + children;
-    run->parked = run->trials + trials;
-    run->unfinished = run->parked + parked;
-    run->front = run->unfinished + 1;
+    if (search->config.selection >= LEXICASE) {
+        ARENA_ARRAY(arena, search->epsilons, cases);
+        ARENA_ARRAY(arena, search->kinds, members);
+        ARENA_ARRAY(arena, search->kind_of, members);
+        ARENA_ARRAY(arena, search->by_kind, members);
+        ARENA_ARRAY(arena, search->case_errors, cases * members);
+        ARENA_ARRAY(arena, search->case_sets, 2 * cases * (members / 64 + 1));
+    }
+}
+
+static bool open_individuals(Search *search) {
+    size_t members = search->config.capacity, children = search->config.population;
+    size_t trials = search->config.local_steps ? children : 0;
+    size_t front = FRONT_LIMIT + 1; /* a newcomer joins before it is thinned */
+    size_t singles = 3;             /* the unfinished best, the first malformed and the best child */
+    size_t count = members + children + trials + singles + (search->evaluator ? front : 0);
+    double *rows = arena_take(&search->arena, count, search->width * sizeof(double));
+    ARENA_ARRAY(&search->arena, search->everyone, count);
+    if (search->arena.failed) return false;
+    search->everyone_count = count;
+    for (size_t at = 0; at < count; at++)
+        search->everyone[at].scores = rows + at * search->width;
+    search->members = search->everyone;
+    search->children = search->members + members;
+    search->trials = search->children + children;
+    search->unfinished = search->trials + trials;
+    search->first_malformed = search->unfinished + 1;
+    search->best_child = search->first_malformed + 1;
+    search->front = search->best_child + 1;
     return true;
 }
 
-Run *run_open(const Plan *plan, const Mapper *mapper, const double *parameters, Evaluator *evaluator,
-              bool (*poll)(void)) {
+Search *search_open(const SearchConfig *config, const Mapper *mapper, const double *parameters, Evaluator *evaluator,
+                    Pool *pool) {
     Arena arena = {0};
-    Run *run = arena_take(&arena, 1, sizeof(Run));
-    if (!run) return NULL;
-    run->arena = arena, run->plan = *plan, run->mapper = mapper, run->evaluator = evaluator;
-    run->width = EXTRAS + (evaluator ? evaluator->extras : 0);
-    run->tally.best = run->tally.population_best = INFINITY;
-    run->seen = table_of(0), run->cache = table_of(run->width), run->siblings = table_of(1);
-    crew_open(&run->crew, &run->arena, plan->threads, poll);
-    run_limit(run, INFINITY, UINT64_MAX);
-    bool ready = ARENA_ARRAY(&run->arena, run->workers, plan->threads) && open_population(run);
-    for (uint32_t index = 0; ready && index < plan->threads; index++)
-        ready = open_worker(run, index, parameters);
-    if (!ready) run_close(run);
-    return ready ? run : NULL;
+    Search *search = arena_take(&arena, 1, sizeof(Search));
+    if (!search) return NULL;
+    search->arena = arena;
+    search->pool = pool;
+    search->mapper = mapper;
+    search->evaluator = evaluator;
+    search->config = *config;
+    if (config->capacity < config->population) search->config.capacity = config->population;
+    search->limits = (Limits){.evaluations = UINT64_MAX, .goal = -INFINITY};
+    search->width = EXTRAS + (evaluator ? evaluator->extras : 0);
+    search->case_count = config->sample_size ? config->sample_size : search->width - EXTRAS;
+    search->tally.best = search->tally.population_best = INFINITY;
+    search->seen = search->distinct = table_of(0);
+    search->cache = table_of(search->width);
+    search->siblings = table_of(1);
+    if (evaluator) open_breeding(search);
+    bool ready = ARENA_ARRAY(&search->arena, search->workers, pool->team.size) && open_individuals(search);
+    for (uint32_t index = 0; ready && index < pool->team.size; index++)
+        ready = open_worker(search, index, parameters);
+    if (!ready) search_close(search);
+    return ready ? search : NULL;
 }
 
-void run_close(Run *run) {
-    crew_close(&run->crew);
-    for (uint32_t index = 0; run->workers && index < run->plan.threads; index++) {
-        Worker *worker = &run->workers[index];
-        if (worker->workspace) run->mapper->close(worker->workspace);
-        free(worker->text), free(worker->texts.bytes);
+void search_close(Search *search) {
+    for (uint32_t index = 0; search->workers && index < search->pool->team.size; index++) {
+        Worker *worker = &search->workers[index];
+        if (worker->workspace) search->mapper->close(worker->workspace);
+        free(worker->text);
+        free(worker->texts.bytes);
     }
-    for (size_t at = 0; at < run->headcount; at++)
-        free(run->everyone[at].words.bytes);
-    table_free(run->seen), table_free(run->cache), table_free(run->siblings);
-    free(run->history.bytes), free(run->output.bytes);
-    arena_free(run->arena);
+    for (size_t at = 0; at < search->everyone_count; at++)
+        free(search->everyone[at].words.bytes);
+    table_free(search->seen);
+    table_free(search->cache);
+    table_free(search->siblings);
+    table_free(search->distinct);
+    free(search->output.bytes);
+    arena_free(search->arena);
 }
 
-Tally *run_tally(Run *run) {
-    return &run->tally;
+Tally *search_tally(Search *search) {
+    return &search->tally;
 }
 
-enum Stop score_batch(Evaluator *evaluator, Batch *batch, uint32_t threads, bool (*poll)(void)) {
-    Arena arena = {0};
-    Crew crew = {0};
-    crew_open(&crew, &arena, threads, poll);
-    if (arena.failed) return STOP_MEMORY;
-    evaluator->score(evaluator, batch, &crew.team);
-    crew_close(&crew);
-    arena_free(arena);
-    return crew_state(&crew);
+Limits *search_limits(Search *search) {
+    return &search->limits;
 }

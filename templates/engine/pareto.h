@@ -1,6 +1,7 @@
 /* Multi-objective ranking: non-dominated sorting, NSGA-II and SPEA2. Every objective is minimised. */
 #pragma once
-#include "engine/run.h"
+#include <math.h>
+#include "engine/memory.h"
 
 typedef struct {
     const double *values;
@@ -29,68 +30,69 @@ static int compare_ranked(const void *first, const void *second) {
     return a->value != b->value ? (a->value > b->value ? 1 : -1) : (a->index > b->index) - (a->index < b->index);
 }
 
-/* Points in lexicographic order, with equal ones gathered at one site. Only an earlier site can dominate a later. */
+/* Points in lexicographic order, with equal ones gathered in one group. Only an earlier group can dominate a later. */
 typedef struct {
     Arena arena;
     Point *points;
-    uint32_t *starts; /* site s has points [starts[s], starts[s + 1]) */
-    double *values;   /* one row for each site */
+    uint32_t *starts; /* group s has points [starts[s], starts[s + 1]) */
+    double *values;   /* one row for each group */
     uint32_t count, dimensions;
-} Sites;
+} PointGroups;
 
-static Sites gather_sites(const double *values, uint32_t count, uint32_t dimensions) {
-    Sites sites = {.dimensions = dimensions};
-    ARENA_ARRAY(&sites.arena, sites.points, count);
-    ARENA_ARRAY(&sites.arena, sites.starts, count + 1);
-    ARENA_ARRAY(&sites.arena, sites.values, (size_t)count * dimensions);
-    if (sites.arena.failed) return sites;
+static PointGroups group_points(const double *values, uint32_t count, uint32_t dimensions) {
+    PointGroups groups = {.dimensions = dimensions};
+    ARENA_ARRAY(&groups.arena, groups.points, count);
+    ARENA_ARRAY(&groups.arena, groups.starts, count + 1);
+    ARENA_ARRAY(&groups.arena, groups.values, (size_t)count * dimensions);
+    if (groups.arena.failed) return groups;
     for (uint32_t at = 0; at < count; at++)
-        sites.points[at] = (Point){values + (size_t)at * dimensions, dimensions, at};
-    qsort(sites.points, count, sizeof(Point), compare_points);
+        groups.points[at] = (Point){values + (size_t)at * dimensions, dimensions, at};
+    qsort(groups.points, count, sizeof(Point), compare_points);
     for (uint32_t at = 0; at < count; at++) {
-        if (at && !compare_values(&sites.points[at - 1], &sites.points[at])) continue;
-        memcpy(sites.values + (size_t)sites.count * dimensions, sites.points[at].values, dimensions * sizeof(double));
-        sites.starts[sites.count++] = at;
+        if (at && !compare_values(&groups.points[at - 1], &groups.points[at])) continue;
+        memcpy(groups.values + (size_t)groups.count * dimensions, groups.points[at].values,
+               dimensions * sizeof(double));
+        groups.starts[groups.count++] = at;
     }
-    sites.starts[sites.count] = count;
-    return sites;
+    groups.starts[groups.count] = count;
+    return groups;
 }
 
-static inline uint32_t crowd_at(const Sites *sites, uint32_t site) {
-    return sites->starts[site + 1] - sites->starts[site];
+static inline uint32_t group_size(const PointGroups *groups, uint32_t group) {
+    return groups->starts[group + 1] - groups->starts[group];
 }
 
-static inline bool dominates(const Sites *sites, uint32_t earlier, uint32_t later) {
-    const double *a = sites->values + (size_t)earlier * sites->dimensions,
-                 *b = sites->values + (size_t)later * sites->dimensions;
+static inline bool dominates(const PointGroups *groups, uint32_t earlier, uint32_t later) {
+    const double *a = groups->values + (size_t)earlier * groups->dimensions;
+    const double *b = groups->values + (size_t)later * groups->dimensions;
     bool no_worse = true;
-    for (uint32_t axis = 1; axis < sites->dimensions; axis++)
+    for (uint32_t axis = 1; axis < groups->dimensions; axis++)
         no_worse &= a[axis] <= b[axis];
     return no_worse;
 }
 
-/* Each site joins the first front with no member that dominates it, found by bisection. With two objectives only
+/* Each group joins the first front with no member that dominates it, found by bisection. With two objectives only
  * a front's newest member can dominate. */
-static void rank_sites(Sites *sites, uint32_t *ranks) {
+static void rank_groups(PointGroups *groups, uint32_t *ranks) {
     uint32_t *newest, *before, fronts = 0;
-    ARENA_ARRAY(&sites->arena, newest, sites->count);
-    ARENA_ARRAY(&sites->arena, before, sites->count);
-    for (uint32_t site = 0; site < sites->count && !sites->arena.failed; site++) {
+    ARENA_ARRAY(&groups->arena, newest, groups->count);
+    ARENA_ARRAY(&groups->arena, before, groups->count);
+    for (uint32_t group = 0; group < groups->count && !groups->arena.failed; group++) {
         uint32_t low = 0, high = fronts;
         while (low < high) {
             uint32_t middle = (low + high) / 2, member = newest[middle];
-            while (!dominates(sites, member, site) && sites->dimensions > 2 && before[member] != member)
+            while (!dominates(groups, member, group) && groups->dimensions > 2 && before[member] != member)
                 member = before[member];
-            if (dominates(sites, member, site))
+            if (dominates(groups, member, group))
                 low = middle + 1;
             else
                 high = middle;
         }
-        before[site] = low == fronts ? site : newest[low];
+        before[group] = low == fronts ? group : newest[low];
         fronts += low == fronts;
-        newest[low] = site;
-        for (uint32_t at = sites->starts[site]; at < sites->starts[site + 1]; at++)
-            ranks[sites->points[at].index] = low;
+        newest[low] = group;
+        for (uint32_t at = groups->starts[group]; at < groups->starts[group + 1]; at++)
+            ranks[groups->points[at].index] = low;
     }
 }
 
@@ -107,19 +109,23 @@ static void measure_crowding(const double *values, uint32_t dimensions, Ranked *
     }
 }
 
-/* The merit is the front's number plus 1 / (2 + crowding distance). */
-static void merit_by_nsga2(Sites *sites, const double *values, uint32_t count, Ranked *ranking, double *merits) {
+/* The selection cost is the front's number plus 1 / (2 + crowding distance). */
+static void cost_by_nsga2(PointGroups *groups, const double *values, uint32_t count, Ranked *ranking, double *costs) {
     uint32_t *ranks;
-    if (!ARENA_ARRAY(&sites->arena, ranks, count)) return;
-    rank_sites(sites, ranks);
-    for (uint32_t at = 0; at < count; at++)
-        ranking[at] = (Ranked){ranks[at], at}, merits[at] = 0;
+    if (!ARENA_ARRAY(&groups->arena, ranks, count)) return;
+    rank_groups(groups, ranks);
+    for (uint32_t at = 0; at < count; at++) {
+        ranking[at] = (Ranked){ranks[at], at};
+        costs[at] = 0;
+    }
     qsort(ranking, count, sizeof(Ranked), compare_ranked);
     for (uint32_t begin = 0, end = 0; begin < count; begin = end) {
         while (end < count && ranks[ranking[end].index] == ranks[ranking[begin].index])
             end++;
-        measure_crowding(values, sites->dimensions, ranking + begin, end - begin, merits);
+        measure_crowding(values, groups->dimensions, ranking + begin, end - begin, costs);
     }
-    for (uint32_t at = 0; at < count; at++)
-        ranking[at] = (Ranked){merits[at] = ranks[at] + 1 / (2 + merits[at]), at};
+    for (uint32_t at = 0; at < count; at++) {
+        costs[at] = ranks[at] + 1 / (2 + costs[at]);
+        ranking[at] = (Ranked){costs[at], at};
+    }
 }

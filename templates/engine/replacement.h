@@ -1,143 +1,137 @@
-/* Who is in the next population. The children stand straight after the members. */
+/* Who is in the next population: each way to decide, and a table of them. */
 #pragma once
-#include "engine/selection.h"
-#include "engine/spea2.h"
+#include "engine/breeding.h"
+#include "engine/multi_objective.h"
 
-/* The children take every place but those of the best members. */
-static void keep_elites(Run *run) {
-    uint32_t count = run->member_count, elites = count - run->plan.offspring;
+/* Fills the ranking with the elites and then the others, each in the order of their places. */
+static void list_elites_first(Search *search) {
+    uint32_t count = search->member_count, elites = count - search->config.offspring, tied = elites;
     for (uint32_t at = 0; at < count; at++)
-        run->merits[at] = run->members[at].merit;
-    double last = elites ? value_at_rank(run->merits, count, elites - 1) : NAN;
+        search->costs[at] = search->members[at].selection_cost;
+    double last = elites ? value_at_rank(search->costs, count, elites - 1) : NAN;
     for (uint32_t at = 0; at < count; at++)
-        elites -= run->members[at].merit < last; /* which leaves the places for ties */
-    Individual *child = run->children;
-    for (Individual *member = run->members; member < run->members + count; member++) {
-        if (member->merit == last && elites)
-            elites--;
-        else if (!(member->merit < last))
-            swap_individuals(member, child++);
+        tied -= search->members[at].selection_cost < last; /* which leaves the places for ties */
+    uint32_t *elite = search->ranking, *other = search->ranking + elites;
+    for (uint32_t at = 0; at < count; at++) {
+        double cost = search->members[at].selection_cost;
+        if (cost == last && tied) {
+            tied--;
+            *elite++ = at;
+        } else if (cost < last) {
+            *elite++ = at;
+        } else {
+            *other++ = at;
+        }
     }
 }
 
+/* The children take every place but those of the best members. */
+static void keep_elites(Search *search, uint32_t children) {
+    uint32_t elites = search->member_count - children;
+    list_elites_first(search);
+    for (uint32_t at = 0; at < children; at++)
+        swap_individuals(&search->members[search->ranking[elites + at]], &search->children[at]);
+}
+
 /* Under PLUS and STEADY the members form a heap with the worst on top. */
-static void sink(Run *run, size_t at) {
-    Individual *heap = run->members, moving = heap[at];
-    for (size_t below; (below = 2 * at + 1) < run->member_count; at = below) {
-        below += below + 1 < run->member_count && heap[below + 1].merit > heap[below].merit;
-        if (heap[below].merit < moving.merit) break;
+static void sift_down(Search *search, size_t at) {
+    Individual *heap = search->members, moving = heap[at];
+    for (size_t below = 2 * at + 1; below < search->member_count; below = 2 * at + 1) {
+        below += below + 1 < search->member_count && heap[below + 1].selection_cost > heap[below].selection_cost;
+        if (heap[below].selection_cost < moving.selection_cost) break;
         heap[at] = heap[below];
+        at = below;
     }
     heap[at] = moving;
 }
 
-static void replace_worst(Run *run, uint32_t children) {
-    for (uint32_t at = 0; at < children; at++)
-        if (run->children[at].merit <= run->members[0].merit) {
-            widen_range(run, run->children[at].merit);
-            swap_individuals(&run->members[0], &run->children[at]);
-            sink(run, 0);
-            if (isfinite(run->members[0].merit)) run->highest = run->members[0].merit;
-        }
+static void make_heap(Search *search) {
+    for (uint32_t at = search->member_count / 2; at--;)
+        sift_down(search, at);
 }
+
+static void replace_worst(Search *search, uint32_t children) {
+    Individual *worst = search->members;
+    for (Individual *child = search->children; child < search->children + children; child++) {
+        if (!(child->selection_cost <= worst->selection_cost)) continue;
+        widen_range(search, child->selection_cost);
+        swap_individuals(worst, child);
+        sift_down(search, 0);
+        if (isfinite(worst->selection_cost)) search->highest = worst->selection_cost;
+    }
+}
+
+/* A larger child with its mother's score wins one time in so many, which lets a lineage drift across a plateau. */
+enum { DRIFT_ODDS = 4 };
 
 /* A child that scores just as its mother does is most likely the same program in other words. It competes with her
- * alone, so that such copies cannot fill the population. It wins if it is no larger, and otherwise one time in four,
- * which lets a lineage drift across a plateau. */
-static void replace_mothers(Run *run, uint32_t children) {
-    for (Individual *child = run->children; child < run->children + children; child++) {
-        Individual *mother = &run->members[child->mother];
-        if (child->merit != mother->merit || child->merit == INFINITY) continue;
-        if (child->scores[SIZE] <= mother->scores[SIZE] || child->key % 4 == 0) swap_individuals(child, mother);
-        child->merit = NAN;
+ * alone, so that such copies cannot fill the population. */
+static void replace_mothers_or_worst(Search *search, uint32_t children) {
+    for (Individual *child = search->children; child < search->children + children; child++) {
+        Individual *mother = &search->members[child->mother];
+        if (child->selection_cost != mother->selection_cost || child->selection_cost == INFINITY) continue;
+        if (child->scores[SIZE] <= mother->scores[SIZE] || child->key % DRIFT_ODDS == 0)
+            swap_individuals(child, mother);
+        child->selection_cost = NAN; /* which enters nowhere else */
     }
+    replace_worst(search, children);
 }
 
-bool pareto_ranks(const double *points, uint32_t count, uint32_t dimensions, uint32_t *ranks) {
-    Sites sites = gather_sites(points, count, dimensions);
-    rank_sites(&sites, ranks);
-    arena_free(sites.arena);
-    return !sites.arena.failed;
+static void replace_if_better(Search *search, uint32_t children) {
+    Individual *climber = search->members;
+    for (Individual *child = search->children; child < search->children + children; child++)
+        if (child->selection_cost < climber->selection_cost || climber->selection_cost == INFINITY)
+            swap_individuals(climber, child);
 }
 
-bool pareto_order(enum Search search, const double *points, uint32_t count, uint32_t dimensions, uint32_t keep,
-                  uint32_t *order, double *merits) {
-    Sites sites = gather_sites(points, count, dimensions);
-    Ranked *ranking = arena_take(&sites.arena, count, sizeof(Ranked));
-    if (!sites.arena.failed) {
-        if (search == NSGA2)
-            merit_by_nsga2(&sites, points, count, ranking, merits);
-        else
-            merit_by_spea2(&sites, count, keep, ranking, merits);
-        qsort(ranking, count, sizeof(Ranked), compare_ranked);
-        for (uint32_t at = 0; at < count; at++)
-            order[at] = ranking[at].index;
-    }
-    arena_free(sites.arena);
-    return !sites.arena.failed;
+static void keep_only_best(Search *search) {
+    for (uint32_t at = 1; at < search->member_count; at++)
+        if (search->members[at].selection_cost < search->members[0].selection_cost)
+            swap_individuals(&search->members[0], &search->members[at]);
+    search->member_count = 1;
 }
 
-/* Keeps the best of the members and the `children` together. */
-static void keep_pareto_best(Run *run, uint32_t children) {
-    uint32_t count = run->member_count + children, dimensions = run->plan.objectives ? run->plan.objectives : 2, *order;
-    Arena arena = {0};
-    double *points, *merits;
-    Individual *before;
-    ARENA_ARRAY(&arena, points, (size_t)count * dimensions);
-    ARENA_ARRAY(&arena, merits, count);
-    ARENA_ARRAY(&arena, order, count);
-    ARENA_ARRAY(&arena, before, count);
-    for (uint32_t at = 0; at < count && !arena.failed; at++) {
-        before[at] = run->members[at];
-        const double *values = before[at].scores + (run->plan.objectives ? EXTRAS : FITNESS);
-        /* A program that failed must not survive for being small. */
-        for (uint32_t axis = 0; axis < dimensions; axis++)
-            points[(size_t)at * dimensions + axis] = before[at].scores[FITNESS] == INFINITY ? INFINITY : values[axis];
-    }
-    if (allocated(run,
-                  !arena.failed
-                      && pareto_order(run->plan.search, points, count, dimensions, run->member_count, order, merits)))
-        for (uint32_t at = 0; at < count; at++) {
-            run->members[at] = before[order[at]];
-            run->members[at].merit = merits[order[at]];
-        }
-    arena_free(arena);
+static void leave_to_caller(Search *search, uint32_t children) {
+    search->child_count = children;
 }
 
-static void admit_children(Run *run, uint32_t children) {
-    switch (run->plan.search) {
-    case GENERATIONAL:
-        keep_elites(run);
-        break;
-    case PLUS:
-        replace_mothers(run, children), replace_worst(run, children);
-        break;
-    case STEADY:
-        replace_worst(run, children);
-        break;
-    case HILL:
-        if (run->children->merit < run->members->merit || run->members->merit == INFINITY)
-            swap_individuals(run->members, run->children);
-        break;
-    case NSGA2:
-    case SPEA2:
-        keep_pareto_best(run, children);
-        break;
-    }
+typedef struct {
+    Task breed;
+    void (*admit)(Search *search, uint32_t children);
+    void (*arrange)(Search *search); /* if any: puts members that came by another way in the order that `admit` needs */
+    bool one_at_a_time;              /* a round has a single child */
+    bool discards_worse;             /* a child that is worse than the first member is of no use, whatever its scores */
+} ReplacementRules;
+
+static const ReplacementRules REPLACEMENTS[] = {
+    [GENERATIONAL] = {breed_children, keep_elites, NULL, false, false},
+    [PLUS] = {breed_children, replace_mothers_or_worst, make_heap, false, true},
+    [STEADY] = {breed_children, replace_worst, make_heap, true, true},
+    [HILL] = {step_from_member, replace_if_better, keep_only_best, true, true},
+    [NSGA2] = {breed_children, keep_pareto_best, rank_members, false, false},
+    [SPEA2] = {breed_children, keep_pareto_best, rank_members, false, false},
+    [BY_CALLER] = {breed_children, leave_to_caller, NULL, false, false},
+};
+
+static void arrange_members(Search *search) {
+    const ReplacementRules *rules = &REPLACEMENTS[search->config.replacement];
+    if (rules->arrange) rules->arrange(search);
 }
 
-static void admit_founders(Run *run, uint32_t count) {
-    for (uint32_t at = 0; at < count; at++)
-        swap_individuals(&run->members[at], &run->children[at]);
-    run->member_count = count;
-    run->seeded = 0;
-    if (run->plan.search == PLUS || run->plan.search == STEADY)
-        for (uint32_t at = count / 2; at--;)
-            sink(run, at);
-    if (run->plan.search == NSGA2 || run->plan.search == SPEA2) keep_pareto_best(run, 0);
-    if (run->plan.search == HILL) { /* the climber is the best of the seeds */
-        for (uint32_t at = 1; at < count; at++)
-            if (run->members[at].merit < run->members[0].merit) swap_individuals(&run->members[0], &run->members[at]);
-        run->member_count = 1;
+static void replace_all(Search *search, uint32_t children) {
+    for (uint32_t at = 0; at < children; at++)
+        swap_individuals(&search->members[at], &search->children[at]);
+    search->member_count = children;
+    arrange_members(search);
+}
+
+void search_admit(Search *search, const int64_t *places) {
+    for (uint32_t at = 0; at < search->child_count; at++) {
+        if (places[at] < 0) continue;
+        swap_individuals(&search->members[places[at]], &search->children[at]);
+        if (places[at] >= search->member_count) search->member_count = (uint32_t)places[at] + 1;
     }
+    search->child_count = 0;
+    if (REPLACEMENTS[search->config.replacement].discards_worse) forget_cut_scores(search);
+    arrange_members(search);
 }

@@ -1,136 +1,157 @@
-/* Scoring a brood: each distinct new phenotype goes to the evaluator once. */
+/* One round: a batch of children is made, and each distinct new phenotype goes to the evaluator once. */
 #pragma once
 #include "engine/breeding.h"
-#include "engine/front.h"
+#include "engine/downsampling.h"
 
 static const uint64_t NO_ROW = UINT64_MAX;
+enum { PREFETCH_DISTANCE = 8, MOST_SLOTS_FOR_A_CHILD = 16 };
 
-static void begin_brood(Run *run, uint32_t count) {
+typedef struct {
+    Task make;
+    Individual *children;
+    uint32_t count;
+    uint32_t given;  /* so many at the start came from outside, and are never varied */
+    uint32_t elites; /* so many at the end are only scored again */
+    double cutoff;
+} Round;
+
+static void begin_round(Search *search, uint32_t count) {
     /* The first population's table would be slow to clear for each single child. */
-    if (run->siblings.slots > 16 * (size_t)count) table_free(run->siblings), run->siblings = table_of(1);
-    table_clear(&run->siblings);
-    for (uint32_t worker = 0; worker < run->plan.threads; worker++)
-        run->workers[worker].texts_used = 0;
+    if (search->siblings.slots > MOST_SLOTS_FOR_A_CHILD * (size_t)count) {
+        table_free(search->siblings);
+        search->siblings = table_of(1);
+    }
+    table_clear(&search->siblings);
+    for (uint32_t worker = 0; worker < search->pool->team.size; worker++)
+        search->workers[worker].texts_used = 0;
+    search->batch.count = search->checks.count = 0;
 }
 
-/* Gives each child that wants scores a row in the batch, and returns the number of rows. */
-static uint32_t gather_batch(Run *run, Individual *brood, uint32_t count, uint32_t first_to_vary) {
+static inline bool repeats_sibling(const Search *search, const Round *round, uint32_t slot) {
+    uint64_t key = round->children[slot].key;
+    bool may_vary = search->config.retries && slot >= round->given && slot < round->count - round->elites;
+    return may_vary && key && table_find(&search->siblings, key) && !table_find(&search->seen, key);
+}
+
+/* Gives each child that wants scores a row in the batch. */
+static void gather_batch(Search *search, const Round *round) {
     uint32_t rows = 0;
-    if (!allocated(run, table_reserve(&run->siblings, count))) return 0;
-    for (uint32_t slot = 0; slot < count; slot++) {
-        Request *request = &run->requests[slot];
-        uint64_t key = brood[slot].key;
-        if (run->plan.retries && slot >= first_to_vary && key && table_find(&run->siblings, key)
-            && !table_find(&run->seen, key)) {
-            vary_twin(run, brood, slot);
-            if (crew_stopped(&run->crew.team, 0)) return 0;
-            key = brood[slot].key;
+    if (!allocated(search, table_reserve(&search->siblings, round->count))) return;
+    for (uint32_t slot = 0; slot < round->count; slot++) {
+        if (repeats_sibling(search, round, slot)) {
+            mutate_repeated_sibling(search, round->children, slot);
+            if (pool_stopped(&search->pool->team, 0)) return;
         }
-        if (!key || !(request->wanted || run->plan.retries)) continue;
-        size_t before = run->siblings.count;
-        uint64_t *row = table_insert(&run->siblings, key);
-        if (run->siblings.count > before || !run->plan.cache) *row = NO_ROW;
+        Request *request = &search->requests[slot];
+        uint64_t key = round->children[slot].key;
+        if (!key || !(request->wanted || search->config.retries)) continue;
+        size_t before = search->siblings.count;
+        uint64_t *row = table_insert(&search->siblings, key);
+        if (search->siblings.count > before || !search->config.cache) *row = NO_ROW;
         if (request->wanted && *row == NO_ROW) *row = rows++;
         request->row = (uint32_t)*row;
     }
-    for (uint32_t slot = 0; slot < count; slot++) { /* only now have the workers' texts stopped moving */
-        const Request *request = &run->requests[slot];
-        if (request->wanted)
-            run->texts[request->row] =
-                (Text){(char *)run->workers[request->worker].texts.bytes + request->offset, request->length};
+    for (uint32_t slot = 0; slot < round->count; slot++) { /* only now have the workers' texts stopped moving */
+        const Request *request = &search->requests[slot];
+        if (!request->wanted) continue;
+        const char *texts = search->workers[request->worker].texts.bytes;
+        search->batch.texts[request->row] = (Text){texts + request->offset, request->length};
     }
-    return rows;
-}
-
-static void evaluate_rows(Run *run, uint32_t begin, uint32_t end, double cutoff) {
-    double *scores = run->batch_scores + (size_t)begin * run->width;
-    Batch batch = {end - begin, run->texts + begin, scores, run->outcomes + begin, cutoff, NULL, 0};
-    run->evaluator->score(run->evaluator, &batch, &run->crew.team);
-    for (size_t at = 0; at < batch.count * run->width; at++)
-        scores[at] = isnan(scores[at]) ? INFINITY : scores[at];
-}
-
-static void evaluate_batch(Run *run, uint32_t rows, uint32_t allowed, double cutoff) {
-    for (size_t at = 0; at < (size_t)rows * run->width; at++)
-        run->batch_scores[at] = INFINITY;
-    memset(run->outcomes, UNSCORED, rows);
-    /* Under a time limit the first programs go in small batches, so that even the shortest limit has an answer. */
-    double deadline = run->crew.deadline;
-    bool cautious = deadline < INFINITY && !run->front_count;
-    for (uint32_t begin = 0, end; begin < allowed && running(run); begin = end) {
-        end = cautious && begin <= (allowed - 1) / 8 ? 8 * begin + 1 : allowed;
-        run->crew.deadline = cautious && begin == 0 ? INFINITY : deadline;
-        evaluate_rows(run, begin, end, cutoff);
-    }
-    run->crew.deadline = deadline;
+    search->batch.count = rows;
 }
 
 /* A stopped round leaves the state as it was, so that a resumed run can repeat it. Its best is only reported. */
-static void note_unfinished(Run *run, Individual *brood, uint32_t count, uint32_t rows) {
-    run->tally.unfinished_individuals = count;
-    for (uint32_t row = 0; row < rows; row++)
-        run->tally.unfinished_evaluations += run->outcomes[row] != UNSCORED;
-    for (uint32_t slot = 0; slot < count && rows; slot++) {
-        const Request *request = &run->requests[slot];
-        if (!request->wanted || run->outcomes[request->row] == UNSCORED) continue;
-        memcpy(brood[slot].scores, run->batch_scores + (size_t)request->row * run->width, run->width * sizeof(double));
-        if (!run->unfinished_count || brood[slot].scores[FITNESS] < run->unfinished->scores[FITNESS])
-            copy_individual(run, run->unfinished, &brood[slot]);
-        run->unfinished_count = 1;
+static void note_unfinished(Search *search, const Round *round, bool sampled) {
+    const Rows *batch = &search->batch, *checks = &search->checks;
+    search->tally.unfinished_individuals = round->count - round->elites;
+    search->tally.unfinished_evaluations += batch->count - count_outcomes(batch, UNSCORED);
+    search->tally.unfinished_evaluations += checks->count - count_outcomes(checks, UNSCORED);
+    for (uint32_t slot = 0; slot < round->count && !sampled; slot++) {
+        const Request *request = &search->requests[slot];
+        Individual *child = &round->children[slot];
+        if (!request->wanted || batch->outcomes[request->row] == UNSCORED) continue;
+        copy_scores(search, child->scores, row_of(search, batch, request->row));
+        if (!search->unfinished_count || child->scores[FITNESS] < search->unfinished->scores[FITNESS])
+            copy_individual(search, search->unfinished, child);
+        search->unfinished_count = 1;
     }
-    if (run->unfinished_count && run->tally.torn)
-        offer_to_front(run, run->unfinished); /* that round may not come again */
+    /* In the midst of a generation, that round may not come again. */
+    if (search->unfinished_count && search->tally.generation_incomplete) offer_to_front(search, search->unfinished);
 }
 
 /* A table that would pass its limit starts again, empty. */
-static bool make_room(Run *run, Table *table, size_t limit, size_t more) {
+static bool make_room(Search *search, Table *table, size_t limit, size_t more) {
     if (table->count + more > limit) table_clear(table);
-    return allocated(run, table_reserve(table, more < limit ? more : limit));
+    return allocated(search, table_reserve(table, more < limit ? more : limit));
 }
 
-static void record_scores(Run *run, Individual *brood, uint32_t count, uint32_t rows) {
-    Tally *tally = &run->tally;
-    if (!make_room(run, &run->cache, run->plan.cache, rows)) return;
-    if (run->plan.retries && !make_room(run, &run->seen, run->plan.memory, count)) return;
-    for (uint32_t slot = 0; slot < count; slot++) {
-        Individual *child = &brood[slot];
-        bool wanted = run->requests[slot].wanted;
-        if (slot + 8 < count) table_prefetch(&run->cache, brood[slot + 8].key);
-        if (wanted)
-            memcpy(child->scores, run->batch_scores + (size_t)run->requests[slot].row * run->width,
-                   run->width * sizeof(double));
-        note_scores(run, child);
-        if (wanted) offer_to_front(run, child);
-        if (wanted && run->cache.count < run->plan.cache)
-            memcpy(table_insert(&run->cache, child->key), child->scores, run->width * sizeof(double));
-        if (child->key && run->plan.retries && run->seen.count < run->plan.memory) table_insert(&run->seen, child->key);
-        tally->invalid += !child->key;
+static void keep_first_malformed(Search *search, const Round *round) {
+    for (uint32_t slot = 0; slot < round->count && !search->malformed_count; slot++) {
+        const Request *request = &search->requests[slot];
+        if (!request->wanted || search->batch.outcomes[request->row] != MALFORMED) continue;
+        copy_individual(search, search->first_malformed, &round->children[slot]);
+        search->malformed_count = 1;
     }
-    for (uint32_t row = 0; row < rows; row++) {
-        tally->malformed += run->outcomes[row] == MALFORMED;
-        tally->timed_out += run->outcomes[row] == TIMED_OUT;
-        tally->crashed += run->outcomes[row] == CRASHED;
-    }
-    tally->rounds++, tally->individuals += count, tally->evaluations += rows;
-    if (rows) tally->last_new = tally->generations;
-    run->tally.torn = true;
 }
 
-/* One round: `make` fills the brood, which is then scored. False if the run was stopped. */
-static bool raise_brood(Run *run, Task make, Individual *brood, uint32_t count, double cutoff) {
-    double deadline = run->crew.deadline;
-    if (!run->front_count && !run->tally.rounds) run->crew.deadline = INFINITY;
-    begin_brood(run, count);
-    crew_share(&run->crew.team, count, 1, make, run);
-    uint32_t rows = running(run) ? gather_batch(run, brood, count, make == create_children ? run->seeded : 0) : 0;
-    run->crew.deadline = deadline;
-    if (!running(run)) return false;
-    uint64_t allowed = run->most_evaluations - run->tally.evaluations;
-    evaluate_batch(run, rows, rows < allowed ? rows : (uint32_t)allowed, cutoff);
-    if (rows > allowed) crew_stop(&run->crew.team, STOP_EVALUATIONS);
-    if (running(run))
-        record_scores(run, brood, count, rows);
+static void count_round(Search *search, const Round *round) {
+    Tally *tally = &search->tally;
+    tally->malformed += count_outcomes(&search->batch, MALFORMED);
+    tally->timed_out += count_outcomes(&search->batch, TIMED_OUT);
+    tally->crashed += count_outcomes(&search->batch, CRASHED);
+    tally->rounds++;
+    tally->individuals += round->count - round->elites;
+    tally->evaluations += search->batch.count + search->checks.count;
+    tally->generation_incomplete = true;
+}
+
+static void record_scores(Search *search, const Round *round, bool sampled) {
+    const SearchConfig *config = &search->config;
+    uint32_t cache = config->sample_size && config->evaluator_samples ? 0 : config->cache;
+    if (!make_room(search, &search->cache, cache, search->batch.count)) return;
+    if (config->retries && !make_room(search, &search->seen, config->memory, round->count)) return;
+    for (uint32_t slot = 0; slot < round->count; slot++) {
+        Individual *child = &round->children[slot];
+        const Request *request = &search->requests[slot];
+        if (slot + PREFETCH_DISTANCE < round->count) table_prefetch(&search->cache, child[PREFETCH_DISTANCE].key);
+        if (request->wanted) {
+            copy_scores(search, child->scores, row_of(search, &search->batch, request->row));
+            if (!sampled) offer_to_front(search, child);
+            if (search->cache.count < cache)
+                copy_scores(search, table_insert(&search->cache, child->key), child->scores);
+        }
+        double error = config->sample_size ? gather_sampled_errors(search, child->scores) : child->scores[FITNESS];
+        set_selection_cost(search, child, error);
+        if (child->key && config->retries && search->seen.count < config->memory)
+            table_insert(&search->seen, child->key);
+        search->tally.invalid += !child->key;
+    }
+    offer_checked_to_front(search, round->children);
+    count_round(search, round);
+    if (search->tally.malformed) keep_first_malformed(search, round);
+}
+
+/* False if the search was stopped. */
+static bool breed_and_evaluate(Search *search, Round round) {
+    double deadline = search->pool->deadline;
+    if (!search->front_count && !search->tally.rounds) search->pool->deadline = INFINITY;
+    begin_round(search, round.count);
+    share(search, round.count, round.make);
+    if (running(search)) gather_batch(search, &round);
+    search->pool->deadline = deadline;
+    if (!running(search)) return false;
+
+    bool sampled = runs_sample_only(search);
+    Batch terms = {.cutoff = round.cutoff};
+    if (sampled) {
+        terms.cases = search->sample;
+        terms.case_count = search->config.sample_size;
+    }
+    evaluate_rows(search, &search->batch, terms, 0);
+    if (sampled && running(search)) check_best_children(search, round.count - round.elites);
+    if (running(search))
+        record_scores(search, &round, sampled);
     else
-        note_unfinished(run, brood, count, rows);
-    return running(run);
+        note_unfinished(search, &round, sampled);
+    return running(search);
 }

@@ -16,7 +16,8 @@ static inline Table table_of(size_t words) {
 }
 
 static inline void table_free(Table table) {
-    free(table.entries), free(table.rows.bytes);
+    free(table.entries);
+    free(table.rows.bytes);
 }
 
 static inline uint64_t *words_at(const Table *table, uint64_t *entry) {

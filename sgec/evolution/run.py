@@ -1,0 +1,259 @@
+"""The searches of one problem, bred in turn under one budget, with one history and one conclusion."""
+
+import math
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sgec.codegen.engine import ThreadPool, take_census
+from sgec.domains.base import Conclusion, Front, Solution
+from sgec.evolution.fronts import front_of
+from sgec.evolution.history import History
+from sgec.evolution.islands import is_migration_due, migrate
+from sgec.evolution.schedule import turns_for
+from sgec.evolution.search import Search
+from sgec.evolution.setup import Setup, build_and_load, open_searches
+from sgec.signals import signals_held
+
+# With no limit on generations, this many without a new phenotype end a run: the language has been used up.
+EXHAUSTED_AFTER = 200
+
+
+@dataclass(frozen=True)
+class Budget:
+    generations: float = math.inf
+    seconds: float = math.inf
+    evaluations: float = math.inf
+
+
+@dataclass
+class _Marks:
+    """How far a run has come, beyond what its searches and its history say."""
+
+    begun: int = 0  # generations; one more than the history has while one is under way
+    next_conclusion: int = 0  # after a goal that the conclusion did not bear out, the generation of the next try
+    seconds: float = 0.0  # of search, before this process took the run up
+
+
+class Run:
+    """Every step leaves a state that a checkpoint can hold, unless a search says that its generation is incomplete."""
+
+    def __init__(self, setup: Setup, budget: Budget) -> None:
+        self.setup, self.budget, self.grammar = setup, budget, setup.module.grammar
+        self.history, self.marks = History(), _Marks()
+        self.conclusion: Conclusion | None = None
+        self._confirmed = math.nan
+        self.problem, problems = build_and_load(setup)
+        self._started, self._ended = time.monotonic(), 0.0
+        with ExitStack() as stack:
+            self.pool = stack.enter_context(closing(ThreadPool(setup.settings["threads"])))
+            # For each plan, its search or that search's islands.
+            self.lines = open_searches(setup, problems, self.pool, stack)
+            self.has_test = self.problem.test_fitness(self.grammar, []) is not None
+            self.close = stack.pop_all().close
+        planned = zip(setup.plans, self.lines, strict=True)
+        self.turns = [turns_for(search, plan.schedule) for plan, line in planned for search in line]
+        self.searches = [turns.search for turns in self.turns]
+        self._steady = [turns.search for turns in self.turns if not turns.schedule.every]
+        # The run's best is among the searches whose scores are the problem's own.
+        self._comparable = [search for search in self.searches if search.problem is self.problem] or self.lines[0]
+        self.sign = -1 if self.problem.maximise else 1
+        self.goal = -math.inf if self.problem.goal is None else self.sign * self.problem.goal
+
+    @property
+    def seconds(self) -> float:
+        """Of search, from the opening of the evaluator."""
+        return self.marks.seconds + ((self._ended or time.monotonic()) - self._started)
+
+    @property
+    def seconds_with_conclusion(self) -> float:
+        return self.marks.seconds + (time.monotonic() - self._started)
+
+    @property
+    def best(self) -> float:
+        return min([search.tally.best for search in self._comparable])
+
+    @property
+    def is_between_steps(self) -> bool:
+        return not any(search.tally.generation_incomplete for search in self.searches)
+
+    def total(self, count: str) -> int:
+        return sum([getattr(search.tally, count) for search in self.searches])
+
+    def leader(self) -> Search:
+        return min(self._comparable, key=lambda search: search.tally.best)
+
+    def population_searches(self) -> list[Search]:
+        """Return the searches whose members a callback sees: the first steady one, and its islands."""
+        return next(line for line in self.lines if line[0] in self._steady)
+
+    def start(self) -> None:
+        self.pool.limit(self.budget.seconds * (1 - self.problem.conclusion_share) - self.seconds)
+        self._set_goals()
+
+    def end(self) -> None:
+        """Stop the clock of the search."""
+        self._ended = self._ended or time.monotonic()
+
+    def why_stop(self) -> str | None:
+        """Return the reason to start no more generations, if there is one."""
+        done = len(self.history)
+        if self.marks.begun > done:
+            return "generations" if done > self.budget.generations else None
+        if self._awaits_conclusion() and self._concludes_solved():
+            return "solved"
+        if verdict := self._review():
+            return verdict
+        if done > self.budget.generations or all(turns.schedule.is_over(turns.search) for turns in self.turns):
+            return "generations"
+        evaluations = self.total("evaluations")
+        if evaluations >= self.budget.evaluations:
+            return "evaluations"
+        may_exhaust = self.budget.generations == math.inf and done > EXHAUSTED_AFTER
+        if may_exhaust and self.history.value("evaluations", done - EXHAUSTED_AFTER - 1) == evaluations:
+            return "exhausted"
+        return None
+
+    def generation(self) -> str | None:
+        """Let each search take its turns. If a limit broke the generation off, return the limit's name."""
+        generation = len(self.history)
+        self.begin(generation)
+        for turns in self.turns:
+            while not self._awaits_conclusion() and turns.is_due(generation):
+                if limit := turns.search.generation(self.budget.evaluations - self.total("evaluations")):
+                    return limit
+        self._record(generation)
+        return None
+
+    def begin(self, generation: int) -> None:
+        if self.marks.begun > generation:
+            return
+        migrating = [islands for islands in self.lines if is_migration_due(islands, generation)]
+        if not migrating:
+            self.marks.begun = generation + 1
+            return
+        with signals_held():
+            for islands in migrating:
+                migrate(islands)
+            self.marks.begun = generation + 1
+
+    def _record(self, generation: int) -> None:
+        best, census = self.best, take_census([search.engine for search in self._steady])
+        to_test = self.has_test and (not generation or best != self.history.value("best", generation - 1))
+        if to_test and (solution := self.leader().best()):
+            self.history.untested[generation] = solution.phenotype
+        self.history.append(self.total("individuals"), self.total("evaluations"), best, self.seconds, census)
+
+    def _awaits_conclusion(self) -> bool:
+        """Whether a program's confirmed score is at the goal, and should end the run if the conclusion agrees."""
+        best = self.best
+        if best > self.goal or self._comparable[0].problem is not self.problem:
+            return False
+        if best != self._confirmed:
+            self.confirm()
+            self._confirmed = best = self.best
+        return best <= self.goal and self._may_conclude()
+
+    def _may_conclude(self) -> bool:
+        return self.setup.settings["stop_when_solved"] and self.marks.begun >= self.marks.next_conclusion
+
+    def confirm(self) -> None:
+        with signals_held():
+            for search in self.searches:
+                if search.problem is self.problem:
+                    search.confirm(self.grammar)
+
+    def _concludes_solved(self) -> bool:
+        """If it does not, the run goes on for as long again before the next try, since a conclusion can be slow."""
+        before = time.monotonic()
+        conclusion = self._conclude(self.budget.seconds - self.seconds)
+        if conclusion and conclusion.solved:
+            self.conclusion, self._ended = conclusion, before
+            return True
+        self.marks.next_conclusion = 2 * self.marks.begun + 1
+        self._set_goals()
+        return False
+
+    def _set_goals(self) -> None:
+        stops = self.setup.settings["stop_when_solved"] and not self.marks.next_conclusion
+        for search in self.searches:
+            search.engine.limits.goal = search.goal if stops else -math.inf
+
+    def _review(self) -> str | None:
+        """Let the problem steer the search lines, after 1, 2, 4, ... generations or at a line's own goal."""
+        done = len(self.history)
+        if not self.setup.searches or not done:
+            return None
+        variants = [search for search in self.searches if search.problem is not self.problem]
+        at_goal = [search for search in variants if search.tally.population_best <= search.goal]
+        if not at_goal and done.bit_count() > 1:
+            return None
+        verdict = self.problem.review(self.grammar, self.fronts(), self._share_spent())
+        if verdict == "settled" and self.setup.settings["stop_when_solved"]:
+            return "settled"
+        if verdict == "solved" and self._may_conclude() and self._concludes_solved():
+            return "solved"
+        with signals_held():
+            if verdict is not None and not isinstance(verdict, str):
+                factors = [factor for line, factor in zip(self.lines, verdict, strict=True) for _ in line]
+                for turns, factor in zip(self.turns, factors, strict=True):
+                    turns.set_factor(factor, done)
+            for search in at_goal:
+                search.restart()
+        return None
+
+    def _share_spent(self) -> float:
+        budget = self.budget
+        of_time = self.seconds / budget.seconds if budget.seconds else 1
+        of_generations = len(self.history) / (budget.generations + 1)
+        return min(1, max(of_time, of_generations, self.total("evaluations") / budget.evaluations))
+
+    def fronts(self) -> list[Front]:
+        fronts = []
+        for plan, line in zip(self.setup.plans, self.lines, strict=True):
+            solutions = front_of(solution for search in line for solution in search.answers())
+            rule = plan.module.recipe.source.start or self.grammar.start
+            fronts.append(Front(line[0].problem, solutions, rule, plan.variant))
+        if self.setup.guesses:
+            fronts.append(Front(self.problem, [Solution(text, math.inf, 0) for text in self.setup.guesses]))
+        return fronts
+
+    def conclude(self) -> Conclusion | None:
+        """Return the run's answer, or None if no program has been scored."""
+        self.end()
+        if self.conclusion is None:
+            self.confirm()
+            self.conclusion = self._conclude(self.budget.seconds - self.seconds)
+        return self.conclusion
+
+    def _conclude(self, seconds: float) -> Conclusion | None:
+        before = time.monotonic()
+        self.history.test(lambda programs: self.problem.test_fitness(self.grammar, programs))
+        fronts = self.fronts()
+        if not any(front.solutions for front in fronts[: len(self.lines)]):
+            return None
+        conclusion = self.problem.conclude_searches(self.grammar, fronts, max(0, seconds - time.monotonic() + before))
+        if conclusion.solved is None:
+            return replace(conclusion, solved=bool(conclusion.best.fitness <= self.goal))
+        return conclusion
+
+    def state(self, memories: bool = True) -> dict[str, Any]:
+        return {
+            **vars(replace(self.marks, seconds=self.seconds)),
+            "history": self.history.state(),
+            "searches": [{**turns.search.state(memories), "turns": turns.state} for turns in self.turns],
+        }
+
+    def restore(self, state: Mapping[str, Any], finished: bool) -> None:
+        """Take up a stored state. The clock of a run that has `finished` stays where it was."""
+        self.marks = _Marks(state["begun"], state["next_conclusion"], state["seconds"])
+        self.history.restore(state["history"])
+        for turns, stored in zip(self.turns, state["searches"], strict=True):
+            if stored:
+                turns.search.restore(stored, finished)
+                turns.state = stored.get("turns", turns.state)
+        self._started = time.monotonic()
+        if finished:
+            self._ended = self._started
