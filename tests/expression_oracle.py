@@ -118,7 +118,7 @@ def sentences(grammar, count, depth=4, seed=0):
 
 def native(problem, grammar, texts, cases=False, cutoff=math.inf, share=True):
     """Return the evaluator's rows of scores and its outcomes."""
-    with problem.fitter(grammar, problem.open(grammar, 1, cases, share=share)) as fitter:
+    with problem.fitter(grammar, problem.open_native(grammar, 1, cases, share=share)) as fitter:
         batch = Batch(fitter.extension, texts, fitter.evaluator.extras, cutoff)
         assert fitter.extension.lib.expression_score(fitter.evaluator, batch.pointer)
     return batch.scores, batch.outcomes

@@ -121,7 +121,7 @@ def test_no_text_crashes_it():
 
 def signed_values(text, x, dtype):
     """Read a function's values back from the errors per case, with markers for NaN and the infinities."""
-    problem = Regression(x, np.zeros(len(x)), dtype=dtype)
+    problem = Regression(x, np.zeros(len(x)), dtype=dtype, metric="mae")
     finite = f"np.where(abs({text}) < 1e400, {text}, 0)"
     texts = [
         f"maximum({finite}, 0)",
@@ -130,7 +130,6 @@ def signed_values(text, x, dtype):
         f"{text} == -1e400",
         f"{text} != {text}",
     ]
-    problem.metric = "mae"
     above, below, high, low, nan = native(problem, EVERYTHING, texts, cases=True)[0][:, 2:]
     return np.select([high > 0, low > 0, nan > 0], [np.inf, -np.inf, np.nan], above - below)
 

@@ -1,28 +1,42 @@
-"""The native evaluator of expressions: its source, the table as it reads it, and calls into it."""
+"""The source of the native table evaluator, and opening it."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from sgec.codegen.arrays import aligned_array
-from sgec.codegen.build import Source, declarations_in
+from sgec.codegen.build import Extension, Source, declarations_in
+from sgec.codegen.engine import Evaluator
 from sgec.codegen.render import render
-from sgec.expressions.primitives import OPERATORS, Primitive
+from sgec.domains.table.packing import PackedTable, shuffle_for
+from sgec.expressions.kinds import Kind, result_kind
+from sgec.expressions.primitives import BY_NAME, FUNCTIONS, OPERATORS, Primitive
 from sgec.expressions.vocabulary import Functions
 
-_PADDING = 64  # rows
-_MOST_LEVELS = 64
-_BLOCK = 4096  # rows copied at a time
+# Links and derivatives need these, and so does the choice of a formula. Most grammars then share one build.
+_FOR_FITTING = "pow exp log sqrt square abs sign sin cos tanh arcsin arccos lt le gt ge eq ne and if"
+
+
+@lru_cache(maxsize=64)
+def compiled_primitives(used: tuple[Primitive, ...], fitting: bool) -> tuple[Primitive, ...]:
+    """Return the primitives of an evaluator for a grammar that uses these."""
+    names = {primitive.name for primitive in used}
+    names |= {primitive.on_truths for primitive in used if primitive.on_truths}
+    if fitting:
+        names |= {*_FOR_FITTING.split(), *(primitive.inverse for primitive in used if primitive.inverse)}
+    own = [primitive for primitive in used if primitive.name not in BY_NAME]
+    return tuple(primitive for primitive in (*OPERATORS, *FUNCTIONS, *own) if primitive.name in names)
+
+
+def op_numbers(extension: Extension, primitives: tuple[Primitive, ...]) -> dict[Primitive, int]:
+    """Return the number by which the evaluator knows each of its primitives."""
+    functions = [primitive for primitive in primitives if primitive not in OPERATORS]
+    numbers = {primitive: getattr(extension.lib, _op_name(primitive)) for primitive in OPERATORS}
+    return numbers | {primitive: extension.lib.FIRST_FUNCTION + place for place, primitive in enumerate(functions)}
 
 
 @lru_cache(maxsize=64)
 def evaluator_source(
-    primitives: tuple[Primitive, ...],
+    used: tuple[Primitive, ...],
     single: bool,
     classes: bool,
     fitting: bool,
@@ -30,10 +44,13 @@ def evaluator_source(
     functions: Functions,
 ) -> Source:
     """Return the evaluator's source. `code` is the user's C files, which define `functions`."""
+    primitives = compiled_primitives(used, fitting)
     text = render(
         "domains/table/evaluator.c.j2",
         primitives=primitives,
         functions=[primitive for primitive in primitives if primitive not in OPERATORS],
+        ops={primitive.name: _op_name(primitive) for primitive in primitives},
+        kinds=_kinds,
         single=single,
         classes=classes,
         fitting=fitting,
@@ -45,37 +62,37 @@ def evaluator_source(
     return Source("evaluator", text, declarations, tuple(name for name, _ in code[:1]), code)
 
 
-@dataclass(frozen=True)
-class Packed:
-    """A table in the layout of `Setup` in api.h."""
-
-    columns: NDArray[Any]
-    rows: int
-    shuffle: int
-    spread: float
-    levels: dict[int, tuple[NDArray[Any], NDArray[np.uint8]]]  # for the inputs that have few values
+def _op_name(primitive: Primitive) -> str:
+    return f"OP_{primitive.name.upper() if primitive in OPERATORS else primitive.name}"
 
 
-def pack(x: NDArray[Any], targets: Sequence[NDArray[Any]], dtype: str) -> Packed:
-    """Copy a table column by column, with its rows dealt out by the golden ratio and the last one repeated."""
-    rows, inputs = x.shape
-    shuffle = next(step for step in range(round(rows * 0.618), 2 * rows + 1) if math.gcd(step, rows) == 1) % rows
-    stride = (-(-rows // _PADDING) | 1) * _PADDING  # an odd multiple, or columns would crowd the same cache lines
-    columns = aligned_array((inputs + len(targets), stride), dtype)
-    with np.errstate(over="ignore"):
-        for start in range(0, stride, _BLOCK):
-            chosen = np.minimum(np.arange(start, min(start + _BLOCK, stride)), rows - 1) * shuffle % rows
-            columns[:inputs, start : start + _BLOCK] = x[chosen].T
-            columns[inputs:, start : start + _BLOCK] = [target[chosen] for target in targets]
-        spread = float(np.var(targets[0], dtype=np.float64)) * rows
-    return Packed(columns, rows, shuffle, spread, _levels(columns[:inputs], min(_MOST_LEVELS, rows // 8)))
+def _kinds(primitive: Primitive, plain: bool) -> list[str]:
+    kinds = [result_kind(primitive, widest, plain) for widest in Kind]
+    return ["KIND_REFUSED" if kind is None else f"KIND_{kind.name}" for kind in kinds]
 
 
-def _levels(columns: NDArray[Any], most: int) -> dict[int, tuple[NDArray[Any], NDArray[np.uint8]]]:
-    """Find the columns with at most `most` values, told apart by their bits as 0 and -0 must be."""
-    bits, found = columns.view(f"u{columns.itemsize}"), {}
-    first = np.sort(bits[:, : 4 * _MOST_LEVELS])
-    for column in np.flatnonzero((first[:, 1:] != first[:, :-1]).sum(1) < most).tolist():
-        if len(values := np.unique(bits[column])) <= most:
-            found[column] = values.view(columns.dtype), values.searchsorted(bits[column]).astype(np.uint8)
-    return found
+def open_evaluator(extension: Extension, table: PackedTable, words: Any, settings: Mapping[str, Any]) -> Evaluator:
+    """`words` is the lexicon with what it points into, and `settings` has the other fields of `Setup`."""
+    ffi, lib = extension.ffi, extension.lib
+    inputs = table.inputs
+    levels = ffi.new("Levels[]", len(inputs.columns))
+    for column, (values, codes) in inputs.levels.items():
+        levels[column] = len(values), ffi.from_buffer(values), ffi.from_buffer("uint8_t[]", codes)
+    first = ffi.cast("char *", ffi.from_buffer(inputs.columns))
+    columns = [first + column * inputs.columns.strides[0] for column in range(len(inputs.columns))]
+    columns += [ffi.NULL if response is None else ffi.from_buffer(response) for response in table.responses]
+    setup = {
+        "columns": ffi.new("void *[]", columns),
+        "rows": inputs.rows,
+        "stride": inputs.columns.shape[1],
+        "inputs": len(inputs.columns),
+        "shuffle": shuffle_for(inputs.rows),
+        "levels": levels,
+        "metric": getattr(lib, table.loss.native_metric),
+        "spread": table.spread,
+        "target_norm": table.target_norm,
+        "words": words[0],
+        "word_count": len(words[0]),
+        **settings,
+    }
+    return Evaluator(lib.expression_open(ffi.new("Setup *", setup)), keep=(setup, words, table))

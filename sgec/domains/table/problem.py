@@ -1,66 +1,52 @@
-"""What regression and classification share: a table, a metric, and the evaluator that scores expressions on them."""
+"""What regression and classification share: a table, a loss, and the evaluator that scores expressions on them."""
 
+import copy
+import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sgec.codegen.build import Source, load
-from sgec.domains.base import Evaluator, Problem, digest
+from sgec.domains.base import Evaluator, Problem, Solution, digest
 from sgec.domains.columns import by_name, column_names
 from sgec.domains.table import native
+from sgec.domains.table.checks import Array, Starts, numbers, paired, start_values, too_fine_for_float32
+from sgec.domains.table.diagnosis import explain
 from sgec.domains.table.fitter import Fitter
+from sgec.domains.table.language import Language
+from sgec.domains.table.loss import Loss, LossFunction
+from sgec.domains.table.own_loss import OwnLossFitter, open_with_own_loss
+from sgec.domains.table.packing import PackedTable, first_rows, pack_inputs, pack_table
 from sgec.errors import DataError, SettingsError
-from sgec.expressions.constants import Constants
-from sgec.expressions.forms import forms_of
+from sgec.expressions.binding import bind
 from sgec.expressions.formula import Formula
-from sgec.expressions.primitives import BY_SPELLING, FIT, TUNED
-from sgec.expressions.vocabulary import (
-    Vocabulary,
-    bind,
-    check_without_table,
-    columns_for,
-    lexicon,
-    vocabulary_of,
-)
+from sgec.expressions.primitives import FIT, TUNED
+from sgec.expressions.vocabulary import binding_for, check_without_table, vocabulary_of
 from sgec.grammar.model import Grammar
 from sgec.grammar.words import words_in
 from sgec.options import one_of
 
-Array = NDArray[np.float64]
 # C files as (name, text), of which the first is compiled and defines each `user_NAME`; and each NAME with its arity.
 UserFunctions = tuple[Sequence[tuple[str, str]], Sequence[tuple[str, int]]]
 
-
-def numbers(values: ArrayLike, what: str, dimensions: int) -> NDArray[Any]:
-    """Return an array of finite floats, which is the caller's own where that is one already."""
-    if isinstance(values, np.ndarray) and hasattr(values, "mask") and values.mask.any():
-        raise DataError(f"{what}{np.argwhere(values.mask)[0].tolist()} is masked. Every value must be a finite number.")
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind in "cMm":
-            raise TypeError(f"its type is {array.dtype}")
-        array = array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{what} must hold real numbers: {error}.") from None
-    if array.ndim == 3 - dimensions and (dimensions == 2 or array.shape[1] == 1):
-        array = array.reshape(-1, 1) if dimensions == 2 else array[:, 0]
-    if array.ndim != dimensions or not array.size:
-        shape = "rows by columns" if dimensions == 2 else "one value a row"
-        raise DataError(f"{what} must be {shape}, and not empty. Its shape is {array.shape}.")
-    if not (math.isfinite(array.min()) and math.isfinite(array.max())):
-        place = np.argwhere(~np.isfinite(array))[0].tolist()
-        raise DataError(f"{what}{place} is {array[tuple(place)]}. Every value must be a finite number.")
-    return array
+_MOST_ARGUMENTS = 4  # as in templates/reader/syntax.h
+_ROUNDING = {"float64": 1e-12, "float32": 1e-6}  # errors below this share of the target's deviation are rounding
+_KEPT_LANGUAGES, _KEPT_FORMULAS = 8, 64
 
 
 class ExpressionProblem(Problem):
-    """Expressions over the columns of `x`, scored against a target."""
+    """Expressions over the columns of `x`, scored against a target.
+
+    `weights` or the error bars `sigma` say how much each row counts; rows of weight 0 are left out. `test` is (x, y)
+    or (x, y, weights). `starts` gives starting values for c[0], c[1], ... A column of text holds the codes in
+    `categories`, and `text_columns` gives its texts. See `bind_columns` for `target_at` and `count_target`.
+    """
 
     metrics: ClassVar[tuple[str, ...]]
     cuts_off = True
@@ -72,28 +58,91 @@ class ExpressionProblem(Problem):
         x: ArrayLike,
         y: Array,
         names: Sequence[str] | None,
-        test: tuple[ArrayLike, Array] | None,
-        metric: str,
+        test: tuple[Any, ...] | None,
+        metric: str | LossFunction,
         dtype: Any,
         functions: UserFunctions | None,
+        *,
+        weights: ArrayLike | None = None,
+        sigma: ArrayLike | None = None,
+        starts: Starts | None = None,
+        categories: Mapping[str, int] | None = None,
+        text_columns: Mapping[int, Sequence[str]] | None = None,
+        target_at: int | Sequence[int] | None = None,
+        count_target: bool = False,
+        target_name: str | None = None,
     ) -> None:
-        self.x, self.y = _paired(x, y, "")
+        self.x, self.y = paired(x, y), y
         self.variables = self.x.shape[1]
         self.names, self.named = column_names(x, names, self.variables)
-        whose = "The test data's "
-        self.test = None if test is None else _paired(self.inputs(test[0], f"{whose}x"), test[1], whose)
-        self.metric = one_of("metric", metric.lower() if isinstance(metric, str) else metric, self.metrics)
+        metric = self._checked_metric(metric)
+        self.loss = Loss.checked(metric, y, weights, sigma)
+        if self.loss.weights is not None and not (counts := self.loss.weights > 0).all() and sigma is None:
+            self.x, self.y = self.x[counts], y[counts]
+            self.loss = Loss.checked(metric, self.y, self.loss.weights[counts])
+        self.test: tuple[NDArray[Any], Array] | None = None
+        self.test_loss = self.loss
+        if test is not None:
+            self.test = paired(self.inputs(test[0], "The test data's x"), test[1], "The test data's "), test[1]
+            self.test_loss = Loss.checked(metric, test[1], *test[2:3])
         self.dtype = one_of("dtype", getattr(dtype, "__name__", str(dtype)), ("float64", "float32"))
-        if self.dtype == "float32" and max(max(-a.min(), a.max()) for a in (self.x, self.y)) > np.finfo("f4").max:
-            raise DataError("The table has values too large for float32. Use float64.")
-        self.code = tuple((name, text) for name, text in functions[0]) if functions else ()
-        self.functions = tuple((name, arity) for name, arity in functions[1]) if functions else ()
-        for name, arity in self.functions:
-            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or arity not in range(5):
-                raise SettingsError(f"{name!r} of {arity} arguments: a function needs a C name and at most four.")
-            if name in (FIT, TUNED):
-                raise SettingsError(f"{name}() has a meaning of its own in a grammar. Give your function another name.")
-        self._kept: dict[Any, Any] = {}
+        self.precision = self._precision()
+        self.code, self.functions = _checked_functions(functions)
+        self.starts = start_values(starts)
+        self.categories = dict(categories or {})
+        self.text_columns = dict(text_columns or {})
+        self.target_at, self.count_target, self.target_name = target_at, count_target, target_name
+        self._forms_from = self.x  # a variant keeps it
+        self.__dict__.update(_no_caches())
+
+    def _checked_metric(self, metric: str | LossFunction) -> str | LossFunction:
+        if callable(metric) and not len(self.class_values):
+            return metric
+        return one_of("metric", metric.lower() if isinstance(metric, str) else metric, self.metrics)
+
+    def _precision(self) -> str:
+        """Return the type that the evaluator works in."""
+        if self.dtype == "float32" and (column := too_fine_for_float32(self.x, self.y, self.names)):
+            logging.getLogger("sgec").warning("Using float64, as %s varies too little for its size in float32.", column)
+            return "float64"
+        return self.dtype
+
+    @property
+    def metric(self) -> str:
+        return self.loss.metric
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | _no_caches()
+
+    def variant(
+        self,
+        rows: ArrayLike | None = None,
+        y: Array | None = None,
+        metric: str | LossFunction | None = None,
+        weights: ArrayLike | None = None,
+    ) -> Self:
+        """Return a quick copy on some of the rows, or with another target or loss, and without the test data.
+
+        `y` and `weights` are for the chosen rows. What is not given stays, as do the numbers in forms such as x.scaled.
+        """
+        chosen: Any = slice(None) if rows is None else np.asarray(rows)
+        other = copy.copy(self)
+        other._languages, other._formulas = self._languages, self._formulas
+        other._packed_inputs = self._packed_inputs if rows is None else {}
+        other.x = self.x[chosen]
+        other.y = self.y[chosen] if y is None else numbers(y, "y", 1)
+        other.test = None
+        if len(other.y) != len(other.x):
+            raise DataError(f"x has {len(other.x):,} rows, but y has {len(other.y):,}.")
+        if weights is None and self.loss.weights is not None:
+            weights = self.loss.weights[chosen]
+        metric = self.loss.function or self.metric if metric is None else metric
+        other.loss = Loss.checked(metric, other.y, weights)
+        return other
+
+    def sample(self, rows: int) -> Self:
+        """Return a variant on at most so many of the rows, evenly spread."""
+        return self if rows >= len(self.y) else self.variant(first_rows(rows, len(self.y)))
 
     def inputs(self, x: Any, what: str = "x") -> NDArray[Any]:
         """Return more rows with the training data's columns: by name if both have names, and otherwise in order."""
@@ -102,155 +151,185 @@ class ExpressionProblem(Problem):
             raise DataError(f"{what} has {rows.shape[1]} columns, and the training data {len(self.names)}.")
         return rows
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_kept": {}}
+    def targets(self, y: Array) -> list[Array]:
+        """Return the target, and then what constants are fitted to if that is something else."""
+        return [y]
 
     def fingerprint(self) -> str:
         settings = self.domain, self.names, self.metric, self.dtype, self.hit, self.code[:1], self.functions
-        return digest(self.x, self.y, self.class_values, *settings)
+        # These count only where they are used, so that older checkpoints still match.
+        more: list[Any] = [self.loss.weights] if self.loss.weights is not None else []
+        more += [self.starts] if len(self.starts) else []
+        more += [self.categories] if self.categories else []
+        more += [self.target_at] if self.count_target else []
+        more += [getattr(self.loss.function, "__qualname__", "")] if self.loss.function else []
+        return digest(self.x, self.y, self.class_values, *settings, *more)
+
+    def error_of(self, share: float) -> float:
+        """Return the fitness of errors that are this share of the target's deviation."""
+        return 0.0 if len(self.class_values) else self.loss.of_share(self.y, share)
+
+    def rounding(self) -> float:
+        """Return the fitness below which an error is only rounding."""
+        share = _ROUNDING[self.precision]
+        if self.metric not in ("relative", "log") and (deviation := math.sqrt(self.loss.spread(self.y))):
+            share = max(share, float(np.finfo(self.precision).eps) * abs(self.y.mean(dtype=np.float64)) / deviation)
+        return self.error_of(share)
+
+    def language(self, grammar: Grammar) -> Language:
+        """Return what a grammar's words mean on this table."""
+        if id(grammar) not in self._languages:
+            vocabulary = vocabulary_of(grammar, self.functions)
+            binding = binding_for(vocabulary, self.names, target_at=self.target_at, count_target=self.count_target)
+            language = Language(vocabulary, binding, self._forms_from, self.functions, self.categories)
+            _keep(self._languages, id(grammar), (grammar, language), _KEPT_LANGUAGES)
+        return self._languages[id(grammar)][1]
 
     def source(self, grammar: Grammar) -> Source:
-        vocabulary, columns = self._words(grammar)
-        flags = self.dtype == "float32", self.domain == "classification", vocabulary.fits(columns)
-        return native.evaluator_source(vocabulary.primitives, *flags, self.code, self.functions)
+        language = self.language(grammar)
+        flags = self.precision == "float32", bool(len(self.class_values)), language.fits
+        return native.evaluator_source(language.vocabulary.primitives, *flags, self.code, self.functions)
 
-    def _words(self, grammar: Grammar) -> tuple[Vocabulary, dict[str, int]]:
-        if self._kept.get("grammar") is not grammar:
-            vocabulary = vocabulary_of(grammar, self.functions)
-            columns = columns_for(vocabulary, self.names)
-            expansions = {
-                f"{name}.{form}": text
-                for name in {word.partition(".")[0] for word in vocabulary.forms} & columns.keys()
-                for form, text in forms_of(name, self.x[:, columns[name]]).items()
-            }
-            self._kept.update(grammar=grammar, words=(vocabulary, columns), expansions=expansions, lexicons={})
-        return self._kept["words"]
+    def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
+        if self.loss.function:
+            evaluator = self.open_native(grammar)
+            return open_with_own_loss(OwnLossFitter(*self._fitter_fields(grammar, evaluator)), evaluator, cases)
+        if self.functions:
+            from sgec.codegen.watchdog import open_watched
 
-    def targets(self, y: Array) -> list[Array]:
-        """Return the columns that follow the inputs in the evaluator's table."""
-        return [y]
+            return open_watched(lambda: self.open_native(grammar, 1, cases), threads)
+        return self.open_native(grammar, threads, cases)
 
-    def open(self, grammar: Grammar, threads: int, cases: bool, *, share: bool = True) -> Evaluator:
+    def open_native(self, grammar: Grammar, threads: int = 1, cases: bool = False, *, share: bool = True) -> Evaluator:
         """Without `share`, equal subexpressions are computed each time: for tests and benchmarks."""
-        return self._open(grammar, self._table("training", self.x, self.y), self.metric, threads, cases, share)
-
-    def open_sample(self, grammar: Grammar, rows: int) -> Evaluator:
-        """Open an evaluator on at most so many of the training rows, evenly spread."""
-        table = self._table("training", self.x, self.y)
-        rows = min(rows, table.rows)
-        sample = replace(table, rows=rows, spread=table.spread * rows / table.rows)
-        return self._open(grammar, sample, self.metric, 1, False, True)
-
-    def _table(self, name: str, x: NDArray[Any], y: Array) -> native.Packed:
-        if name not in self._kept:
-            self._kept[name] = native.pack(x, self.targets(y), self.dtype)
-        return self._kept[name]
-
-    def _open(
-        self, grammar: Grammar, table: native.Packed, metric: str, threads: int, cases: bool, share: bool
-    ) -> Evaluator:
         extension = load(self.source(grammar))
-        ffi, lib = extension.ffi, extension.lib
-        words = self._kept["lexicons"].get(extension.path)
-        if words is None:
-            words = self._kept["lexicons"][extension.path] = lexicon(
-                ffi, lib, *self._words(grammar), len(self.names), self._kept["expansions"]
-            )
-        levels = ffi.new("Levels[]", len(self.names))
-        for column, (values, codes) in table.levels.items():
-            levels[column] = len(values), ffi.from_buffer(values), ffi.from_buffer("uint8_t[]", codes)
-        setup = {
-            "table": ffi.from_buffer(table.columns),
-            "rows": table.rows,
-            "stride": table.columns.shape[1],
-            "inputs": len(self.names),
-            "shuffle": table.shuffle,
-            "levels": levels,
-            "metric": getattr(lib, f"METRIC_{metric.upper()}"),
-            "spread": table.spread,
-            "hit": 0 if len(self.class_values) else -1 if self.hit is None else self.hit,
+        hit = 0 if len(self.class_values) else self.hit
+        settings = {
+            "hit": -1 if hit is None else hit,
             "classes": len(self.class_values),
-            "labels": ffi.from_buffer("double[]", self.class_values),
-            "words": words[0],
-            "word_count": len(words[0]),
+            "labels": extension.ffi.from_buffer("double[]", self.class_values),
+            "starts": extension.ffi.from_buffer("double[]", self.starts),
+            "start_count": len(self.starts),
             "threads": threads,
             "cases": cases,
             "share": share,
         }
-        return Evaluator(lib.expression_open(ffi.new("Setup *", setup)), keep=(setup, words, table))
+        return native.open_evaluator(extension, self._table(), self.language(grammar).lexicon(extension), settings)
+
+    def _table(self) -> PackedTable:
+        if self._packed_table is None:
+            if self.precision not in self._packed_inputs:
+                self._packed_inputs[self.precision] = pack_inputs(self.x, self.precision)
+            self._packed_table = pack_table(self._packed_inputs[self.precision], self.targets(self.y), self.loss)
+        return self._packed_table
 
     @contextmanager
     def fitter(self, grammar: Grammar, evaluator: Evaluator | None = None) -> Iterator[Fitter]:
-        """Use an evaluator on this thread, outside a run, and close it. By default it is one of the training data."""
-        evaluator = evaluator or self.open(grammar, 1, False)
+        """Use an evaluator from `open_native` on this thread, outside a run, and close it."""
+        with closing(evaluator or self.open_native(grammar)) as opened:
+            yield (OwnLossFitter if self.loss.function else Fitter)(*self._fitter_fields(grammar, opened))
+
+    def _fitter_fields(self, grammar: Grammar, evaluator: Evaluator) -> tuple[Any, Any, Language, Array, Loss]:
         if not evaluator.pointer:
             raise MemoryError
-        try:
-            yield Fitter(
-                load(self.source(grammar)),
-                evaluator.pointer,
-                Constants(self._words(grammar)[1], self._kept["expansions"]),
-            )
-        finally:
-            evaluator.pointer.close(evaluator.pointer)
+        return load(self.source(grammar)), evaluator.pointer, self.language(grammar), self.y, self.loss
 
     def score(self, grammar: Grammar, texts: Sequence[str]) -> list[float]:
         """Return the fitness of the grammar's sentences."""
         with self.fitter(grammar) as fitter:
             return [fitness for fitness, _ in fitter.score(texts)]
 
-    def _score_on(self, grammar: Grammar, formulas: Sequence[str], table: native.Packed, metric: str) -> list[float]:
-        with self.fitter(grammar, self._open(grammar, table, metric, 1, False, True)) as fitter:
-            return [fitness for fitness, _ in fitter.score(formulas)]
-
-    def errors_on(self, grammar: Grammar, formulas: Sequence[str], x: Array, y: Array) -> list[float]:
-        """Return the RMSE of printed formulas on other rows."""
-        return self._score_on(grammar, formulas, native.pack(x, self.targets(y), self.dtype), "rmse")
-
-    def _fits(self, grammar: Grammar) -> bool:
-        vocabulary, columns = self._words(grammar)
-        return vocabulary.fits(columns)
-
-    def has_powers(self, grammar: Grammar) -> bool:
-        return BY_SPELLING["**"] in self._words(grammar)[0].primitives
-
     def fitted(self, grammar: Grammar, sentences: Sequence[str]) -> list[str | None]:
-        """Return sentences with their constants fitted to the training data, or None where no fit is finite."""
-        if not self._fits(grammar):
+        """Return sentences with the numbers that the search gives them, or None where no fit is finite."""
+        if not self.language(grammar).fits:
             return list(sentences)
         with self.fitter(grammar) as fitter:
             return [fitter.formula(sentence) for sentence in sentences]
 
+    def confirm(self, grammar: Grammar, solution: Solution) -> Solution:
+        (text,) = self.fitted(grammar, [solution.phenotype])
+        if text is None:
+            return replace(solution, fitness=math.inf)
+        if self.precision == "float32" and self.hit is None and not len(self.class_values):
+            fitness = self.loss.of(self.y, self.formula(text, grammar)(self.x))  # numpy works in float64
+        else:
+            (fitness,) = self.score(grammar, [text])
+        source = solution.source if text == solution.phenotype else solution.phenotype
+        return replace(solution, phenotype=text, fitness=fitness, source=source)
+
+    def explain(self, grammar: Grammar, phenotype: str) -> str | None:
+        with self.fitter(grammar) as fitter:
+            return explain(fitter, self.x, phenotype, self.own_functions(grammar))
+
+    def on_rows(self, x: NDArray[Any], y: Array, loss: Loss) -> Self:
+        """Return a variant on rows that are not the training data's."""
+        other = self.variant()
+        other.x, other.y, other.loss, other._packed_inputs = x, y, loss, {}
+        return other
+
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
         if not self.test:
             return None
-        formulas = [formula or "" for formula in self.fitted(grammar, phenotypes)]
-        return self._score_on(grammar, formulas, self._table("test", *self.test), self.metric)
+        if self._tester is None:
+            self._tester = self.on_rows(*self.test, self.test_loss)
+        return self._tester.score(grammar, [formula or "" for formula in self.fitted(grammar, phenotypes)])
 
-    def error_of(self, share: float) -> float:
-        """Return the fitness of errors that are this share of the target's spread."""
-        return 0.0
-
-    def rounding(self) -> float:
-        """Return the fitness below which an error is only rounding."""
-        return self.error_of(1e-6 if self.dtype == "float32" else 1e-12)
+    def own_functions(self, grammar: Grammar) -> dict[str, Any]:
+        """Return the user's C functions, as functions of arrays."""
+        return self.language(grammar).own_functions(load(self.source(grammar))) if self.functions else {}
 
     def formula(self, text: str, grammar: Grammar | None = None) -> Formula:
         """Return a phenotype as a function of rows. The grammar settles whether its x1, x2, ... count from 0 or 1."""
-        written = words_in(text)
-        columns = self._words(grammar)[1] if grammar else bind(written, self.names)
-        functions = {}
-        if grammar and self.functions:
-            lib = load(self.source(grammar)).lib
-            functions = {name: np.vectorize(getattr(lib, f"user_{name}"), "d") for name, _ in self.functions}
-        return Formula(text, {name: columns[name] for name in written if name in columns}, functions)
+        key = text, id(grammar)
+        if key not in self._formulas:
+            if grammar:
+                language = self.language(grammar)
+                columns, functions = language.binding.for_formula(language.read(text)), self.own_functions(grammar)
+            else:
+                columns, functions = bind(words_in(text), self.names), {}
+            formula = Formula(text, columns, functions, self.categories).with_sample(self._forms_from)
+            _keep(self._formulas, key, (grammar, formula), _KEPT_FORMULAS)
+        return self._formulas[key][1]
+
+    def _fits(self, grammar: Grammar) -> bool:
+        return self.language(grammar).fits
+
+    def has_powers(self, grammar: Grammar) -> bool:
+        return any(primitive.name == "pow" for primitive in self.language(grammar).vocabulary.primitives)
+
+    def errors_on(self, grammar: Grammar, formulas: Sequence[str], x: Array, y: Array) -> list[float]:
+        return self.on_rows(x, y, Loss("rmse")).score(grammar, formulas)
+
+    def open_sample(self, grammar: Grammar, rows: int) -> Evaluator:
+        return self.sample(rows).open_native(grammar)
+
+    _languages: dict[int, tuple[Grammar, Language]]
+    _formulas: dict[tuple[str, int], tuple[Grammar | None, Formula]]
+    _packed_inputs: dict[str, Any]
+    _packed_table: PackedTable | None
+    _tester: "ExpressionProblem | None"
 
 
-def _paired(x: ArrayLike, y: Array, whose: str) -> tuple[NDArray[Any], Array]:
-    inputs = numbers(x, f"{whose}x", 2)
-    if len(inputs) != len(y):
-        raise DataError(f"{whose}x has {len(inputs):,} rows, but y has {len(y):,}.")
-    return inputs, y
+def _no_caches() -> dict[str, Any]:
+    return {"_languages": {}, "_formulas": {}, "_packed_inputs": {}, "_packed_table": None, "_tester": None}
+
+
+def _keep(cache: dict[Any, Any], key: Any, value: Any, most: int) -> None:
+    """Add to a cache, dropping its oldest. A value holds the grammar whose id is in its key, lest that be reused."""
+    if len(cache) >= most:
+        del cache[next(iter(cache))]
+    cache[key] = value
+
+
+def _checked_functions(functions: UserFunctions | None) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    if not functions:
+        return (), ()
+    for name, arity in functions[1]:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or arity not in range(_MOST_ARGUMENTS + 1):
+            raise SettingsError(f"{name!r} of {arity} arguments: a function needs a C name and at most four.")
+        if name in (FIT, TUNED):
+            raise SettingsError(f"{name}() has a meaning of its own in a grammar. Give your function another name.")
+    return tuple(map(tuple, functions[0])), tuple(map(tuple, functions[1]))
 
 
 def source_for(grammar: Grammar, classes: bool = False) -> Source:

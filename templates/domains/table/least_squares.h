@@ -1,194 +1,204 @@
-/* Least squares by the normal equations. Their entries are products of two columns, which the programs of a
- * population mostly share, so they are cached. Columns are centred first, so that offsets and scales cost no digits. */
+/* Solves a system of normal equations, and bounds what rounding may have done to its sum of squares. */
 #pragma once
-#include "domains/table/sweep.h"
-#include "domains/table/unknowns.h"
+#include "domains/table/equations.h"
 
-enum { MOST_COLUMNS = MOST_UNKNOWNS + 2, PRODUCT_SLOTS = 1 << 15 };
-
-static const double ROUNDING = BY_TYPE(FLT_EPSILON, DBL_EPSILON);
 /* A column is dropped when the earlier ones explain all but this share of its variance. */
 static const double COLLINEAR = BY_TYPE(1e-4, 1e-10);
+/* A step is tried before it is taken, so it may rest on less. */
+static const double COLLINEAR_IN_A_STEP = BY_TYPE(1e-5, 1e-14);
+/* A column that varies by fewer units in the last place is a constant. */
+enum { NOISE_ULPS = 64 };
+/* About how many roundings add up in an entry of the equations, or in a row's prediction. */
+enum { ROUNDINGS = 4 };
 
-/* Takes its offset and scale from the first rows. They need only be about right. */
-static void centre(const Step *step, const Tile *tile) {
-    ARGUMENTS
-    Node *node = &tile->graph->nodes[step->node];
-    if (!tile->first && !node->known) {
-        size_t count = tile->rows < 16 ? tile->rows : 16;
-        double mean = 0, largest = 0;
-        for (size_t i = 0; i < count; i++) {
-            double value = ((const Real *)as)[i * a_moves];
-            mean += value / (double)count, largest = fabs(value) > largest ? fabs(value) : largest;
-        }
-        bool extreme = largest > 0 && largest < INFINITY && abs(ilogb(largest)) > BY_TYPE(16, 200);
-        node->value = (Real)mean, node->known = true;
-        node->exponent = (int16_t)(extreme ? fmax(ilogb(largest), 2 - BIAS) : 0);
+/* Marquardt's damping, of the terms from `first` on. */
+typedef struct {
+    uint32_t first;
+    double strength;
+} Damping;
+
+static const Damping UNDAMPED = {MOST_TERMS, 0};
+
+typedef struct {
+    double coefficients[MOST_TERMS];
+    double centred_intercept;      /* what goes with the terms less their offsets */
+    double squares;                /* of the residuals; infinite if a column is not finite */
+    double total_squares;          /* of the target alone */
+    double damped_gain;            /* how much of the target the damped terms explain */
+    double rounding_error_bound;   /* on `squares` */
+    double prediction_error_bound; /* on the length of the change that rounding makes to the text's predictions */
+} Solved;
+
+/* The equations as a square array, of which the upper triangle is used. */
+typedef struct {
+    double *cells;
+    size_t size;
+    size_t width;
+    double offsets[MOST_COLUMNS]; /* that were taken off the columns, in their own scales */
+    double lengths[MOST_COLUMNS]; /* squared: the diagonal before elimination */
+} Matrix;
+
+enum { ROW_LANES = 4 };
+typedef double RowLanes __attribute__((vector_size(ROW_LANES * sizeof(double))));
+
+static inline double *matrix_row(const Matrix *matrix, size_t i) {
+    return matrix->cells + i * matrix->width;
+}
+
+/* False if a column is not finite. Without an intercept, the offsets are put back. */
+static bool load_matrix(Matrix *matrix, const Equations *equations, const Graph *graph, const System *system) {
+    const uint32_t *columns = columns_of(equations, system);
+    const double *sums = entries_of(equations, system);
+    const double *entry = sums;
+    double *offsets = matrix->offsets;
+    size_t size = system->size;
+    matrix->size = size;
+    matrix->width = round_up(size, ROW_LANES);
+    matrix->cells = memset(aligned(&equations->matrix), 0, matrix->width * size * sizeof(double));
+    double trace = 0;
+    for (size_t i = 0; i < size; i++) {
+        memcpy(matrix_row(matrix, i) + i, entry, (size - i) * sizeof(double));
+        offsets[i] = i ? graph->nodes[columns[i]].value / scale_of(&graph->nodes[columns[i]]) : 0;
+        trace += entry[0];
+        entry += size - i;
     }
-    Vec *out = address(tile, step->out), offset = all(node->value),
-        scale = all(node->exponent ? ldexp(1, -node->exponent) : 1);
-    size_t vectors = tile->vectors;
-    FOR_VECTORS(UNROLL, vectors, out[i] = (a - offset) * scale)
+    for (size_t i = 1; system->shape.intercept < 0 && i < size; i++)
+        for (size_t j = i; j < size; j++)
+            matrix_row(matrix, i)[j] += offsets[i] * sums[j] + offsets[j] * sums[i] + offsets[i] * offsets[j] * sums[0];
+    for (size_t i = 0; i < size; i++)
+        matrix->lengths[i] = matrix_row(matrix, i)[i];
+    return trace < INFINITY;
 }
-
-static void product(const Step *step, const Tile *tile) {
-    tile->sums[step->sum] += SUM(mad(a, b, sum));
-}
-
-typedef struct {
-    uint64_t key; /* the two nodes, and the two flags below */
-    double value; /* while AWAITED, the number of its sum in the plan */
-} Product;
-
-static const uint64_t AWAITED = 1ull << 63, SAMPLED = 1ull << 62;
-
-typedef struct {
-    uint64_t key;
-    uint32_t entry, sum;
-} Awaited;
-
-/* The equations that wait for one plan. */
-typedef struct {
-    Product *products;
-    Buffer columns, entries, awaited, square;
-    uint32_t column_count, entry_count, awaited_count;
-} Equations;
-
-/* Its columns are 1, then the centred terms, then the centred target. */
-typedef struct {
-    uint32_t size, first_column, first_entry;
-    bool intercept; /* whether column 0 may be used */
-} System;
-
-static inline Product *product_slot(const Equations *equations, uint64_t key) {
-    return &equations->products[key * 0x9e3779b97f4a7c15u >> 32 & (PRODUCT_SLOTS - 1)];
-}
-
-static inline const uint32_t *columns_of(const Equations *equations, System system) {
-    return (uint32_t *)equations->columns.bytes + system.first_column;
-}
-
-static inline void equations_begin(Equations *equations) {
-    equations->column_count = equations->entry_count = equations->awaited_count = 0;
-}
-
-/* Sets up the fit of the last of `nodes` by the others, and adds to the plan the products that are not cached. */
-static System pose(Equations *equations, Plan *plan, const uint32_t *nodes, uint32_t count, bool intercept) {
-    Graph *graph = plan->graph;
-    System system = {count + 1, equations->column_count, equations->entry_count, intercept};
-    size_t entry_count = (size_t)system.size * (system.size + 1) / 2;
-    if (!reserve(graph, &equations->columns, system.first_column + system.size, sizeof(uint32_t))
-        || !reserve(graph, &equations->entries, system.first_entry + entry_count, sizeof(double))
-        || !reserve(graph, &equations->awaited, equations->awaited_count + entry_count, sizeof(Awaited))
-        || !reserve(graph, &equations->square, (system.size + 3) * system.size, sizeof(double)))
-        return system;
-    uint32_t *columns = (uint32_t *)equations->columns.bytes + system.first_column, entry = system.first_entry;
-    double *entries = equations->entries.bytes;
-    columns[0] = constant(graph, 1);
-    for (uint32_t i = 0; i < count; i++)
-        columns[i + 1] = unary(graph, OP_CENTRE, nodes[i]);
-    for (uint32_t i = 0; i < system.size; i++)
-        for (uint32_t j = i; j < system.size; j++, entry++) {
-            uint32_t low = columns[i] < columns[j] ? columns[i] : columns[j], high = columns[i] ^ columns[j] ^ low;
-            uint64_t key = (uint64_t)high << 32 | low | (plan->whole ? 0 : SAMPLED);
-            Product *cached = product_slot(equations, key);
-            entries[entry] = cached->value;
-            if (cached->key == key) continue;
-            if (cached->key != (key | AWAITED))
-                *cached = (Product){key | AWAITED, plan_measure(plan, product, high, low, 0, INFINITY, NULL)};
-            ((Awaited *)equations->awaited.bytes)[equations->awaited_count++] =
-                (Awaited){key, entry, (uint32_t)cached->value};
-        }
-    equations->column_count += system.size, equations->entry_count = entry;
-    return system;
-}
-
-/* Runs the plan on the first `chunks` and fills in what was awaited. False if halted. */
-static bool measure_products(Equations *equations, Sweep *sweep, size_t chunks) {
-    sweep_rows(sweep, chunks);
-    if (halted(sweep)) return false;
-    for (const Awaited *each = equations->awaited.bytes, *end = each + equations->awaited_count; each < end; each++) {
-        ((double *)equations->entries.bytes)[each->entry] = sweep->sums[each->sum];
-        *product_slot(equations, each->key) = (Product){each->key, sweep->sums[each->sum]};
-    }
-    return true;
-}
-
-typedef struct {
-    double weights[MOST_COLUMNS]; /* of the terms as they were given, from weights[1] on */
-    double intercept;             /* with those terms */
-    double centred_intercept;     /* with the terms less their offsets */
-    double squares;               /* of the residuals; infinite if a column is not finite */
-    double doubt;                 /* how much of that may be rounding */
-} Fit;
-
-static inline double scale_of(const Node *node) {
-    return node->exponent ? ldexp(1, node->exponent) : 1;
-}
-
-typedef double Four __attribute__((vector_size(32)));
 
 /* Takes a pivot's row from the rows below it, on and above the diagonal. */
-static inline void eliminate(double *square, size_t width, size_t size, size_t pivot) {
-    const double *source = square + pivot * width;
+static inline void eliminate(const Matrix *matrix, size_t pivot) {
+    const double *source = matrix_row(matrix, pivot);
     double inverse = 1 / source[pivot];
-    for (size_t i = pivot + 1; i < size; i++) {
-        double factor = source[i] * inverse, *row = square + i * width;
-        for (size_t j = i / 4; j < width / 4; j++)
-            ((Four *)row)[j] -= factor * ((const Four *)source)[j];
+    for (size_t i = pivot + 1, size = matrix->size, vectors = matrix->width / ROW_LANES; i < size; i++) {
+        double factor = source[i] * inverse;
+        RowLanes *row = (RowLanes *)matrix_row(matrix, i);
+        for (size_t j = i / ROW_LANES; j < vectors; j++)
+            row[j] -= factor * ((const RowLanes *)source)[j];
     }
 }
 
-/* Gaussian elimination, giving the weight 0 to a term that the earlier ones explain. The columns from `first_damped`
- * on are held back by Marquardt's `damping`. */
-static void solve(const Equations *equations, const Graph *graph, System system, uint32_t first_damped, double damping,
-                  Fit *fit) {
-    const uint32_t *columns = columns_of(equations, system);
-    const double *entry = (double *)equations->entries.bytes + system.first_entry, *sums = entry;
-    size_t size = system.size, last = size - 1, width = (size + 3) / 4 * 4;
-    double *square = memset(aligned(&equations->square), 0, width * size * sizeof(double));
-    double rows = sums[0], offsets[MOST_COLUMNS], lengths[MOST_COLUMNS], *weights = fit->weights, check = 0;
-    for (size_t i = 0; i < size; entry += size - i++) {
-        memcpy(square + i * width + i, entry, (size - i) * sizeof(double));
-        offsets[i] = i ? graph->nodes[columns[i]].value / scale_of(&graph->nodes[columns[i]]) : 0;
-        check += entry[0];
-    }
-    fit->squares = INFINITY, fit->doubt = 0;
-    if (!(check < INFINITY)) return;
-    for (size_t i = 1; !system.intercept && i < size; i++)
-        for (size_t j = i; j < size; j++)
-            square[i * width + j] += offsets[i] * sums[j] + offsets[j] * sums[i] + offsets[i] * offsets[j] * rows;
-    for (size_t i = 0; i < size; i++)
-        lengths[i] = square[i * width + i];
-
+/* Gaussian elimination, which leaves a pivot of 0 for a column that the earlier ones explain. Returns the damped gain.
+ */
+static double triangulate(const Matrix *matrix, bool intercept, Damping damping) {
+    size_t last = matrix->size - 1;
+    double gain = 0;
     for (size_t i = 0; i < last; i++) {
-        double *pivot = &square[i * width + i], noise = 64 * ROUNDING * offsets[i];
-        if (i >= first_damped) *pivot += damping * lengths[i];
-        if ((i || system.intercept) && *pivot > COLLINEAR * lengths[i] + noise * noise * rows)
-            eliminate(square, width, size, i);
-        else
-            *pivot = 0;
+        double *row = matrix_row(matrix, i);
+        bool damped = i > damping.first;
+        double noise = NOISE_ULPS * EPSILON * matrix->offsets[i];
+        double least =
+            (damped ? COLLINEAR_IN_A_STEP : COLLINEAR) * matrix->lengths[i] + noise * noise * matrix->lengths[0];
+        if (damped) row[i] += damping.strength * matrix->lengths[i];
+        if ((i == 0 && !intercept) || !(row[i] > least)) {
+            row[i] = 0;
+            continue;
+        }
+        if (damped) gain += row[last] / row[i] * row[last];
+        eliminate(matrix, i);
     }
-    double unit = scale_of(&graph->nodes[columns[last]]), reach = sqrt(lengths[last]), shift = 0;
-    for (size_t i = last; i--;) {
-        const double *row = square + i * width;
-        double rest = row[last];
-        for (size_t j = last; --j > i;)
-            rest -= row[j] * weights[j];
-        weights[i] = row[i] ? rest / row[i] : 0;
-        reach += fabs(weights[i]) * sqrt(lengths[i]), shift += weights[i] * offsets[i];
-    }
-    fit->centred_intercept = unit * (system.intercept ? weights[0] + offsets[last] : shift);
-    fit->intercept = system.intercept ? unit * (weights[0] + offsets[last] - shift) : 0;
-    for (size_t i = 1; i < last; i++)
-        weights[i] *= unit / scale_of(&graph->nodes[columns[i]]);
-    fit->squares = fmax(square[last * width + last], 0) * unit * unit;
-    fit->doubt = 4 * ROUNDING * (reach * unit) * (reach * unit);
+    return gain;
 }
 
-static void equations_free(Equations *equations) {
-    void *blocks[] = {equations->products, equations->columns.bytes, equations->entries.bytes, equations->awaited.bytes,
-                      equations->square.bytes};
-    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
-        free(blocks[i]);
+static void substitute_back(const Matrix *matrix, double *solution) {
+    size_t last = matrix->size - 1;
+    for (size_t i = last; i--;) {
+        const double *row = matrix_row(matrix, i);
+        double rest = row[last];
+        for (size_t j = last - 1; j > i; j--)
+            rest -= row[j] * solution[j];
+        solution[i] = row[i] ? rest / row[i] : 0;
+    }
+}
+
+/* A term that the earlier ones explain gets the coefficient 0. */
+static void solve(const Equations *equations, const Graph *graph, const System *system, Damping damping,
+                  Solved *solved) {
+    const Shape *shape = &system->shape;
+    const uint32_t *columns = columns_of(equations, system);
+    bool intercept = shape->intercept >= 0;
+    Matrix matrix;
+    double solution[MOST_COLUMNS];
+    solved->squares = INFINITY;
+    if (!load_matrix(&matrix, equations, graph, system)) return;
+    double gain = triangulate(&matrix, intercept, damping);
+    substitute_back(&matrix, solution);
+
+    size_t last = matrix.size - 1;
+    double unit = scale_of(&graph->nodes[columns[last]]);
+    double weights_length = sqrt(matrix.lengths[0]);
+    double centred_size = sqrt(matrix.lengths[last]) + fabs(solution[0]) * weights_length;
+    double offsets_size = fabs(matrix.offsets[last]);
+    double shift = 0;
+    for (size_t i = 1; i < last; i++) {
+        centred_size += fabs(solution[i]) * sqrt(matrix.lengths[i]);
+        offsets_size += fabs(solution[i] * matrix.offsets[i]);
+        shift += solution[i] * matrix.offsets[i];
+        solved->coefficients[i - 1] = solution[i] * (unit / scale_of(&graph->nodes[columns[i]]));
+    }
+    solved->centred_intercept = unit * (intercept ? solution[0] + matrix.offsets[last] : shift);
+    if (intercept) {
+        uint32_t term = graph->nodes[columns[shape->intercept + 1]].args[0];
+        solved->coefficients[shape->intercept] = (solved->centred_intercept - unit * shift) / graph->nodes[term].value;
+    }
+    solved->squares = fmax(matrix_row(&matrix, last)[last], 0) * unit * unit;
+    solved->total_squares = matrix.lengths[last] * unit * unit;
+    solved->damped_gain = gain * unit * unit;
+    solved->rounding_error_bound = ROUNDINGS * EPSILON * (centred_size * unit) * (centred_size * unit);
+
+    /* The text adds up its terms with their offsets, and the given part, which is within the target of the rest. */
+    double size = unit * (centred_size + offsets_size * weights_length);
+    size += shape->link == LINK_NONE ? graph->setup->target_norm : weights_length * (shape->link == LINK_PRODUCT);
+    solved->prediction_error_bound = EPSILON * size;
+}
+
+/* Gives the model's solved constants their values. */
+static void set_solved(Model *model, const LinearProblem *problem, const Equations *equations, const System *system,
+                       const Solved *solved) {
+    for (uint32_t i = 0; i < problem->shape.count; i++) {
+        Unknown *unknown = &model->unknowns[problem->unknowns[i]];
+        bool is_logarithm = model->parts[unknown->leaf].role != ROLE_SUM;
+        unknown->value = is_logarithm ? v_exp(all(solved->coefficients[i]))[0] : solved->coefficients[i];
+    }
+    if (problem->shape.scale >= 0 && sum_of_signs(equations, system) < 0)
+        model->unknowns[problem->shape.scale].value *= -1;
+}
+
+/* `start` plus `sign` times the sum of the centred terms with their coefficients. */
+static uint32_t add_centred_terms(Graph *graph, const Equations *equations, const System *system, const Solved *solved,
+                                  uint32_t start, double sign) {
+    const uint32_t *columns = columns_of(equations, system);
+    for (uint32_t i = 0; i < system->shape.count; i++) {
+        double coefficient = solved->coefficients[i] * scale_of(&graph->nodes[columns[i + 1]]);
+        if (coefficient && (int32_t)i != system->shape.intercept)
+            start = plus(graph, start, scaled(graph, sign * coefficient, columns[i + 1]), false);
+    }
+    return start;
+}
+
+/* Each row's weighted residual, from the centred columns, which are likely to be cached. */
+static uint32_t residual_node(Graph *graph, const Equations *equations, const System *system, const Solved *solved) {
+    const uint32_t *columns = columns_of(equations, system);
+    uint32_t target = columns[system->size - 1];
+    uint32_t offset = scaled(graph, graph->nodes[target].value - solved->centred_intercept, columns[0]);
+    uint32_t start = plus(graph, offset, scaled(graph, scale_of(&graph->nodes[target]), target), false);
+    return add_centred_terms(graph, equations, system, solved, start, -1);
+}
+
+/* The sum of the terms with their coefficients, and of the given part. */
+static uint32_t fitted_node(Graph *graph, const Equations *equations, const System *system, const Solved *solved) {
+    uint32_t sum = 0;
+    if (!system->shape.weight) {
+        sum = add_centred_terms(graph, equations, system, solved, constant(graph, solved->centred_intercept), 1);
+    } else {
+        for (uint32_t i = 0; i < system->shape.count; i++) {
+            uint32_t term = graph->nodes[columns_of(equations, system)[i + 1]].args[0];
+            sum = plus(graph, sum, scaled(graph, solved->coefficients[i], term), false);
+        }
+    }
+    return plus(graph, system->shape.given, sum, false);
 }

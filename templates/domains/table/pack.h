@@ -1,182 +1,159 @@
-/* Scores a pack: as many programs as share one plan. */
+/* Scores a pack: as many programs as share one tape. */
 #pragma once
-#include "domains/table/fit.h"
-#include "domains/table/metrics.h"
+#include "domains/table/worker.h"
 
 enum {
-    MOST_PROGRAMS = 512,                   /* in a pack */
     LARGE_TABLE = 16384,                   /* rows */
-    MEMORY_BYTES = 24 << 20,               /* for remembered columns, over all threads */
-    MOST_REMEMBERED = FITTING ? 512 : 256, /* columns, for each thread */
     MOST_NODES = FITTING ? 120000 : 15000, /* after which the graph starts afresh */
+    /* Larger packs share more, and smaller ones stay in the processor's cache. */
+    STEPS_IN_A_PACK = 256,
+    STEPS_IN_A_LARGE_TABLES_PACK = 4096,
+    ENTRIES_IN_A_PACK = 1 << 14,
 };
 
-/* A program whose measures are in the plan. */
-typedef struct {
-    size_t index;
-    uint32_t node, sum;
-} Pending;
+#if FITTING
 
-/* A program whose normal equations are in the plan. */
-typedef struct {
-    size_t index;
-    System system;
-    uint32_t fixed;
-} Posed;
-
-typedef struct {
-    _Alignas(CACHE_LINE) Sweep sweep;
-    Graph graph;
-    Tree tree;
-    Buffer values, parts; /* for each node of the tree; a program without constants uses `parts` as scratch */
-    uint32_t pending_count, posed_count;
-    Equations equations;
-    Model model;
-    Pending pending[MOST_PROGRAMS];
-    Posed posed[FITTING ? MOST_PROGRAMS : 1];
-} Worker;
-
-typedef struct {
-    Evaluator base;
-    Arena arena;
-    Setup setup;
-    Lexicon lexicon;
-    Worker *workers;
-    Bench *benches;
-    Batch *batch;
-    Team *team;
-    bool by_rows;
-    double limit; /* on a sum of errors, from the batch's cutoff */
-} Expressions;
-
-static inline double *row_of(const Expressions *self, size_t index) {
-    return self->batch->scores + index * (EXTRAS + self->base.extras);
+static inline Fitter fitter_of(Worker *worker) {
+    return (Fitter){&worker->sweep, &worker->equations, &worker->model, ALL_ROWS};
 }
 
-/* Past the cutoff is always infinity, so that a row does not depend on how early it was given up. */
-static void finish(const Expressions *self, size_t index, double fitness) {
-    double *row = row_of(self, index);
-    row[FITNESS] = fitness <= self->batch->cutoff ? fitness : INFINITY;
-    if (row[FITNESS] == INFINITY)
-        for (uint32_t i = 0; i < self->base.extras; i++)
-            row[EXTRAS + i] = INFINITY;
-    self->batch->outcomes[index] = SCORED;
+static void analyse(const TableEvaluator *self, Model *model) {
+    list_unknowns(model, &self->setup, false, NULL);
+    find_linear(model, &self->setup, SOLVE_LINKED);
 }
 
-/* Parses a text into the worker's tree. */
-static enum Parsed read_program(const Expressions *self, Worker *worker, Text text) {
-    enum Parsed parsed = parse(&worker->tree, &self->lexicon, text);
-    if (parsed == NO_MEMORY) worker->graph.failed = true;
-    if (parsed != PARSED) return parsed;
-    reserve(&worker->graph, &worker->values, worker->tree.count, sizeof(Value));
-    reserve(&worker->graph, &worker->parts, worker->tree.count, sizeof(Part));
-    worker->model.tree = &worker->tree, worker->model.values = worker->values.bytes,
-    worker->model.parts = worker->parts.bytes;
-    return worker->graph.failed ? NO_MEMORY : PARSED;
-}
-
-static void refuse(const Expressions *self, size_t index) {
-    self->batch->outcomes[index] = MALFORMED;
-    row_of(self, index)[SIZE] = INFINITY;
-}
-
-/* Scores a value at once if it can, or else adds it to the plan. */
-static void queue(const Expressions *self, Worker *worker, size_t index, Value value) {
-    if (value.refused) return refuse(self, index);
-    uint32_t id = prediction(&worker->graph, &self->setup, value);
-    const Node *node = &worker->graph.nodes[id];
-    if (node->known) return finish(self, index, node->value);
-    double *cases = self->setup.cases ? row_of(self, index) + EXTRAS : NULL;
-    worker->pending[worker->pending_count++] =
-        (Pending){index, id, plan_fitness(&worker->sweep.plan, &self->setup, id, self->limit, cases)};
-}
-
-static void finish_queue(const Expressions *self, Worker *worker) {
-    Sweep *sweep = &worker->sweep;
-    for (uint32_t i = 0; i < worker->pending_count && !halted(sweep); i++) {
-        Pending pending = worker->pending[i];
-        double fitness = fitness_from(&self->setup, sweep->sums + pending.sum);
-        Node *node = &worker->graph.nodes[pending.node];
-        bool reusable =
-            !self->setup.cases && node->op != OP_FLOAT && (fitness < INFINITY || self->batch->cutoff == INFINITY);
-        if (reusable) node->known = true, node->value = fitness;
-        finish(self, pending.index, fitness);
+/* Asks the tape for the equations of the worker's model. */
+static void request_system(const TableEvaluator *self, Worker *worker, size_t index) {
+    LinearProblem problem;
+    list_terms(&worker->graph, &self->setup, &worker->model, &problem);
+    if (problem.shape.refused) {
+        set_malformed(self, index);
+        return;
     }
-    worker->pending_count = 0;
+    System system = add_system(&worker->equations, &worker->sweep.tape, &problem);
+    worker->unsolved[worker->unsolved_count++] = (Unsolved){index, system};
 }
 
-/* Poses the equations for the linear constants of the worker's model. */
-static void pose_program(const Expressions *self, Worker *worker, size_t index) {
-    Terms terms;
-    list_terms(&worker->graph, &self->setup, &worker->model, &terms);
-    if (terms.fixed.refused) return refuse(self, index);
-    System system = pose(&worker->equations, &worker->sweep.plan, terms.nodes, terms.count, terms.intercept >= 0);
-    worker->posed[worker->posed_count++] = (Posed){index, system, terms.fixed.node};
+/* Unless `is_read`, other programs have been read since this one, so it is read again. */
+static void request_text(const TableEvaluator *self, Worker *worker, const Unsolved *program, const Solved *solved,
+                         bool is_read) {
+    LinearProblem problem;
+    if (!is_read) {
+        if (read_program(self, worker, self->batch->texts[program->index]) != PARSED) return;
+        analyse(self, &worker->model);
+    }
+    list_terms(&worker->graph, &self->setup, &worker->model, &problem);
+    set_solved(&worker->model, &problem, &worker->equations, &program->system, solved);
+    request_fitness(self, worker, program->index, text_value(&worker->graph, &worker->model));
 }
 
-/* The equations give the sum of squares for nothing. Where that is not the metric, or has lost too many digits to
- * cancellation, the fitted program is queued like any other. */
-static void solve_posed(const Expressions *self, Worker *worker) {
-    const Setup *setup = &self->setup;
-    bool squares_suffice = setup->metric <= METRIC_RRSE && setup->hit < 0 && !setup->cases;
-    if (!measure_products(&worker->equations, &worker->sweep, worker->sweep.cuts.chunks)) return;
-    finish_queue(self, worker);
-    plan_begin(&worker->sweep.plan, true);
-    for (const Posed *posed = worker->posed; posed < worker->posed + worker->posed_count; posed++) {
-        Fit fit;
-        solve(&worker->equations, &worker->graph, posed->system, MOST_COLUMNS, 0, &fit);
-        if (!(fit.squares < INFINITY) || (squares_suffice && fit.doubt <= BY_TYPE(1e-3, 1e-7) * fit.squares)) {
-            finish(self, posed->index, from_sum(setup, fit.squares));
-        } else {
-            uint32_t node = fitted_node(&worker->graph, &worker->equations, posed->system, &fit, posed->fixed);
-            queue(self, worker, posed->index, (Value){.node = node, .kind = REAL});
+/* Runs the tape, solves its systems, and begins another for the programs that those do not score. */
+static void solve_systems(const TableEvaluator *self, Worker *worker, bool is_read) {
+    Graph *graph = &worker->graph;
+    const Equations *equations = &worker->equations;
+    uint32_t count = worker->unsolved_count;
+    worker->unsolved_count = 0;
+    if (!count || !measure_sums(&worker->equations, &worker->sweep)) return;
+    collect_fitnesses(self, worker);
+    tape_begin(&worker->sweep.tape, true);
+    for (const Unsolved *program = worker->unsolved; program < worker->unsolved + count; program++) {
+        Solved solved;
+        solve(equations, graph, &program->system, UNDAMPED, &solved);
+        if (!(solved.squares < INFINITY)) {
+            set_fitness(self, program->index, INFINITY);
+            continue;
+        }
+        switch (choose_scoring(&self->setup, equations, &program->system, &solved)) {
+        case FROM_EQUATIONS:
+            set_fitness(self, program->index, fitness_of_sum(&self->setup, solved.squares));
+            break;
+        case FROM_COLUMNS:
+            request_fitness(self, worker, program->index,
+                            real_value(prediction_from_columns(graph, equations, &program->system, &solved)));
+            break;
+        case FROM_TEXT:
+            request_text(self, worker, program, &solved, is_read);
         }
     }
 }
 
+#endif
+
 static void begin_pack(Worker *worker) {
-    plan_begin(&worker->sweep.plan, true);
-    equations_begin(&worker->equations);
-    worker->pending_count = worker->posed_count = 0;
+    worker->measured_count = 0;
+#if FITTING
+    worker->unsolved_count = 0;
+    equations_begin(&worker->equations, &worker->sweep.tape, ALL_ROWS);
+#else
+    tape_begin(&worker->sweep.tape, true);
+#endif
 }
 
-static void end_pack(const Expressions *self, Worker *worker) {
-    if (FITTING && worker->posed_count) solve_posed(self, worker);
+static void end_pack(const TableEvaluator *self, Worker *worker) {
+#if FITTING
+    solve_systems(self, worker, false);
+#endif
     sweep_rows(&worker->sweep, worker->sweep.cuts.chunks);
-    finish_queue(self, worker);
+    collect_fitnesses(self, worker);
 }
 
-static void add_to_pack(const Expressions *self, Worker *worker, size_t index) {
+#if FITTING
+
+/* Steps need the tape to themselves, so the pack so far is finished first. */
+static void fit_alone(const TableEvaluator *self, Worker *worker, size_t index) {
+    Model *model = &worker->model;
+    bool others_may_be_read = worker->unsolved_count > 0;
+    end_pack(self, worker);
+    if (others_may_be_read) {
+        if (read_program(self, worker, self->batch->texts[index]) != PARSED) return;
+        analyse(self, model);
+    }
+    fit_in_search(fitter_of(worker));
+    begin_pack(worker);
+    if (model->unsolved == model->count) {
+        request_fitness(self, worker, index, text_value(&worker->graph, model));
+        return;
+    }
+    request_system(self, worker, index);
+    solve_systems(self, worker, true);
+    end_pack(self, worker);
+    begin_pack(worker);
+}
+
+#endif
+
+static void add_to_pack(const TableEvaluator *self, Worker *worker, size_t index) {
     enum Parsed parsed = read_program(self, worker, self->batch->texts[index]);
-    if (parsed == NOT_PARSED) refuse(self, index);
+    if (parsed == NOT_PARSED) set_malformed(self, index);
     if (parsed != PARSED) return;
     row_of(self, index)[SIZE] = worker->tree.count;
-    if (!FITTING || !worker->tree.fitted) {
-        uint32_t first = worker->graph.count;
-        Value value = translate(&worker->graph, &worker->tree, worker->values.bytes, worker->parts.bytes);
-        if (value.node + 1 == worker->graph.count && !value.refused) plan_newest(&worker->sweep.plan, first);
-        return queue(self, worker, index, value);
+#if FITTING
+    if (worker->tree.fitted) {
+        analyse(self, &worker->model);
+        if (is_closed_form(&worker->model))
+            request_system(self, worker, index);
+        else
+            fit_alone(self, worker, index);
+        return;
     }
-    find_unknowns(&worker->model, false);
-    if (worker->model.nonlinear) {
-        end_pack(self, worker); /* the fit needs the plan to itself */
-        fit_nonlinear(&worker->sweep, &worker->equations, &worker->model, AS_SEARCHED);
-        begin_pack(worker);
-    }
-    if (worker->model.nonlinear < worker->model.count) return pose_program(self, worker, index);
-    split(&worker->graph, &worker->model);
-    queue(self, worker, index, worker->model.values[worker->tree.count - 1]);
+#endif
+    uint32_t first = worker->graph.count;
+    Value value = translate(&worker->graph, &worker->tree, worker->values.bytes, worker->parts.bytes);
+    if (value.node + 1 == worker->graph.count && !value.refused) tape_add_newest(&worker->sweep.tape, first);
+    request_fitness(self, worker, index, value);
 }
 
-/* Larger packs share more, and smaller ones stay in the cache. */
 static inline bool pack_is_full(const Worker *worker, size_t programs) {
-    size_t most = worker->sweep.setup->rows > LARGE_TABLE ? 4096 : 256;
-    return programs == MOST_PROGRAMS || worker->sweep.plan.step_count >= most || worker->equations.entry_count > 1 << 14
+    size_t most_steps = worker->sweep.setup->rows > LARGE_TABLE ? STEPS_IN_A_LARGE_TABLES_PACK : STEPS_IN_A_PACK;
+#if FITTING
+    if (worker->equations.entry_count > ENTRIES_IN_A_PACK) return true;
+#endif
+    return programs == MOST_PROGRAMS || worker->sweep.tape.step_count >= most_steps
            || worker->graph.count > 2 * MOST_NODES;
 }
 
 /* Scores some programs from `begin` on, and returns where it stopped. */
-static size_t score_pack(const Expressions *self, Worker *worker, size_t begin, size_t end) {
+static size_t score_pack(const TableEvaluator *self, Worker *worker, size_t begin, size_t end) {
     size_t index = begin;
     begin_pack(worker);
     do
@@ -184,4 +161,26 @@ static size_t score_pack(const Expressions *self, Worker *worker, size_t begin, 
     while (index < end && !pack_is_full(worker, index - begin) && !halted(&worker->sweep));
     end_pack(self, worker);
     return index;
+}
+
+static void start_afresh(Worker *worker) {
+    graph_clear(&worker->graph);
+#if FITTING
+    equations_clear(&worker->equations, &worker->graph);
+#endif
+    worker->sweep.tape.cache.count = 0;
+    worker->sweep.tape.stamp = 0;
+}
+
+/* Readies a worker for a pack. It takes its memory when it is first used. */
+static void prepare(const TableEvaluator *self, Worker *worker) {
+    Tape *tape = &worker->sweep.tape;
+    ColumnCache *cache = &tape->cache;
+    worker->sweep.team = self->team;
+    worker->sweep.by_rows = self->by_rows;
+    if (cache->capacity && !cache->columns
+        && posix_memalign((void **)&cache->columns, CACHE_LINE, cache->capacity * tape->column_bytes))
+        cache->capacity = 0;
+    if (!worker->graph.count || worker->graph.count > MOST_NODES || tape->stamp > INT32_MAX || !self->setup.share)
+        start_afresh(worker);
 }

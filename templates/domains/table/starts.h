@@ -1,66 +1,152 @@
-/* Other starting values for constants that are not linear. Steps only go downhill, and from 1 they never reach a
+/* Other starting values for the constants that are not solved. Steps only go downhill, and from 1 they never reach a
  * rate of 1/700, a threshold of 340 or a frequency of 3; so values are also drawn to suit the column nearby. */
 #pragma once
-#include "domains/table/unknowns.h"
+#include "domains/table/descent.h"
 
-enum Guess { SLOPE, WIDTH_OF, LEVEL, TARGET_LEVEL, PLAIN, GUESSES };
+enum Guess {
+    GUESS_SLOPE,  /* about 1 over the column's spread */
+    GUESS_WIDTH,  /* about that spread */
+    GUESS_LEVEL,  /* one of its values */
+    GUESS_TARGET, /* one of the target's values */
+    GUESS_SMALL,  /* a number such as an exponent */
+    GUESSES
+};
+
+static const double LIKELY_GUESS_CHANCE = 0.7; /* of the kind that the operation beside the constant suggests */
+static const double POSITIVE_CHANCE = 0.7;
+static const double NEARBY_LEVEL_CHANCE = 0.3; /* of moving a level rather than drawing a new one */
+static const double LEAST_SIZE = 0.1;          /* of a slope times the spread */
+static const double MOST_SIZE = 30;
+static const double LEAST_MOVE = 1e-3; /* of a level, as a share of the spread */
+static const double LARGEST_SMALL = 4;
+enum { SPREAD_ROWS = 8, LEVEL_ROWS = 1024 };
 
 /* Notes for each constant the nearest operation above it that involves a column, and that column. */
 static void find_surroundings(Model *model) {
     const Syntax *nodes = model->tree->nodes;
     Part *parts = model->parts;
     for (uint32_t i = 0; i < model->tree->count; i++) {
-        parts[i].input = nodes[i].op == OP_VARIABLE ? nodes[i].index : -1, parts[i].above = nodes[i].op;
-        for (int k = 0; k < nodes[i].arity && parts[i].input < 0; k++)
-            parts[i].input = parts[nodes[i].args[k]].input;
+        parts[i].column = nodes[i].op == OP_VARIABLE ? nodes[i].index : -1;
+        parts[i].above = nodes[i].op;
+        for (int k = 0; k < nodes[i].arity && parts[i].column < 0; k++)
+            parts[i].column = parts[nodes[i].args[k]].column;
     }
     for (uint32_t i = model->tree->count; i--;) {
         for (int k = 0; k < nodes[i].arity; k++) {
             Part *below = &parts[nodes[i].args[k]];
-            if (below->input < 0) below->input = parts[i].input, below->above = parts[i].above;
+            if (below->column >= 0) continue;
+            below->column = parts[i].column;
+            below->above = parts[i].above;
         }
-        if (parts[i].unknown < 0) continue;
-        Unknown *unknown = &model->unknowns[parts[i].unknown];
-        unknown->input = parts[i].input, unknown->above = parts[i].above;
     }
 }
 
 static enum Guess likely_guess(uint32_t op) {
-    if (op == OP_MUL) return SLOPE;
-    if (op == OP_DIV || op == OP_PDIV) return WIDTH_OF;
-    return op == OP_POW ? PLAIN : op == OP_IF ? TARGET_LEVEL : LEVEL;
+    switch (op) {
+    case OP_MUL:
+        return GUESS_SLOPE;
+    case OP_DIV:
+    case OP_PDIV:
+        return GUESS_WIDTH;
+    case OP_POW:
+        return GUESS_SMALL;
+    case OP_IF:
+        return GUESS_TARGET;
+    }
+    return GUESS_LEVEL;
 }
 
-/* Draws a new value, or else moves the present one by an amount of any size. */
-static double guess_for(const Unknown *unknown, const Setup *setup, Rng *rng) {
-    enum Guess guess = random_chance(rng, 0.7) ? likely_guess(unknown->above) : (enum Guess)random_below(rng, GUESSES);
-    size_t column = guess == TARGET_LEVEL || unknown->input < 0 ? setup->inputs : (size_t)unknown->input;
-    const Real *values = (const Real *)setup->table + column * setup->stride;
-    uint32_t rows = setup->rows < 1024 ? (uint32_t)setup->rows : 1024;
-    double gap = 0, sign = random_chance(rng, 0.7) ? 1 : -1, size = sign * 0.1 * pow(300, random_unit(rng));
-    for (uint32_t i = 1; i < 9; i++)
-        gap += fabs((double)values[i % rows] - values[i - 1 < rows ? i - 1 : 0]) / 8;
-    if (!gap) gap = 1;
-    if (guess == SLOPE) return size / gap;
-    if (guess == WIDTH_OF) return gap / size;
-    if (guess == PLAIN) return sign * 4 * random_unit(rng);
-    if (random_chance(rng, 0.3)) return unknown->value + gap * (2 * random_unit(rng) - 1) * pow(1e-3, random_unit(rng));
-    double level = (double)values[random_below(rng, rows)] + gap * 1e-3 * (random_unit(rng) - 0.5);
-    return unknown->above == OP_ADD ? -sign * level : level;
+/* Evenly spread in its logarithm. */
+static double random_size(Rng *rng, double least, double most) {
+    return least * v_exp(v_log(all(most / least)) * (Real)random_unit(rng))[0];
 }
 
-/* How many constants are not linear and have no start of their own. */
-static uint32_t count_unplaced(const Model *model) {
+/* The mean gap between the first rows, which are far apart in the user's table. */
+static double spread_of(const Real *values, size_t rows) {
+    double gaps = 0;
+    for (size_t i = 0; i < SPREAD_ROWS; i++)
+        gaps += fabs((double)values[(i + 1) % rows] - values[i % rows]);
+    return gaps ? gaps / SPREAD_ROWS : 1;
+}
+
+static double guess_for(const Model *model, const Unknown *unknown, const Setup *setup, Rng *rng) {
+    const Part *part = &model->parts[unknown->leaf];
+    enum Guess guess = likely_guess(part->above);
+    if (!random_chance(rng, LIKELY_GUESS_CHANCE)) guess = (enum Guess)random_below(rng, GUESSES);
+    size_t column = guess == GUESS_TARGET || part->column < 0 ? setup->inputs + TARGET : (size_t)part->column;
+    const Real *values = setup->columns[column];
+    double spread = spread_of(values, setup->rows);
+    double sign = random_chance(rng, POSITIVE_CHANCE) ? 1 : -1;
+    if (guess == GUESS_SLOPE) return sign * random_size(rng, LEAST_SIZE, MOST_SIZE) / spread;
+    if (guess == GUESS_WIDTH) return sign * spread / random_size(rng, LEAST_SIZE, MOST_SIZE);
+    if (guess == GUESS_SMALL) return sign * LARGEST_SMALL * random_unit(rng);
+    double move = spread * (2 * random_unit(rng) - 1);
+    if (random_chance(rng, NEARBY_LEVEL_CHANCE)) return unknown->value + move * random_size(rng, LEAST_MOVE, 1);
+    /* Just off a row's value, so that 1/(x - c) is finite. */
+    double level = values[random_below(rng, setup->rows < LEVEL_ROWS ? (uint32_t)setup->rows : LEVEL_ROWS)];
+    level += move * LEAST_MOVE / 2;
+    return part->above == OP_ADD ? -sign * level : level;
+}
+
+static inline bool needs_guess(const Unknown *unknown) {
+    return !unknown->solved && !unknown->has_start;
+}
+
+static uint32_t count_guessed(const Model *model) {
     uint32_t count = 0;
     for (uint32_t k = 0; k < model->count; k++)
-        count += !model->unknowns[k].linear && !model->unknowns[k].tuned;
+        count += needs_guess(&model->unknowns[k]);
     return count;
 }
 
-/* Gives new values to one of those, or to all. */
+/* Gives a new value to one of the constants that need a guess or, a third of the time, to all. */
 static void guess_again(Model *model, const Setup *setup, Rng *rng) {
-    uint32_t count = count_unplaced(model), chosen = random_below(rng, count + count / 2 + 1), place = 0;
-    for (Unknown *each = model->unknowns; each < model->unknowns + model->count; each++)
-        if (!each->linear && !each->tuned && (place++ == chosen || chosen >= count))
-            each->value = guess_for(each, setup, rng);
+    uint32_t count = count_guessed(model);
+    uint32_t chosen = random_below(rng, count + count / 2 + 1);
+    uint32_t place = 0;
+    for (Unknown *unknown = model->unknowns; unknown < model->unknowns + model->count; unknown++) {
+        if (!needs_guess(unknown)) continue;
+        if (place == chosen || chosen >= count) unknown->value = guess_for(model, unknown, setup, rng);
+        place++;
+    }
+}
+
+/* Looks at some other starts without taking steps, and leaves the best of them. */
+static void screen(const Fitter *fitter, uint32_t count, Rng *rng) {
+    Model *model = fitter->model;
+    double start[MOST_UNKNOWNS];
+    double best[MOST_UNKNOWNS];
+    LinearProblem problem;
+    Solved solved;
+    double least = INFINITY;
+    save_values(model, start);
+    for (uint32_t i = 0; i < count; i++) {
+        restore_values(model, start);
+        guess_again(model, fitter->sweep->setup, rng);
+        double squares = fit_linear(fitter, &problem, &solved);
+        if (i && !(squares < least)) continue;
+        least = squares;
+        save_values(model, best);
+    }
+    restore_values(model, best);
+}
+
+/* Descends from the present values and from `restarts` others, and leaves the best that was reached. */
+static void try_starts(Fitter fitter, Descent descent, uint32_t restarts) {
+    enum { FIRST_SCREENING = 8, LATER_SCREENING = 2 };
+    Model *model = fitter.model;
+    Rng rng = random_stream(0, 0, 0, 0);
+    double best[MOST_UNKNOWNS];
+    fitter = on_sample(fitter, descent.sample);
+    double least = descend(fitter, descent);
+    find_surroundings(model);
+    for (uint32_t i = 0; i < restarts && !halted(fitter.sweep); i++) {
+        save_values(model, best);
+        screen(&fitter, i ? LATER_SCREENING : FIRST_SCREENING, &rng);
+        double squares = descend(fitter, descent);
+        if (squares < least * (1 - sqrt(EPSILON))) /* by more than rounding */
+            least = squares;
+        else
+            restore_values(model, best);
+    }
 }

@@ -1,4 +1,5 @@
-/* The widest vector of the machine, with C's operators on it. SINGLE chooses float over double. */
+/* The widest vector of the machine, with C's operators on it. SINGLE chooses float over double.
+ * Each lane of each function here gets the same bits on every processor. */
 #pragma once
 #include <float.h>
 #include <math.h>
@@ -66,6 +67,7 @@ enum {
 #define INLINE static inline __attribute__((always_inline, unused))
 #define SMALLEST BY_TYPE(FLT_MIN, DBL_MIN)
 #define LARGEST BY_TYPE(FLT_MAX, DBL_MAX)
+#define EPSILON ((double)BY_TYPE(FLT_EPSILON, DBL_EPSILON))
 #define SIGN ((Unsigned)1 << (WIDTH - 1))
 
 /* A scalar expression of `lane`, for each lane. */
@@ -135,6 +137,7 @@ INLINE Vec by_sign(Bits test, Vec negative, Vec other) {
 }
 #endif
 
+/* `mad` is a * b + c, rounded once. */
 #ifdef NATIVE_FMA
 INLINE Vec mad(Vec a, Vec b, Vec c) {
     return NATIVE_FMA(a, b, c);
@@ -146,8 +149,8 @@ INLINE bool any(Bits mask) {
     return NATIVE_ANY(mask) != 0;
 }
 #else
-INLINE Vec mad(Vec a, Vec b, Vec c) {
-    return a * b + c;
+static __attribute__((noinline, unused)) Vec mad(Vec a, Vec b, Vec c) {
+    return EACH(BY_TYPE(fmaf, fma)(a[lane], b[lane], c[lane]));
 }
 INLINE Vec v_sqrt(Vec a) {
     return EACH(sqrt(a[lane]));
@@ -160,24 +163,20 @@ INLINE bool any(Bits mask) {
 }
 #endif
 
-INLINE double total(Vec a) {
-    double halves[2] = {0, 0};
-#pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++)
-        halves[lane & 1] += a[lane];
-    return halves[0] + halves[1];
-}
-
 /* Python's % and //, whose remainder has the sign of the divisor. */
 INLINE double python_mod(double a, double b) {
     double rest = fmod(a, b);
-    return rest == 0 ? copysign(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+    if (rest == 0) return copysign(0, b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 INLINE double python_floordiv(double a, double b) {
     if (b == 0) return a / b;
-    double rest = fmod(a, b), quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
-    return quotient == 0 ? copysign(0, a / b) : floor(quotient) + (quotient - floor(quotient) > 0.5);
+    double rest = fmod(a, b);
+    double quotient = (a - rest) / b;
+    if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
+    if (quotient == 0) return copysign(0, a / b);
+    return floor(quotient) + (quotient - floor(quotient) > 0.5);
 }
 
 /* Python's &, | and ^ on whole numbers. Those that meet them are nearly always truth values. */
