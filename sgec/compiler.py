@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -80,6 +80,7 @@ class Recipe:
     recursion: int
 
 
+@cache
 def bundled_text(name: str) -> str:
     """Return a file of the grammars folder."""
     return files("sgec.grammars").joinpath(name).read_text(encoding="utf-8")

@@ -81,6 +81,12 @@ def _with_poll(extension: Extension) -> Extension:
     return extension
 
 
+@cache
+def _constant(name: str) -> int:
+    """Return a value of one of api.h's enums."""
+    return getattr(engine().lib, name.upper().replace("-", "_"))
+
+
 def _raise_if_failed(stop: int, evaluator: Evaluator | None) -> None:
     if not stop:
         return
@@ -130,7 +136,7 @@ class Engine:
         native = evaluator.native() if evaluator else self.ffi.NULL
         self.word = np.dtype(f"u{mapper.word_size}")
         self.width = self.lib.EXTRAS + (native.extras if evaluator else 0)
-        values = {name: self._constant(value) if isinstance(value, str) else value for name, value in config.items()}
+        values = {name: _constant(value) if isinstance(value, str) else value for name, value in config.items()}
         threads = values.pop("threads", 1)
         if "arities" in values:
             values["arities"] = self._arities = self.ffi.new("uint32_t[]", values["arities"])
@@ -166,7 +172,8 @@ class Engine:
 
     def breed(self, first_stage: str = "selection") -> str | None:
         """Do a generation's work from a stage on. If a limit broke it off, return the limit's name."""
-        return self._limit_met(self.lib.search_breed(self.search, self._constant(first_stage)))
+        stop = self.lib.search_breed(self.search, _constant(first_stage))
+        return self._limit_met(stop) if stop else None
 
     def end_generation(self) -> None:
         self.lib.search_end_generation(self.search)
@@ -204,31 +211,31 @@ class Engine:
         return np.frombuffer(self.ffi.buffer(self.lib.search_model(self.search), 8 * size)) if size else np.empty(0)
 
     def operate(self, operation: str, count: int, how: str = "mutate_at_rate") -> None:
-        stop = self.lib.search_operate(self.search, self._constant(operation), self._constant(how), count)
+        stop = self.lib.search_operate(self.search, _constant(operation), _constant(how), count)
         _raise_if_failed(stop, None)
 
     def score_members(self) -> None:
         _raise_if_failed(self.lib.search_score(self.search), self.evaluator)
 
     def count(self, group: str) -> int:
-        return self.lib.group_count(self.search, self._constant(group))
+        return self.lib.group_count(self.search, _constant(group))
 
     def genomes(self, group: str) -> Genomes:
         lengths = np.empty(self.count(group), np.uint32)
-        self.lib.group_lengths(self.search, self._constant(group), self._at("uint32_t", lengths))
+        self.lib.group_lengths(self.search, _constant(group), self._at("uint32_t", lengths))
         words = np.empty(int(lengths.sum()), self.word)
-        self.lib.group_words(self.search, self._constant(group), self._at("uint8_t", words))
+        self.lib.group_words(self.search, _constant(group), self._at("uint8_t", words))
         return Genomes(lengths, words)
 
     def scores(self, group: str) -> NDArray[np.float64]:
         """Return a row for each individual: selection cost, fitness, size and the evaluator's extras."""
         rows = np.empty((self.count(group), 1 + self.width))
-        self.lib.group_scores(self.search, self._constant(group), self._at("double", rows))
+        self.lib.group_scores(self.search, _constant(group), self._at("double", rows))
         return rows
 
     def depths(self, group: str) -> NDArray[np.uint32]:
         depths = np.empty(self.count(group), np.uint32)
-        self.lib.group_depths(self.search, self._constant(group), self._at("uint32_t", depths))
+        self.lib.group_depths(self.search, _constant(group), self._at("uint32_t", depths))
         return depths
 
     def phenotypes(self, group: str, count: int | None = None) -> list[str | None]:
@@ -250,24 +257,22 @@ class Engine:
             raise DataError("The scores do not fit the genotypes.")
         rows = self.ffi.NULL if scores is None else self._at("double", np.ascontiguousarray(scores, float))
         arrays = self._at("uint32_t", lengths), self._at("uint8_t", words), rows
-        taken = self.lib.group_replace(self.search, self._constant(group), len(lengths), *arrays)
+        taken = self.lib.group_replace(self.search, _constant(group), len(lengths), *arrays)
         self._need(taken >= 0)
         if taken < len(lengths):
             raise DataError(f"Genotype {taken} has the wrong length or a value out of range for this grammar.")
 
     def memory(self, name: str) -> NDArray[np.uint64]:
         """Return the phenotypes "seen", or those "cached" with their scores, an entry to a row."""
-        entries = np.empty(
-            (self.lib.memory_count(self.search, self._constant(name)), self._entry_width(name)), np.uint64
-        )
-        self.lib.memory_read(self.search, self._constant(name), self._at("uint64_t", entries))
+        entries = np.empty((self.lib.memory_count(self.search, _constant(name)), self._entry_width(name)), np.uint64)
+        self.lib.memory_read(self.search, _constant(name), self._at("uint64_t", entries))
         return entries
 
     def remember(self, name: str, entries: NDArray[np.uint64]) -> None:
         if entries.shape[1:] != (self._entry_width(name),):
             raise DataError("The remembered phenotypes do not fit the problem.")
         pointer = self._at("uint64_t", np.ascontiguousarray(entries, np.uint64))
-        self._need(self.lib.memory_write(self.search, self._constant(name), pointer, len(entries)))
+        self._need(self.lib.memory_write(self.search, _constant(name), pointer, len(entries)))
 
     def _limit_met(self, stop: int) -> str | None:
         if not stop:
@@ -277,9 +282,7 @@ class Engine:
 
     def _map(self, group: str, count: int | None, as_text: bool) -> list[bytes | None]:
         lengths = np.empty(self.count(group) if count is None else min(count, self.count(group)), np.int64)
-        pointer = self.lib.group_map(
-            self.search, self._constant(group), len(lengths), as_text, self._at("int64_t", lengths)
-        )
+        pointer = self.lib.group_map(self.search, _constant(group), len(lengths), as_text, self._at("int64_t", lengths))
         self._need(pointer)
         ends = np.maximum(lengths, 0).cumsum().tolist()
         data = self.ffi.buffer(pointer, ends[-1] if ends else 0)[:]
@@ -288,9 +291,6 @@ class Engine:
     def _entry_width(self, name: str) -> int:
         return 1 if name == "seen" else 1 + self.width
 
-    def _constant(self, name: str) -> int:
-        return getattr(self.lib, name.upper().replace("-", "_"))
-
     def _at(self, kind: str, array: NDArray[Any]) -> Any:
         return self.ffi.from_buffer(f"{kind}[]", array)
 
@@ -298,13 +298,20 @@ class Engine:
         _raise_if_failed(self.lib.RUNNING if allocated else self.lib.STOP_MEMORY, None)
 
 
-def take_census(engines: Sequence[Engine]) -> Any:
-    """Return the `Census` of the searches' members together."""
-    ffi, lib = engines[0].ffi, engines[0].lib
-    census = ffi.new("Census *")
-    if not lib.take_census([each.search for each in engines], len(engines), census):
-        raise MemoryError("There is not enough memory for the run.")
-    return census
+class Census:
+    """Takes the census of some searches' members together."""
+
+    def __init__(self, engines: Sequence[Engine]) -> None:
+        ffi, self._lib = engines[0].ffi, engines[0].lib
+        self._searches = ffi.new("Search *[]", [each.search for each in engines])
+        self._census = ffi.new("Census *")
+        self._values = memoryview(ffi.buffer(self._census)).cast("d")
+
+    def take(self) -> Sequence[float]:
+        """Return the fields of api.h's Census, in order."""
+        if not self._lib.take_census(self._searches, len(self._searches), self._census):
+            raise MemoryError("There is not enough memory for the run.")
+        return self._values
 
 
 class _Opens(Protocol):

@@ -7,17 +7,10 @@ from typing import Any
 
 import numpy as np
 
-COLUMNS = (
-    "individuals",
-    "evaluations",
-    "best",
-    "mean_fitness",
-    "mean_size",
-    "seconds",
-    "median_fitness",
-    "mean_depth",
-    "diversity",
-)
+_CENSUS = ("mean_fitness", "median_fitness", "mean_size", "mean_depth", "diversity")  # as in the engine's api.h
+COLUMNS = ("individuals", "evaluations", "best", "seconds", *_CENSUS)
+# Users' files begin with the columns that they have always had.
+_SHOWN = ("individuals", "evaluations", "best", "mean_fitness", "mean_size", "seconds")
 _WHOLE = ("generation", "individuals", "evaluations")
 _FITNESSES = ("best", "mean_fitness", "median_fitness")
 _TOTALS = ("individuals", "evaluations", "seconds")
@@ -32,13 +25,13 @@ class History:
         self.untested: dict[int, str] = {}
         self._tested: dict[int, float] = {}
 
-    def __len__(self) -> int:
+    @property
+    def length(self) -> int:
         return len(self._values) // len(COLUMNS)
 
-    def append(self, individuals: int, evaluations: int, best: float, seconds: float, census: Any) -> None:
+    def append(self, individuals: int, evaluations: int, best: float, seconds: float, census: Sequence[float]) -> None:
         """Add a generation's COLUMNS, in one step that Ctrl-C cannot divide."""
-        first = individuals, evaluations, best, census.mean_fitness, census.mean_size, seconds
-        self._values.extend((*first, census.median_fitness, census.mean_depth, census.diversity))
+        self._values.fromlist([individuals, evaluations, best, seconds, *census])
 
     def value(self, column: str, generation: int) -> float:
         return self._values[generation * len(COLUMNS) + COLUMNS.index(column)]
@@ -50,14 +43,14 @@ class History:
             self.untested = {}
 
     def records(self, sign: int, with_test: bool) -> Records:
-        columns = dict(zip(COLUMNS, self._table().T, strict=True))
+        columns: dict[str, Any] = dict.fromkeys(_SHOWN) | dict(zip(COLUMNS, self._table().T, strict=True))
         for name in _FITNESSES:
             columns[name] = sign * columns[name] + 0.0
         if with_test:
             generations = sorted(self._tested)
             fitnesses = np.array([math.nan, *map(self._tested.get, generations)])
-            columns["test_fitness"] = fitnesses[np.searchsorted(generations, np.arange(len(self)), "right")]
-        return _as_records({"generation": np.arange(len(self)), **columns})
+            columns["test_fitness"] = fitnesses[np.searchsorted(generations, np.arange(self.length), "right")]
+        return _as_records({"generation": np.arange(self.length), **columns})
 
     def state(self) -> dict[str, Any]:
         return {"table": self._table(), "untested": list(self.untested.items()), "tested": list(self._tested.items())}

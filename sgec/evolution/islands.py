@@ -14,7 +14,7 @@ def migration_interval(settings: Mapping[str, Any]) -> int:
 
 
 def is_migration_due(islands: Sequence[Search], generation: int) -> bool:
-    return len(islands) > 1 and generation > 0 and generation % migration_interval(islands[0].settings) == 0
+    return generation > 0 and generation % migration_interval(islands[0].settings) == 0
 
 
 def migrate(islands: Sequence[Search]) -> None:

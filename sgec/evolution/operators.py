@@ -12,6 +12,7 @@ from sgec.codegen.engine import Engine, Genomes
 from sgec.errors import DataError, FitnessError, SgecError
 from sgec.evolution.individuals import Individuals
 from sgec.module import Module, Population
+from sgec.workers.calls import Loaded
 
 OPERATORS = ("initialisation", "selection", "crossover", "mutation")
 
@@ -20,10 +21,8 @@ class UserFunction:
     """A function that is called with the run's module too, if it has a parameter of that name."""
 
     def __init__(self, role: str, function: Any, module: Module) -> None:
-        from sgec.workers.script import Script
-
         self.role = role
-        self.function: Callable[..., Any] = function.load() if isinstance(function, Script) else function
+        self.function: Callable[..., Any] = function.load() if isinstance(function, Loaded) else function
         self.keywords = {"module": module} if _takes(self.function, "module") else {}
 
     def __call__(self, *arguments: Any) -> Any:

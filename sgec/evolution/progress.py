@@ -34,9 +34,9 @@ class Progress:
     def __init__(self, run: Run, earlier_parts: Sequence[Result] = ()) -> None:
         self._run: Run | None = run
         self.part = len(earlier_parts)  # of a problem that has parts, such as several targets
-        self.generation = len(run.history) - 1
-        self.individuals = run.total("individuals") + sum(part.individuals for part in earlier_parts)
-        self.evaluations = run.total("evaluations") + sum(part.evaluations for part in earlier_parts)
+        self.generation = run.history.length - 1
+        self.individuals = run.individuals + sum(part.individuals for part in earlier_parts)
+        self.evaluations = run.evaluations + sum(part.evaluations for part in earlier_parts)
         self.seconds = run.seconds + sum(part.seconds for part in earlier_parts)
         self.fitness = run.sign * run.best + 0.0  # the best so far
         self.settings = run.setup.settings

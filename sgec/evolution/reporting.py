@@ -34,7 +34,7 @@ def result_of(run: Run, stopped: str) -> Result | None:
     return Result(
         **_answer(run.setup, conclusion, stopped),
         **counts,
-        generations=max(0, len(run.history) - 1),
+        generations=max(0, run.history.length - 1),
         seconds=run.seconds,
         history=run.history.records(run.sign, run.has_test),
         problem=run.problem,

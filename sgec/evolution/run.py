@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sgec.codegen.engine import ThreadPool, take_census
+from sgec.codegen.engine import Census, ThreadPool
 from sgec.domains.base import Conclusion, Front, Solution
 from sgec.evolution.fronts import front_of
 from sgec.evolution.history import History
@@ -44,7 +44,9 @@ class Run:
         self.setup, self.budget, self.grammar = setup, budget, setup.module.grammar
         self.history, self.marks = History(), _Marks()
         self.conclusion: Conclusion | None = None
+        self.individuals, self.evaluations, self.best = 0, 0, math.inf
         self._confirmed = math.nan
+        self._is_at_goal = False  # by a confirmed score, so the run ends if the conclusion agrees
         self.problem, problems = build_and_load(setup)
         self._started, self._ended = time.monotonic(), 0.0
         with ExitStack() as stack:
@@ -57,6 +59,8 @@ class Run:
         self.turns = [turns_for(search, plan.schedule) for plan, line in planned for search in line]
         self.searches = [turns.search for turns in self.turns]
         self._steady = [turns.search for turns in self.turns if not turns.schedule.every]
+        self._census = Census([search.engine for search in self._steady])
+        self._islands = [line for line in self.lines if len(line) > 1]
         # The run's best is among the searches whose scores are the problem's own.
         self._comparable = [search for search in self.searches if search.problem is self.problem] or self.lines[0]
         self.sign = -1 if self.problem.maximise else 1
@@ -70,10 +74,6 @@ class Run:
     @property
     def seconds_with_conclusion(self) -> float:
         return self.marks.seconds + (time.monotonic() - self._started)
-
-    @property
-    def best(self) -> float:
-        return min([search.tally.best for search in self._comparable])
 
     @property
     def is_between_steps(self) -> bool:
@@ -92,6 +92,7 @@ class Run:
     def start(self) -> None:
         self.pool.limit(self.budget.seconds * (1 - self.problem.conclusion_share) - self.seconds)
         self._set_goals()
+        self._take_stock()
 
     def end(self) -> None:
         """Stop the clock of the search."""
@@ -99,67 +100,70 @@ class Run:
 
     def why_stop(self) -> str | None:
         """Return the reason to start no more generations, if there is one."""
-        done = len(self.history)
+        done, budget = self.history.length, self.budget
         if self.marks.begun > done:
-            return "generations" if done > self.budget.generations else None
-        if self._awaits_conclusion() and self._concludes_solved():
+            return "generations" if done > budget.generations else None
+        if self._is_at_goal and self._concludes_solved():
             return "solved"
-        if verdict := self._review():
-            return verdict
-        if done > self.budget.generations or all(turns.schedule.is_over(turns.search) for turns in self.turns):
+        if self.setup.searches and (reason := self._review() or self._all_over()):
+            return reason
+        if done > budget.generations:
             return "generations"
-        evaluations = self.total("evaluations")
-        if evaluations >= self.budget.evaluations:
+        if self.evaluations >= budget.evaluations:
             return "evaluations"
-        may_exhaust = self.budget.generations == math.inf and done > EXHAUSTED_AFTER
-        if may_exhaust and self.history.value("evaluations", done - EXHAUSTED_AFTER - 1) == evaluations:
+        may_exhaust = done > EXHAUSTED_AFTER and budget.generations == math.inf
+        if may_exhaust and self.history.value("evaluations", done - EXHAUSTED_AFTER - 1) == self.evaluations:
             return "exhausted"
         return None
 
     def generation(self) -> str | None:
         """Let each search take its turns. If a limit broke the generation off, return the limit's name."""
-        generation = len(self.history)
-        self.begin(generation)
+        generation = self.history.length
+        if self._islands and self.marks.begun == generation:
+            self._migrate(generation)
+        self.marks.begun = generation + 1
         for turns in self.turns:
-            while not self._awaits_conclusion() and turns.is_due(generation):
-                if limit := turns.search.generation(self.budget.evaluations - self.total("evaluations")):
+            while not self._is_at_goal and turns.is_due(generation):
+                if limit := turns.search.generation(self.budget.evaluations - self.evaluations):
                     return limit
-        self._record(generation)
+                self._take_stock()
+        if self.has_test:
+            self._note_best(generation)
+        self.history.append(self.individuals, self.evaluations, self.best, self.seconds, self._census.take())
         return None
 
-    def begin(self, generation: int) -> None:
-        if self.marks.begun > generation:
-            return
-        migrating = [islands for islands in self.lines if is_migration_due(islands, generation)]
-        if not migrating:
-            self.marks.begun = generation + 1
-            return
-        with signals_held():
-            for islands in migrating:
-                migrate(islands)
-            self.marks.begun = generation + 1
+    def _migrate(self, generation: int) -> None:
+        if due := [islands for islands in self._islands if is_migration_due(islands, generation)]:
+            with signals_held():
+                for islands in due:
+                    migrate(islands)
+                self.marks.begun = generation + 1
 
-    def _record(self, generation: int) -> None:
-        best, census = self.best, take_census([search.engine for search in self._steady])
-        to_test = self.has_test and (not generation or best != self.history.value("best", generation - 1))
-        if to_test and (solution := self.leader().best()):
+    def _note_best(self, generation: int) -> None:
+        is_new = not generation or self.best != self.history.value("best", generation - 1)
+        if is_new and (solution := self.leader().best()):
             self.history.untested[generation] = solution.phenotype
-        self.history.append(self.total("individuals"), self.total("evaluations"), best, self.seconds, census)
 
-    def _awaits_conclusion(self) -> bool:
-        """Whether a program's confirmed score is at the goal, and should end the run if the conclusion agrees."""
-        best = self.best
+    def _take_stock(self) -> None:
+        """Add up the searches' counts, and confirm a score that has reached the goal."""
+        individuals, evaluations, best = 0, 0, math.inf
+        for search in self.searches:
+            individuals += search.tally.individuals
+            evaluations += search.tally.evaluations
+        for search in self._comparable:
+            best = min(best, search.tally.best)
+        self.individuals, self.evaluations, self.best = individuals, evaluations, best
         if best > self.goal or self._comparable[0].problem is not self.problem:
-            return False
+            return
         if best != self._confirmed:
-            self.confirm()
-            self._confirmed = best = self.best
-        return best <= self.goal and self._may_conclude()
+            self._confirm()
+            self._confirmed = self.best = self.leader().tally.best
+        self._is_at_goal = self.best <= self.goal and self._may_conclude()
 
     def _may_conclude(self) -> bool:
         return self.setup.settings["stop_when_solved"] and self.marks.begun >= self.marks.next_conclusion
 
-    def confirm(self) -> None:
+    def _confirm(self) -> None:
         with signals_held():
             for search in self.searches:
                 if search.problem is self.problem:
@@ -173,6 +177,7 @@ class Run:
             self.conclusion, self._ended = conclusion, before
             return True
         self.marks.next_conclusion = 2 * self.marks.begun + 1
+        self._is_at_goal = False
         self._set_goals()
         return False
 
@@ -183,8 +188,8 @@ class Run:
 
     def _review(self) -> str | None:
         """Let the problem steer the search lines, after 1, 2, 4, ... generations or at a line's own goal."""
-        done = len(self.history)
-        if not self.setup.searches or not done:
+        done = self.history.length
+        if not done:
             return None
         variants = [search for search in self.searches if search.problem is not self.problem]
         at_goal = [search for search in variants if search.tally.population_best <= search.goal]
@@ -204,11 +209,14 @@ class Run:
                 search.restart()
         return None
 
+    def _all_over(self) -> str | None:
+        return "generations" if all(turns.schedule.is_over(turns.search) for turns in self.turns) else None
+
     def _share_spent(self) -> float:
         budget = self.budget
         of_time = self.seconds / budget.seconds if budget.seconds else 1
-        of_generations = len(self.history) / (budget.generations + 1)
-        return min(1, max(of_time, of_generations, self.total("evaluations") / budget.evaluations))
+        of_generations = self.history.length / (budget.generations + 1)
+        return min(1, max(of_time, of_generations, self.evaluations / budget.evaluations))
 
     def fronts(self) -> list[Front]:
         fronts = []
@@ -224,7 +232,7 @@ class Run:
         """Return the run's answer, or None if no program has been scored."""
         self.end()
         if self.conclusion is None:
-            self.confirm()
+            self._confirm()
             self.conclusion = self._conclude(self.budget.seconds - self.seconds)
         return self.conclusion
 

@@ -41,7 +41,7 @@ class Paced:
 
     def __init__(self, search: Search, schedule: Schedule) -> None:
         self.search, self.schedule = search, schedule
-        self.state: dict[str, Any] = {"since": schedule.after, "owed_before": 0.0, "factor": 1.0}
+        self.state: dict[str, Any] = {"since": schedule.after, "owed_before": 0.0, "pace": schedule.pace}
 
     def is_due(self, generation: int) -> bool:
         return self.search.tally.generations < self._owed(generation) and not self.schedule.is_over(self.search)
@@ -49,11 +49,11 @@ class Paced:
     def set_factor(self, factor: float, generation: int) -> None:
         """Multiply the pace, from this generation on."""
         since = max(generation, self.schedule.after)
-        self.state = {"since": since, "owed_before": self._owed(generation - 1), "factor": factor}
+        self.state = {"since": since, "owed_before": self._owed(generation - 1), "pace": self.schedule.pace * factor}
 
     def _owed(self, generation: int) -> float:
         state = self.state
-        return state["owed_before"] + max(0, generation + 1 - state["since"]) * self.schedule.pace * state["factor"]
+        return state["owed_before"] + max(0, generation + 1 - state["since"]) * state["pace"]
 
 
 class Bursts:

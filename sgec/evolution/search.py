@@ -22,7 +22,6 @@ from sgec.module import Module
 MOST_SEEN = 1_000_000  # phenotypes that "no repeats" remembers; then it starts afresh
 MOST_CACHE_BYTES = 64 * 2**20
 MOST_CASE_ERRORS = 2**27  # individuals x cases
-NO_LIMIT = 2**64 - 1
 
 _GROUPS = ("members", "front", "first_malformed", "unfinished")
 _MEMORIES = ("seen", "cached")
@@ -121,7 +120,9 @@ class Search:
         self.config = _config(module.grammar, problem, settings, evaluator)
         self.engine = Engine(self.config, module.extension.lib.mapper(), module.parameters(settings), evaluator, pool)
         self.tally = self.engine.tally
-        self.operators = Operators(module, self.engine, settings, self.config)
+        operators = Operators(module, self.engine, settings, self.config)
+        self._breed = operators.breed if operators.functions else self.engine.breed
+        self._restarts = settings["restart"] or settings["restart_every"]
         self.archive = Archive(module, self.engine, settings) if settings["search"] == "map-elites" else None
         self.answer_groups = ["front", "unfinished"]
         if settings["search"] in MULTI_OBJECTIVE:
@@ -129,11 +130,12 @@ class Search:
 
     def generation(self, evaluations: float = math.inf) -> str | None:
         """Breed a generation within so many more evaluations. If a limit broke it off, return the limit's name."""
-        engine, tally = self.engine, self.tally
-        engine.limits.evaluations = int(min(tally.evaluations + max(evaluations, 0), NO_LIMIT))
-        if self._is_due_to_restart():
+        engine = self.engine
+        if evaluations < math.inf:
+            engine.limits.evaluations = self.tally.evaluations + max(int(evaluations), 0)
+        if self._restarts and self._is_due_to_restart():
             self.restart()
-        if limit := self.operators.breed():
+        if limit := self._breed():
             return limit
         if self.archive:
             self.archive.admit()

@@ -85,10 +85,6 @@ def _check_room(search: Search, count: int) -> None:
 
 
 def _too_large(search: Search, number: int, program: str) -> DataError:
-    name = search.module.representation.name
-    limits = [key for key in search.module.own_settings(search.settings) if key.startswith("max_")]
-    advice = "recursion" if name == "sge" else " or ".join(limits) or "its limits"
     return DataError(
-        f"Seed {number} is a sentence of the grammar, but too deep or too long for {name}'s genotype. "
-        f"Raise {advice}.\n{program}"
+        f"Seed {number} is a sentence of the grammar, but {search.module.representation.misfit}\n{program}"
     )

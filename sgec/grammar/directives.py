@@ -88,7 +88,7 @@ def with_first_choices(grammar: Grammar, choices: Sequence[int]) -> Grammar:
     """Return the sub-grammar whose derivations begin with one of these choices of the start rule."""
     start = grammar.rules[0]
     productions = tuple(start.productions[choice] for choice in choices)
-    root = replace(start, name=_unused_name(start.name, grammar.by_name), productions=productions)
+    root = replace(start, name=_unused_name(start.name, grammar.by_name), productions=productions, real=None)
     return _without_unreachable(replace(grammar, rules=(root, *grammar.rules)))
 
 

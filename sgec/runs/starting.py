@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from sgec.compiler import COMPILE_OPTIONS, MAPPER_OPTIONS, GrammarText, bundled_text, choose_recipe, find_grammar, parse
@@ -61,10 +62,11 @@ def evolve(
     return job.start(callback, **output)
 
 
-def all_options() -> list[Option]:
+@cache
+def all_options() -> tuple[Option, ...]:
     """Return the options of `prepare`."""
     settings = [allowing_functions(option) for option in (*SEARCH_OPTIONS, *unchecked_representation_options())]
-    return [GRAMMAR, PARAMETERS, *COMPILE_OPTIONS, *PROBLEM_OPTIONS, SEEDS, *settings]
+    return GRAMMAR, PARAMETERS, *COMPILE_OPTIONS, *PROBLEM_OPTIONS, SEEDS, *settings
 
 
 def prepare(name: FilePath | None = None, **options: Any) -> Job:
