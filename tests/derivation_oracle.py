@@ -2,6 +2,7 @@
 
 import random
 
+from sgec.grammar.analysis import heights
 from sgec.grammar.model import Mark, Ref, references
 
 
@@ -24,6 +25,18 @@ def random_grammar(seed, rules=4):
 def _production(rng, names):
     symbols = [rng.choice(names) if names and rng.random() < 0.5 else rng.choice("abcxy+()") for _ in range(3)]
     return "".join(symbols[: rng.choice([0, 1, 2, 2, 3, 3])]) or '""'
+
+
+def random_sentences(grammar, count, seed=0, headroom=5):
+    """Sentences whose trees are up to `headroom` higher than the lowest."""
+    rng, least = random.Random(seed), heights(grammar)
+
+    def expand(name, height):
+        fitting = [p for p in grammar.by_name[name].productions if all(least[n] < height for n in references(p))]
+        for symbol in rng.choice(fitting):
+            yield from expand(symbol.name, height - 1) if isinstance(symbol, Ref) else [symbol]
+
+    return [layout(list(expand(grammar.start, least[grammar.start] + headroom))) for _ in range(count)]
 
 
 def tree_of(grammar, derivation):

@@ -1,6 +1,7 @@
 """The points on which tools read the same file differently."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 from sgec.errors import SettingsError, suggestion
 
@@ -84,7 +85,7 @@ DIALECTS["ponyge2-text"] = replace(DIALECTS["ponyge2"], name="ponyge2-text", mar
 def find_dialect(name: str | None, file: str) -> Dialect:
     """Return the named dialect, or else the one that the file's ending implies."""
     if name is None:
-        return {"ebnf": EBNF, "lark": LARK}.get(file.rpartition(".")[2].lower(), DEFAULT)
+        return {".ebnf": EBNF, ".lark": LARK}.get(PurePath(file).suffix.lower(), DEFAULT)
     if not isinstance(name, str) or name not in DIALECTS:
         raise SettingsError(
             f"Unknown dialect {name!r}; choose from {', '.join(DIALECTS)}.{suggestion(str(name), DIALECTS)}"
