@@ -53,7 +53,7 @@ def random_expression(rng, depth, iso):
     operator = rng.choice(["?", "*", "+", "{2}", "{0,2}", "{1,3}", "{2,}", "{,1}"])
     if iso and operator == "*":
         return f"{{ {texts[0]} }}", f"(?:{patterns[0]}*)"
-    return texts[0] + operator, f"(?:{patterns[0]}{operator})"
+    return f"({texts[0]}){operator}", f"(?:{patterns[0]}{operator})"
 
 
 @pytest.mark.parametrize("head", ["<s> ::= {}", "s ::= {}", "s = {};"])
@@ -124,8 +124,8 @@ def test_weights_become_repeats(file, body, counts):
         ("<s> ::= a{999}", "1:1", "limit of 256"),
         ("<s> ::= 0..999999999999", "1:9", "limit of 100,000"),
         ("<s> ::= " + " ".join(f"[{n % 10}x{n}]{{0,256}}" for n in range(99)), "1:1", "200,000 references"),
-        ("<s> ::= " + "(" * 999, "1:59", "nest deeper"),
-        ("<s> ::= a" + "+" * 999, "1:60", "limit of 50"),
+        ("<s> ::= " + "(" * 999, "1:39", "nest deeper"),
+        ("<s> ::= a" + "+" * 999, "1:12", "operators in a row"),
         ("<s> ::= a @0 | b", "1:11", "above 0"),
         ("<s> ::= a @2 b", "1:11", "end of its choice"),
         ("<s> ::= <s>+", "1:1", "cannot finish"),

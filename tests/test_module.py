@@ -48,7 +48,11 @@ def test_populations_of_any_widths_join():
     for joined in (module.join(narrow, wide), np.vstack([narrow, *wide]), np.concatenate((narrow, wide), axis=0), rows):
         assert list(module.map(joined)) == [*module.map(narrow), *module.map(wide)]
     assert np.concatenate([narrow, narrow], axis=1).shape == (5, 2 * narrow.shape[1])
-    assert type(wide > 0) is np.ndarray and np.isscalar(wide.max()) and np.array_equal(pickle.loads(pickle.dumps(wide)), wide)
+    assert (
+        type(wide > 0) is np.ndarray
+        and np.isscalar(wide.max())
+        and np.array_equal(pickle.loads(pickle.dumps(wide)), wide)
+    )
 
 
 @pytest.mark.native

@@ -100,18 +100,20 @@ def test_psge_learns_from_the_best_so_far_and_the_generations_best_by_turns():
 
 
 @pytest.mark.parametrize(
-    "representation, settings",
-    [("copsge", {"grammar_mutation": 1, "grammar_step": 1e-3}), ("dsge", {"adaptive_mutation": True, "rate_step": 1e-2})],
+    "representation, varied, fixed",
+    [
+        ("copsge", {"grammar_mutation": 1}, {"grammar_mutation": 0}),
+        ("dsge", {"adaptive_mutation": True}, {"adaptive_mutation": True, "rate_mutation": 0}),
+    ],
 )
-def test_a_child_inherits_from_its_fitter_parent(representation, settings, tmp_path):
+def test_a_child_inherits_from_its_fitter_parent(representation, varied, fixed):
     module = sgec.compile("ant", representation=representation)
-    mothers, fathers = (module.mutate(module.random(20, seed=n), seed=n, once=False, **settings) for n in (1, 2))
-    assert np.array_equal(parts(module, module.crossover(mothers, fathers), -1), parts(module, mothers, -1))
-    # With tournaments of one and no other pressure, only that rule makes a fit individual's trailer spread.
-    module, seen = watch_run(representation, generations=2, population=400, tournament=1, crossover=1, **settings)
-    (parents, fitnesses), (children, _) = seen[1:]
-    distances = abs(parts(module, children, -1)[:, None] - parts(module, parents, -1)).sum(axis=2)
-    assert fitnesses.argsort().argsort()[distances.argmin(axis=1)].mean() < 190
+    seeds = module.mutate(module.random(400, seed=1), seed=1, once=False, **varied)
+    settings = {"generations": 1, "population": 400, "tournament": 1, "crossover": 1, **fixed}
+    _, ((parents, fitnesses), (children, _)) = watch_run(representation, seeds=seeds, **settings)
+    ranks = dict(zip(map(tuple, parts(module, parents, -1)), fitnesses.argsort().argsort(), strict=True))
+    # The better of two random ranks is a third of the way down, on average.
+    assert np.mean([ranks[tuple(inherited)] for inherited in parts(module, children, -1)]) < 0.4 * 400
 
 
 def test_each_rule_mutates_at_its_own_rate():

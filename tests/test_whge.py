@@ -8,7 +8,9 @@ from derivation_oracle import height_of, random_grammar, tree_of
 import sgec
 
 
-@pytest.mark.parametrize("grammar", [pytest.param("ant", marks=pytest.mark.native), *map(random_grammar, (1, 2, 5))], ids=range(4))
+@pytest.mark.parametrize(
+    "grammar", [pytest.param("ant", marks=pytest.mark.native), *map(random_grammar, (1, 2, 5))], ids=range(4)
+)
 def test_the_mapper_agrees_with_the_oracle(grammar):
     module, rng = sgec.compile(grammar, representation="whge", domain="none"), np.random.default_rng(0)
     rows = [(rng.random(rng.integers(1, 200)) < rng.random()).astype(int) for _ in range(60)]

@@ -8,6 +8,7 @@ from sgec.errors import SettingsError, suggestion
 _NEVER = r"/(?!)x/"
 _NO_ESCAPES = {"TEXT": r"""/[^<|\n"'#]+/""", "JOIN": _NEVER}
 _COMMENT_LINE = r"/(?<![^\n])#.*/"
+_DIRECTIVE_LINE = r"/(?<![^\n])#[ \t]*sgec\b.*/"  # a comment even for a tool that has none
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ DIALECTS = {
             "grape",
             "(?!)",
             line_break=" ",
-            terminals={"QUOTED": _NEVER, "COMMENT": _NEVER, **_NO_ESCAPES},
+            terminals={"QUOTED": _NEVER, "COMMENT": _DIRECTIVE_LINE, **_NO_ESCAPES},
             marks=False,
             preamble=True,
             collapses_blanks=True,

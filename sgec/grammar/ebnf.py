@@ -15,7 +15,9 @@ from sgec.grammar.patterns import character_range, read_pattern
 from sgec.grammar.reals import read_range
 from sgec.grammar.source import Report, Source
 
-_DEEPEST_GROUP = 50
+_DEEPEST_GROUP = 30
+_MOST_OPERATORS = 2  # as in a+?
+_MOST_LISTED = 10 * MAX_PRODUCTIONS  # in all ranges; one that is written many times is lowered once
 _POSTFIX: dict[str | None, tuple[int, int | None]] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
@@ -96,13 +98,14 @@ class _Parser:
             return Repeat(self._item(), count, count)
         first = self.next
         item = self._item()
-        is_idle_group = first.sign == "(" and isinstance(item, Choice) and len(item.options) == 1
-        for _ in range(_DEEPEST_GROUP):
-            if self.next.sign not in _POSTFIX and self.next.kind != "counts":
-                break
+        is_plain_group = first.sign == "(" and isinstance(item, Choice) and len(item.options) == 1
+        operators = 0
+        while self.next.sign in _POSTFIX or self.next.kind == "counts":
+            operators += 1
+            if operators > _MOST_OPERATORS:
+                raise self._error(self.next, f"an item takes up to {_MOST_OPERATORS} operators in a row.")
             item = Repeat(item, *self._counts(first))
-            is_idle_group = False
-        if is_idle_group and self.style.angled:
+        if is_plain_group and not operators and self.style.angled:
             self._warn(first, 'these brackets only group. For brackets in the program write "(" and ")".')
         return item
 
@@ -133,7 +136,7 @@ class _Parser:
         except ValueError as cause:
             raise self._error(token, str(cause)) from None
         self.choice_count += len(item.options) if isinstance(item, Choice) else 0
-        if self.choice_count > MAX_PRODUCTIONS * _DEEPEST_GROUP:
+        if self.choice_count > _MOST_LISTED:
             raise self._error(token, f"the ranges pass the limit of {MAX_PRODUCTIONS:,} productions.")
         return item
 

@@ -9,11 +9,11 @@ from itertools import groupby
 from math import gcd, lcm
 
 from sgec.errors import GrammarError
-from sgec.grammar.limits import MAX_PRODUCTIONS, MAX_REFERENCES, MAX_REPEATS, MAX_RULES
+from sgec.grammar.limits import MAX_PRODUCTIONS, MAX_REFERENCES, MAX_REPEATS, MAX_RULES, MAX_WEIGHT
 from sgec.grammar.model import NOWHERE, Grammar, Position, Production, RealRange, Ref, Rule, Symbol
 from sgec.grammar.reals import NUMBER, cells
 
-_WEIGHT_PARTS = 1000  # weights that need more repeats than this are rounded
+_WEIGHT_PARTS = 1000  # fractions that need more repeats than this are rounded
 _LONGEST_COPIED = 16  # characters; a longer item that is repeated gets a rule
 
 
@@ -163,6 +163,6 @@ def _repeats(weights: Sequence[Fraction]) -> list[int]:
         divisor = gcd(*counts)
         counts = [count // divisor for count in counts]
     total, most = sum(counts), max(_WEIGHT_PARTS, 10 * len(counts))
-    if total <= most:
+    if total <= (MAX_WEIGHT if scale == 1 else most):
         return counts
     return [max(1, round(Fraction(count * most, total))) for count in counts]

@@ -44,7 +44,7 @@ _NOTATIONS = [
 
 # An operator after a name or a bracket with no operand after it, counts, a class of characters, and a range.
 _EBNF_OPERATOR = re.compile(
-    r"(?:>|>\)|\0\))(?:[+*](?=\s|\Z|\)| ?\|)|\?(?!\s*<[^<>]*>\s*:)|\{\d+(?:,\d*)?\})"
+    r"[>)](?:[+*](?=\s|\Z|\)| ?\|)|\?(?!\s*<[^<>]*>\s*:)|\{\d+(?:,\d*)?\})"
     r"|\0[+*?](?=\s|\Z)"
     r"|(?<![\w>\])])\[\^?(?:[a-z]-[a-z]|[A-Z]-[A-Z]|0-[1-9]|1-9)[^\]\s]*\]"
     r"|(?<![\w.])(?:-?\d+(?:\.\d+)?\.\.-?\d+(?:\.\d+)?|[a-zA-Z]\.\.[a-zA-Z])(?![\w.])|\0 ?\.\. ?\0"

@@ -14,6 +14,7 @@ from sgec.grammar.model import Grammar
 _MOST_EXAMPLES = 200
 _LONGEST_EXAMPLE = 10_000
 _NEARLY_ALL = 0.9  # a reading with fewer valid sentences is more likely code that has a dict in it
+_STRING = re.compile(r"""(["'])(?:(?!\1)[^\\]|\\.)*+\1\s*""")
 
 # The unquoted text on either side of a string in code: f("x"), d['key'], {'a': 1}, ['a', 'b'], k="v", == 'yes'.
 _BEFORE_ARGUMENT = re.compile(r"(?:[\w>)\]][(\[]|[,={]|(?<!\{):) *\Z")
@@ -92,6 +93,8 @@ def _valid_share(sentences: list[str]) -> float:
 
 def _as_data(text: str) -> Any:
     """Return the value of JSON or of a Python literal, with null as False; or None if it is neither."""
+    if "\0\0" in _STRING.sub("\0", text):  # Python would join the strings of "f(""x"")"
+        return None
     readers: tuple[Callable[[str], Any], ...] = (json.loads, ast.literal_eval)
     for read in readers if len(text) <= _LONGEST_EXAMPLE else ():
         try:

@@ -3,6 +3,7 @@
 import re
 from itertools import groupby
 
+from sgec.grammar.limits import MAX_WEIGHT
 from sgec.grammar.model import Grammar, Mark, Production, Ref, Rule
 from sgec.grammar.reals import spell_range
 
@@ -43,6 +44,8 @@ def write_grammar(grammar: Grammar) -> str:
 def _choices(rule: Rule) -> list[str]:
     if rule.real:
         return [spell_range(rule.real)]
+    if len(rule.productions) > MAX_WEIGHT:
+        return list(map(spell, rule.productions))
     choices = []
     for production, run in groupby(rule.productions):
         count, text = len(list(run)), spell(production)
