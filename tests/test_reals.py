@@ -26,7 +26,7 @@ def test_numbers_fill_their_range_evenly(spelling):
     low, high = (scale(float(end)) for end in spelling.removesuffix(":log").split(".."))
     texts = random_sentences(grammar, 400)
     shares = np.sort([(scale(json.loads(text)) - low) / (high - low) for text in texts])
-    assert 0 <= shares[0] and shares[-1] <= 1 and len(set(texts)) > 390
+    assert shares[0] >= 0 and shares[-1] <= 1 and len(set(texts)) > 390
     assert np.abs(shares - np.linspace(0, 1, len(shares))).max() < 0.09
     assert read_grammar(write_grammar(grammar)) == grammar
 
@@ -77,7 +77,7 @@ def test_a_mutation_moves_one_constant_by_a_small_step(representation):
     before = shares(module, parents)
     for settings in ({}, {"mutation": 0, "real_mutation": 1, **quiet}):
         after = shares(module, module.mutate(parents, seed=2, **settings))
-        assert ((0 <= after) & (after <= 1)).all()
+        assert ((after >= 0) & (after <= 1)).all()
         steps = (after - before)[after != before]
         assert len(steps) == pytest.approx(2000, rel=0.03) and (steps > 0).mean() == pytest.approx(0.5, abs=0.05)
         assert np.quantile(abs(steps), 0.1) < 0.001 < np.median(abs(steps)) < 0.03 < np.quantile(abs(steps), 0.9) < 0.26
