@@ -1,0 +1,1 @@
+"""Python programs, run natively: what their names mean, which of them the machine can run, and their errors."""
