@@ -8,16 +8,34 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from sgec.codegen.engine import Evaluator
+from sgec.domains.function import Function
 from sgec.domains.programs.evaluator import Machine, Suite
 from sgec.domains.programs.helpers import run_helpers
 from sgec.domains.programs.printing import function_tree
 from sgec.grammar.model import Grammar
 
 _STEP = "__step__"
+# Steps stop an endless loop. The clock is for what they do not count, such as 9 ** 9 ** 9.
+_LEAST_SECONDS, _SECONDS_PER_STEP = 1.0, 1e-6
+
+
+@dataclass(frozen=True)
+class Interpreted:
+    """Opens an evaluator as its suite would, but one whose programs run in worker processes."""
+
+    suite: Suite
+
+    def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
+        count = len(self.suite.inputs)
+        values = count * len(self.suite.judge.tolerances) if cases else 1
+        interpreter = _Interpreter(self.suite, grammar, cases)
+        seconds = _LEAST_SECONDS + count * self.suite.language.steps * _SECONDS_PER_STEP
+        return Function(interpreter, workers=threads, time_limit=seconds, values=values).open(grammar, threads, cases)
 
 
 @dataclass
-class Interpreter:
+class _Interpreter:
     """A fitness function for a worker process, which gives a program's errors on the cases, or their sum."""
 
     suite: Suite
