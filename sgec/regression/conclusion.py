@@ -1,90 +1,120 @@
-"""The end of a run with fitted constants: the choice of one formula to report."""
+"""The end of a run with fitted constants: the formula with the shortest description, and a front to go with it.
+
+    fronts -> shortlist -> candidates -> refined candidates -> the choice -> printed formulas
+           sentences.py   judge.py      refining.py            here          digits.py
+"""
 
 import math
+import time
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from sgec.codegen.engine import score_texts
-from sgec.domains.base import Conclusion, Solution
-from sgec.errors import DataError
-from sgec.grammar.model import Grammar
-from sgec.regression.pricing import Pricing
-from sgec.regression.refining import Refiner
-from sgec.regression.safety import has_pole, nearby_rows, rows_behind
+from sgec.domains.base import Conclusion, Front, Solution
+from sgec.expressions.constants import constants
+from sgec.expressions.printing import write
+from sgec.expressions.tree import size
+from sgec.regression.contest import Contest, length_of
+from sgec.regression.digits import printed
+from sgec.regression.judge import Candidate, Judge, is_numbered
+from sgec.regression.length import formula_length
+from sgec.regression.refining import shortened
+from sgec.regression.table import Table
 
-if TYPE_CHECKING:
-    from sgec.domains.table.problem import ExpressionProblem
-
-_ROW_WORTH = 7.0  # the most of a formula's price which the gain on one row can pay
-_CLEAR_LEAD, _FEW_ROWS = 1.5, 2.0  # an error so many times smaller needs only so many rows behind it
-_ENOUGH = 1e-5  # of the target's spread: short of an exact formula, more accuracy is not worth more nodes
-_SAMPLE, _POLE_ROWS = 16_384, 5000  # rows
-
-
-def conclude(problem: "ExpressionProblem", grammar: Grammar, front: list[Solution]) -> Conclusion:
-    """Refine the search's best sentences, print them with their numbers, and choose the one to report."""
-    with problem.fitter(grammar) as whole, problem.fitter(grammar, problem.open_sample(grammar, _SAMPLE)) as sample:
-        pricing = Pricing(problem, whole.constants, max(problem.rounding(), 1e-300))
-        printer = Refiner(whole, pricing, problem.has_powers(grammar))
-        refiner = printer if len(problem.y) <= _SAMPLE else replace(printer, fitter=sample)
-        formulas = printer.printed(refiner.refined(front))
-    if not formulas:
-        return Conclusion(front[0], front)
-    steady = credible = formulas
-    if not len(problem.class_values):
-        with np.errstate(all="ignore"):
-            steady = _steady(pricing, grammar, formulas) or formulas
-            credible = _earned(pricing, grammar, steady)
-    solved = [each for each in formulas if problem.goal is not None and each.fitness <= problem.goal]
-    best = min(solved, key=pricing.cost) if solved else _chosen(pricing, grammar, credible)
-    rivals = [each for each in steady if each.size > best.size or each.fitness > best.fitness]
-    kept = [each for each in pricing.undominated(rivals) if (each.size < best.size) == (each.fitness > best.fitness)]
-    return Conclusion(best, sorted([best, *kept], key=lambda each: each.fitness))
+_POLE = 20.0  # nats that a formula must gain to be allowed a pole between the training rows
+_MOST_IN_FRONT = 12
+_LEAST_STEP = 1e-3  # the share of the error that a larger member of the front must remove
 
 
-def _steady(pricing: Pricing, grammar: Grammar, formulas: list[Solution]) -> list[Solution]:
-    """Keep the formulas that do not swing between the training rows, or just beyond them, as others need not."""
-    texts, parts = [each.phenotype for each in formulas], nearby_rows(pricing.problem.x, pricing.problem.y)
-    on, between, beyond = (np.array(pricing.problem.errors_on(grammar, texts, *rows)) for rows in parts)
-    allowed_between = 1.5 * np.maximum(on, between.min())
-    allowed_beyond = 2 * np.maximum(on, max(beyond.min(), np.std(parts[0][1]) / 2))
-    passes = (between <= allowed_between) & (beyond <= allowed_beyond)
-    return [each for each, is_steady in zip(formulas, passes, strict=True) if is_steady]
+@np.errstate(all="ignore")
+def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: float) -> Conclusion | None:
+    """Formulas are refined on `sample`, and the best again on the `whole` table. None if no sentence can be fitted."""
+    with closing(Judge(sample)) as judge:
+        contest = Contest(judge, time.monotonic() + seconds)
+        contest.run(fronts)
+    candidates = _allowed(sample, contest.candidates)
+    if not candidates:
+        return None
+    best = _chosen(sample, candidates)
+    others = _front(_allowed(sample, contest.refined) + [each for each in candidates if each.fitness < best.fitness])
+    with closing(Judge(whole)) as judge:
+        if whole is not sample:
+            best = _on_all_rows(judge, [best, *_front(candidates)], contest.deadline) or best
+        solution = printed(judge, best)
+        front = [printed(judge, each) for each in others if size(each.tree) != size(best.tree)]
+        details = _details(judge, best)
+    goal = whole.problem.goal
+    is_solved = goal is not None and solution.fitness <= goal and not _interpolates(sample, best)
+    return Conclusion(solution, _around(solution, front), details, is_solved)
 
 
-def _earned(pricing: Pricing, grammar: Grammar, formulas: list[Solution]) -> list[Solution]:
-    """Keep the formulas whose gain over each simpler one is spread over enough rows.
-
-    The cost trusts errors to be normal. When they are not, one outlier pays for a term that explodes beside it.
-    """
-    if len(pricing.problem.y) > _SAMPLE:  # every error would take too much memory, and a sample could miss a rare group
-        return formulas
-    errors = score_texts(pricing.problem, grammar, [each.phenotype for each in formulas], cases=True)[0][:, 2:]
-    errors /= errors.max()  # so that their squares cannot overflow
-    errors **= 1 if pricing.problem.metric in ("mae", "sae") else 2
-    prices, fitnesses = np.array([(pricing.price(each)[0], each.fitness) for each in formulas]).T
-    kept = []
-    for at, formula in enumerate(formulas):
-        simpler = prices < prices[at]
-        needed = (prices[at] - prices[simpler]) / _ROW_WORTH
-        needed = np.where(fitnesses[simpler] < _CLEAR_LEAD * formula.fitness, needed, np.minimum(needed, _FEW_ROWS))
-        if not (rows_behind(errors[simpler] - errors[at]) < needed).any():
-            kept.append(formula)
-    return kept
+def _interpolates(table: Table, candidate: Candidate) -> bool:
+    return candidate.constants >= table.distinct_rows
 
 
-def _chosen(pricing: Pricing, grammar: Grammar, formulas: list[Solution]) -> Solution:
-    """Take the cheapest without a pole, unless a pole explains the data ten times better."""
-    enough = replace(pricing, floor=max(pricing.floor, pricing.problem.error_of(_ENOUGH)))
-    ranked, rows = sorted(formulas, key=enough.cost), pricing.problem.x[:: 1 + len(pricing.problem.x) // _POLE_ROWS]
-    for each in ranked:
-        if enough.cost(each) > enough.cost(ranked[0]) + math.log(10):
+def _allowed(table: Table, candidates: Sequence[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in candidates if table.as_allowed(candidate.tree)]
+
+
+def _chosen(table: Table, candidates: Sequence[Candidate]) -> Candidate:
+    """Return the one with the shortest description, among those that reach the goal if any does."""
+    candidates = [each for each in candidates if not _interpolates(table, each)] or candidates
+    goal = -math.inf if table.problem.goal is None else table.problem.goal
+    ranked = sorted([each for each in candidates if each.fitness <= goal] or candidates, key=length_of)
+    close = (each for each in ranked if each.length < ranked[0].length + _POLE)
+    return next((each for each in close if not table.has_pole(each.tree)), ranked[0])
+
+
+def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) -> Candidate | None:
+    """Fit the finalist that describes the whole table best, and refine it there."""
+    table = judge.table
+
+    def rough_length(candidate: Candidate) -> float:
+        predictions = judge.fitter(None).predictions(candidate.tree, list(candidate.values))
+        misfits = filter(None, (noise.misfit(predictions, candidate.constants) for noise in table.noises))
+        model = formula_length(candidate.tree, table.problem.x.shape[1]) + candidate.constants * math.log(len(predictions))
+        return model + min((misfit.length for misfit in misfits), default=math.inf)
+
+    finalist = min(finalists, key=rough_length)
+    noises = [noise for noise in table.noises if noise.is_relative == finalist.noise.is_relative] or table.noises
+    fitted = judge.fit(finalist.tree, list(finalist.values), finalist.source, noises[0], noises[0].first_weights)
+    steps = [fitted] if fitted else []
+    for step in shortened(judge, fitted) if fitted and time.monotonic() < deadline else ():
+        steps.append(step)
+        if time.monotonic() > deadline:
             break
-        try:
-            if not has_pole(pricing.problem.formula(each.phenotype, grammar), rows):
-                return each
-        except DataError:  # too deep for Python to read
-            continue
-    return ranked[0]
+    return min(_allowed(table, steps), key=length_of, default=None)
+
+
+def _front(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return some of those that are more accurate than every smaller one, from the smallest to the largest."""
+    front: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda each: (size(each.tree), each.fitness)):
+        if not front or candidate.fitness < front[-1].fitness - _LEAST_STEP * abs(front[-1].fitness):
+            front.append(candidate)
+    places = np.linspace(0, len(front) - 1, min(len(front), _MOST_IN_FRONT)).round().astype(int)
+    return [front[at] for at in places]
+
+
+def _around(best: Solution, others: Sequence[Solution]) -> list[Solution]:
+    """Return the best with the smaller formulas that are less accurate and the larger that are more so."""
+    front: list[Solution] = []
+    for solution in sorted([best, *others], key=lambda each: (each.size, each.fitness)):
+        is_in_order = (solution.size < best.size) == (solution.fitness > best.fitness) and solution.size != best.size
+        if solution is best or (is_in_order and solution.fitness < (front[-1].fitness if front else math.inf)):
+            front.append(solution)
+    return front[::-1]
+
+
+def _details(judge: Judge, best: Candidate) -> dict[str, Any]:
+    values = best.values.tolist()
+    errors = judge.fitter(best.weights).standard_errors(best.tree, values)
+    rows: dict[object, dict[str, Any]] = {}
+    for at, (node, value, error) in enumerate(zip(constants(best.tree), values, errors, strict=True)):
+        name = write(node) if is_numbered(node) else "c"
+        rows.setdefault(node if is_numbered(node) else at, {"name": name, "value": value, "standard_error": error})
+    details = {"noise": best.noise.name(best.misfit.outliers)} if not best.noise.own_length else {}
+    return details | {"description_length": best.length, "constants": list(rows.values())}

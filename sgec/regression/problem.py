@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sgec.domains.table.problem import Array, UserFunctions, numbers
+from sgec.domains.table.checks import Array, numbers
+from sgec.domains.table.loss import LossFunction
+from sgec.domains.table.problem import UserFunctions
 from sgec.errors import DataError
 from sgec.grammar.model import Grammar
 from sgec.options import Option
@@ -28,7 +30,8 @@ class Regression(FormulaProblem):
     """
 
     domain = "regression"
-    metrics = ("rmse", "mse", "mae", "rrse", "sae")
+    metrics = ("rmse", "mse", "mae", "rrse", "sae", "relative", "log")
+    real_errors = True
 
     def __init__(
         self,
@@ -36,31 +39,26 @@ class Regression(FormulaProblem):
         y: ArrayLike,
         *,
         names: Sequence[str] | None = None,
-        test: tuple[ArrayLike, ArrayLike] | None = None,
-        metric: str = "rmse",
+        test: tuple[ArrayLike, ...] | None = None,
+        metric: str | LossFunction = "rmse",
         dtype: Any = "float64",
         goal: float | None = math.nan,
         hit: float | None = None,
         functions: UserFunctions | None = None,
+        **table: Any,
     ) -> None:
-        held_out = None if test is None else (test[0], numbers(test[1], "The test data's y", 1))
-        super().__init__(x, numbers(y, "y", 1), names, held_out, metric, dtype, functions)
-        least, most = _TARGET_SIZES[self.dtype]
+        held_out = None if test is None else (test[0], numbers(test[1], "The test data's y", 1), *test[2:])
+        super().__init__(x, numbers(y, "y", 1), names, held_out, metric, dtype, functions, **table)
+        least, most = _TARGET_SIZES[self.precision]
         if (size := float(np.abs(self.y).max())) and not least <= size <= most:
             raise DataError(
-                f"The target reaches {size:.3g}, so its squared errors do not fit in {self.dtype}. "
+                f"The target reaches {size:.3g}, so its squared errors do not fit in {self.precision}. "
                 f"Change its unit, to bring that between {least:g} and {most:g}."
             )
         self.hit = None if hit is None else _HIT.check(hit)
         if self.metric == "rrse" and any(np.ptp(each[1]) == 0 for each in ((x, self.y), self.test) if each):
             raise DataError("RRSE divides by the spread of the target, which is constant. Use RMSE.")
         self.goal = self.rounding() if goal is not None and math.isnan(goal) else goal
-
-    def error_of(self, share: float) -> float:
-        with np.errstate(over="ignore"):
-            spread = float(np.std(self.y, dtype=np.float64))
-        error = share * spread if math.isfinite(spread) else 0.0
-        return {"mse": error * error, "rrse": share, "sae": error * len(self.y)}.get(self.metric, error)
 
     def predict(self, phenotype: str, x: ArrayLike, grammar: Grammar | None = None) -> Array:
         """Return a phenotype's value on each row."""

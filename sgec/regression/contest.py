@@ -1,0 +1,72 @@
+"""Decides which of the searches' sentences are fitted and refined, the most promising first, until time runs out."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from sgec.domains.base import Front, Solution
+from sgec.domains.table.problem import ExpressionProblem
+from sgec.expressions.tree import Node
+from sgec.regression.judge import Candidate, Judge
+from sgec.regression.refining import candidates_of, shortened
+from sgec.regression.sentences import linear_model, shortlist
+
+_REFINED_ANYWAY = 40.0  # nats; refining so short a formula is quick, and it may be shown in the front
+
+
+def length_of(candidate: Candidate) -> float:
+    return candidate.length
+
+
+def shortlist_of(front: Front) -> list[Solution]:
+    assert isinstance(front.problem, ExpressionProblem)
+    is_seeds = all(solution.size == 0 for solution in front.solutions)
+    return front.solutions if is_seeds else shortlist(front.solutions, len(front.problem.y))
+
+
+@dataclass
+class Contest:
+    judge: Judge
+    deadline: float  # on the clock of time.monotonic
+    candidates: list[Candidate] = field(default_factory=list)  # every one that was fitted
+    refined: list[Candidate] = field(default_factory=list)  # those that cannot be shortened
+    _waiting: dict[Node, Candidate] = field(default_factory=dict)
+
+    def run(self, fronts: Sequence[Front]) -> None:
+        shortlists = [(front, shortlist_of(front)) for front in fronts]
+        for front, solutions in shortlists:
+            if solutions and self._has_time():
+                self._enter(candidates_of(self.judge, front, solutions[0], "global"))
+        self._refine(1)
+        source = next(solutions[0].phenotype for _, solutions in shortlists if solutions)
+        if any(front.options.get("linear") for front in fronts) and self._has_time():
+            if tree := linear_model(self.judge.table):
+                self._enter(self.judge.assess(tree, source))
+        for front, solutions in shortlists:
+            for solution in solutions[1:]:
+                if self._has_time():
+                    self._enter(candidates_of(self.judge, front, solution, "restart"))
+        self._refine(len(self._waiting))
+
+    def _has_time(self) -> bool:
+        return not self.candidates or time.monotonic() < self.deadline
+
+    def _enter(self, fits: Iterable[Candidate]) -> None:
+        """Take one sentence's fits. Those with the same number of constants differ only in their model of the noise."""
+        best: dict[int, Candidate] = {}
+        for candidate in sorted(fits, key=length_of):
+            self.candidates.append(candidate)
+            best.setdefault(candidate.constants, candidate)
+        self._waiting.update((candidate.tree, candidate) for candidate in best.values())
+
+    def _refine(self, most: int) -> None:
+        for candidate in sorted(self._waiting.values(), key=length_of)[:most]:
+            del self._waiting[candidate.tree]
+            # Refining can save no more than the whole formula.
+            can_win = candidate.misfit.length < min(map(length_of, self.candidates))
+            if (can_win or candidate.model_length < _REFINED_ANYWAY) and (self._has_time() or not self.refined):
+                for step in shortened(self.judge, candidate):
+                    self.candidates.append(step)
+                    if not self._has_time():
+                        break
+                self.refined.append(self.candidates[-1])

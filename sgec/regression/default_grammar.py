@@ -1,0 +1,62 @@
+"""The grammar for a user who brings none, fitted to a table's shape and to the operators allowed."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from sgec.codegen.render import render
+from sgec.domains.table.problem import ExpressionProblem
+from sgec.expressions.binding import identifiers
+from sgec.expressions.primitives import BY_NAME
+from sgec.expressions.printing import write
+from sgec.expressions.tree import Node, apply, variable
+from sgec.grammar.writer import spell
+from sgec.regression.operators import restricted_grammar
+
+_MOST_SHAPES = 79
+_ROWS_PER_TERM = 3
+_NODES_PER_TERM = 4  # at least: + c * x
+_MOST_POWERS = 12  # columns; with more, the search chooses which of them a product has
+_ROWS_AT_FULL_PACE = 3000
+_POWER_RULES = ("product", "power-of")  # their abs() and ** are gone once the exponents are rounded
+_IN_TEMPLATE = {"add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh", "abs"}
+
+
+def default_grammar(
+    problem: ExpressionProblem, laws: bool, operators: Collection[str] | None, max_nodes: int | None
+) -> str:
+    """Without `laws` it has only the sum of shapes. Columns that never change are left out."""
+    x, y, written = problem.x, problem.y, identifiers(problem.names)
+    varying = [int(column) for column in np.flatnonzero(x.min(0) < x.max(0))]
+    numeric = [column for column in varying if column not in problem.text_columns]
+    most_terms = max(1, min(len(y) // _ROWS_PER_TERM, (max_nodes or 10**9) // _NODES_PER_TERM))
+    placeholder = "const" if "c" in written else "c"
+    has_all_powers = len(numeric) <= min(_MOST_POWERS, len(y) // 2)
+    # A power of 0 is 0 or infinite, so it suits only the rows whose target is 0.
+    powers = [f"*abs({written[column]})**{placeholder}" for column in numeric if not y[x[:, column] == 0].any()]
+    text = render(
+        "regression/default.bnf.j2",
+        c=placeholder,
+        columns=[written[column] for column in numeric] or ["1"],
+        conditions=[
+            spell((write(apply("eq", variable(written[column]), Node("text", value=text))).join("()"),))
+            for column in varying
+            for text in problem.text_columns.get(column, ())
+        ],
+        laws=laws and bool(numeric),
+        has_product=bool(y.any()),
+        has_all_powers=has_all_powers,
+        powers=powers if has_all_powers else [],
+        power_count=min(3 if has_all_powers else 5, max(1, most_terms - 1)),
+        addend_count=min(4, most_terms),
+        shape_count=min(max(10 + len(varying) // 2, len(varying) + 2), _MOST_SHAPES, most_terms),
+        pace=max(0.2, min(1.5, round(1.5 * _ROWS_AT_FULL_PACE / len(y), 1))),
+        positive="positive" if operators is None or "abs" in operators else "scaled",
+        other_functions=[_call(name) for name in sorted(set(operators or ()) - _IN_TEMPLATE)],
+    )
+    return text if operators is None else restricted_grammar(text, operators, _POWER_RULES)
+
+
+def _call(name: str) -> str:
+    primitive = BY_NAME[name]
+    return f"{primitive.spellings[0]}({', '.join(['<inner>'] * primitive.arity)})"

@@ -1,0 +1,144 @@
+"""Fits a formula's constants, and measures its description length: formula + constants + residuals, in nats."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgec.domains.table.fitter import Fitter
+from sgec.domains.table.checks import Array
+from sgec.expressions.constants import constants, with_constants
+from sgec.expressions.printing import write
+from sgec.expressions.tree import Node
+from sgec.regression.length import formula_length
+from sgec.regression.noise import Misfit, Noise
+from sgec.regression.table import Table
+
+_SHARPEST = 1e7  # slopes come from differences, so they cannot place a constant to more digits than this has
+_LEAST_GAIN = 0.1  # nats; another round of reweighting is not worth less
+_MOST_REWEIGHTINGS = 12
+_OPEN_EVALUATORS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A formula with its constants fitted under one model of the noise."""
+
+    tree: Node  # each fitted constant is a tune() with its value, unless the model is the user's own
+    values: Array
+    covariance: Array  # of the values
+    source: str  # the grammar's sentence that it came from
+    noise: Noise
+    weights: Array | None  # of the rows in the fit; None for the user's own
+    misfit: Misfit
+    model_length: float  # the nats for the formula and its constants
+    fitness: float  # in the user's metric
+
+    @property
+    def length(self) -> float:
+        return self.model_length + self.misfit.length
+
+    @property
+    def constants(self) -> int:
+        return len(self.covariance)
+
+    @property
+    def is_editable(self) -> bool:
+        """A model whose constants stay as c or c[i] is the user's own, and is reported as it was fitted."""
+        return all(node.op == "tuned" for node in constants(self.tree))
+
+
+class Judge:
+    """Keeps an evaluator open for each of the weights that were used last, until `close`."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._open: dict[int, tuple[Array | None, Fitter, ExitStack]] = {}
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1][2].close()
+
+    def fitter(self, weights: Array | None) -> Fitter:
+        entry = self._open.pop(id(weights), None)
+        if not entry:
+            problem, stack = self.table.problem, ExitStack()
+            problem = problem if weights is None else problem.variant(metric="rmse", weights=weights)
+            entry = weights, stack.enter_context(problem.fitter(self.table.grammar)), stack
+        self._open[id(weights)] = entry
+        if len(self._open) > _OPEN_EVALUATORS:
+            self._open.pop(next(iter(self._open)))[2].close()
+        return entry[1]
+
+    def assess(self, tree: Node, source: str, starts: Sequence[float] | None = None) -> list[Candidate]:
+        """Fit a formula under each model of the noise."""
+        found = [self.fit(tree, starts, source, noise, noise.first_weights) for noise in self.table.noises]
+        return [candidate for candidate in found if candidate]
+
+    def edited(self, parent: Candidate, tree: Node) -> Candidate | None:
+        """Fit a formula as another was fitted."""
+        return self.fit(tree, None, parent.source, parent.noise, parent.weights)
+
+    def reweighted(self, candidate: Candidate) -> Candidate:
+        """Fit again with each row weighted by the deviation that its noise now seems to have, until that settles."""
+        for _ in range(_MOST_REWEIGHTINGS):
+            weights = candidate.noise.weights_after(candidate.misfit)
+            if weights is None and candidate.weights is None:
+                break
+            again = self.fit(candidate.tree, list(candidate.values), candidate.source, candidate.noise, weights)
+            if not again or again.length >= candidate.length:
+                break
+            gain, candidate = candidate.length - again.length, again
+            if gain < _LEAST_GAIN:
+                break
+        return candidate
+
+    def fit(
+        self, tree: Node, starts: Sequence[float] | None, source: str, noise: Noise, weights: Array | None
+    ) -> Candidate | None:
+        fitter, text, free = self.fitter(weights), write(tree), constants(tree)
+        if not (fit := fitter.fit(text, "converge", starts)):
+            return None
+        predictions, slopes = fitter.jacobian(text, fit.values)
+        values, firsts = np.array(fit.values), _first_uses(free)
+        if not (misfit := noise.misfit(predictions, len(firsts))):
+            return None
+        digits, covariance = _precision(slopes[:, firsts], values[firsts], misfit.deviations)
+        fitted = [Node("tuned", value=v) if n.op == "tuned" else n for n, v in zip(free, fit.values, strict=True)]
+        tree, problem = with_constants(tree, fitted), self.table.problem
+        model_length = formula_length(tree, problem.x.shape[1]) + digits
+        fitness = fit.fitness if weights is None else problem.loss.of(problem.y, predictions)
+        return Candidate(tree, values, covariance, source, noise, weights, misfit, model_length, fitness)
+
+
+def _first_uses(free: Sequence[Node]) -> list[int]:
+    """Return where each constant is first written. A c[i] is one constant, however often it is used."""
+    firsts: dict[object, int] = {}
+    for at, node in enumerate(free):
+        firsts.setdefault(node if is_numbered(node) else at, at)
+    return list(firsts.values())
+
+
+def is_numbered(constant: Node) -> bool:
+    return constant.op == "constant" and constant.value is not None
+
+
+def _precision(slopes: Array, values: Array, deviations: Array) -> tuple[float, Array]:
+    """Return the nats for the digits of the constants that the data determine, and the constants' covariance.
+
+    One constant alone takes log(1 + (value / standard error)**2) / 2.
+    """
+    if not len(values):
+        return 0.0, np.empty((0, 0))
+    sizes = np.abs(values)
+    relative = np.nan_to_num(slopes * sizes / deviations[:, None], posinf=0, neginf=0)
+    information = relative.T @ relative
+    blunting = max(1.0, math.sqrt(information.diagonal().max()) / _SHARPEST)
+    if not math.isfinite(blunting):
+        return math.inf, np.diag(sizes**2)
+    strengths, directions = np.linalg.eigh(information / blunting**2)
+    strengths = 1 + np.maximum(strengths, 0)
+    covariance = (directions / strengths) @ directions.T * np.outer(sizes, sizes)
+    return float(np.log(strengths).sum() / 2 + len(values) * math.log(blunting)), covariance

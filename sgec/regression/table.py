@@ -1,0 +1,90 @@
+"""A problem as the choice of a formula sees it: its rows, its models of the noise, and what is known of its columns."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sgec.domains.table.checks import Array
+from sgec.domains.table.language import Language
+from sgec.domains.table.problem import ExpressionProblem
+from sgec.expressions.evaluation import evaluate
+from sgec.expressions.poles import has_pole
+from sgec.expressions.simplifying import simplify
+from sgec.expressions.tree import Node, size
+from sgec.grammar.model import Grammar
+from sgec.regression.noise import Noise
+from sgec.regression.operators import within
+
+_FAR = 20  # standard deviations; the powers of a column whose mean is further from 0 cancel each other
+_ALWAYS_COMPILED = ("pow", "sqrt", "abs", "exp", "log", "sin", "cos")  # so a simplified formula may use them
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the user asks of the printed formula."""
+
+    operators: Collection[str] | None = None
+    max_nodes: int | None = None
+    is_sound: Callable[[Node], bool] | None = None  # in its units
+
+
+@dataclass(frozen=True)
+class Table:
+    problem: ExpressionProblem  # perhaps on a sample of the rows
+    grammar: Grammar
+    noises: Sequence[Noise]
+    limits: Limits
+    all_x: Array  # what is said of a column must hold on the rows outside the sample too
+
+    @cached_property
+    def language(self) -> Language:
+        return self.problem.language(self.grammar)
+
+    @cached_property
+    def _meanings(self) -> tuple[Mapping[str, int], Mapping[str, Any], Mapping[str, int]]:
+        return self.language.binding.columns, self.problem.own_functions(self.grammar), self.problem.categories
+
+    @cached_property
+    def _columns(self) -> dict[str, Array]:
+        columns = sorted(self.language.binding.columns.items(), key=lambda item: item[1])
+        return {name: self.all_x[:, column] for name, column in columns}
+
+    @cached_property
+    def far_columns(self) -> set[str]:
+        """The columns that are far from 0 for their spread, as years are."""
+        return {name for name, values in self._columns.items() if 0 < _FAR * values.std() < abs(values.mean())}
+
+    @cached_property
+    def _facts(self) -> dict[str, Any]:
+        return {
+            "order": list(self._columns),
+            "positive": {name for name, values in self._columns.items() if values.min() > 0},
+            "binary": {name for name, values in self._columns.items() if ((values == 0) | (values == 1)).all()},
+            "allowed": _ALWAYS_COMPILED if self.limits.operators is None else self.limits.operators,
+            "centred": self.far_columns,
+        }
+
+    @cached_property
+    def distinct_rows(self) -> int:
+        """Repeats of a row's inputs do not make a formula harder to pass through the points."""
+        return len(np.unique(self.problem.x[:1000], axis=0)) + max(len(self.problem.x) - 1000, 0)
+
+    def values(self, tree: Node) -> Array:
+        return evaluate(tree, self.problem.x, *self._meanings).astype(np.float64, copy=False)
+
+    def has_pole(self, tree: Node) -> bool:
+        return has_pole(tree, self.problem.x, *self._meanings)
+
+    def simplify(self, tree: Node) -> Node:
+        return simplify(tree, **self._facts)
+
+    def as_allowed(self, tree: Node) -> Node | None:
+        """Return a formula as the user's limits let it be written, or None if they do not."""
+        limits = self.limits
+        written = tree if limits.operators is None else within(tree, limits.operators)
+        if written is None or (limits.max_nodes and size(written) > limits.max_nodes):
+            return None
+        return written if limits.is_sound is None or limits.is_sound(tree) else None
