@@ -39,7 +39,10 @@ def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: floa
     if not candidates:
         return None
     best = _chosen(sample, candidates)
-    others = _front(_allowed(sample, contest.refined) + [each for each in candidates if each.fitness < best.fitness])
+    is_exact = best.fitness <= sample.problem.rounding()
+    longer = [] if is_exact else [each for each in candidates if each.misfit.length < best.misfit.length]
+    smaller = [each for each in _allowed(sample, contest.refined) if size(each.tree) < size(best.tree)]
+    others = _front([each for each in smaller + longer if not _interpolates(sample, each)])
     with closing(Judge(whole)) as judge:
         if whole is not sample:
             best = _on_all_rows(judge, [best, *_front(candidates)], contest.deadline) or best

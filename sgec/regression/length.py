@@ -1,15 +1,18 @@
 """How many nats it takes to write a formula down, apart from the digits of its fitted constants."""
 
 import math
+from functools import lru_cache
 
+from sgec.expressions.evaluation import NOTHING, evaluate
 from sgec.expressions.tree import Node, factors, terms, walk
 from sgec.regression.round_numbers import number_length
 
 OPERATION = 1.5  # nats for an operator, a function or an inner constant
-WEIGHT = 0.5  # nats for the weight of an outer term, with its + and *
-_LONGEST_NUMBER = 5.0  # nats; a longer one came from the grammar or from a column's scale, which the reader knows
+WEIGHT = 0.5  # nats for an outer term's weight, with its + and *
+_LONGEST_NUMBER = 7.0  # nats; a longer one came from the grammar or from a column's scale, which the reader knows
 
-FREE = ("tuned", "constant")
+_FREE = ("tuned", "constant")
+_OF_NUMBERS = {"number", "mul", "div", "neg", "sqrt", "pow", "log"}  # as in 1/sqrt(2*pi)
 
 
 def formula_length(tree: Node, columns: int) -> float:
@@ -21,22 +24,48 @@ def formula_length(tree: Node, columns: int) -> float:
     return outer + _log_choose(max(columns, used), used) + repeats
 
 
+@lru_cache(maxsize=4096)
 def operations_length(term: Node) -> float:
     """Return the nats for a term's operations and exact numbers. Its sign and its product with a weight are free."""
-    parts = [factor for factor, _ in factors(term.args[0] if term.op == "neg" else term)]
-    weight = next((part for part in parts if part.op in (*FREE, "number")), None)
-    if weight:
+    exact, parts = 1.0, []
+    for factor, power in factors(term.args[0] if term.op == "neg" else term):
+        if value := _exact_value(factor):
+            exact *= value**power
+        else:
+            parts.append(factor)
+    if weight := next((part for part in parts if part.op in _FREE), None):
         parts.remove(weight)
-    length = _exact_length(weight) if weight else 0
-    return length + OPERATION * max(len(parts) - 1, 0) + sum(map(_part_length, parts))
+    return _exact_length(exact) + OPERATION * max(len(parts) - 1, 0) + sum(map(_length, parts))
 
 
-def _exact_length(node: Node) -> float:
-    return min(number_length(float(node.value)), _LONGEST_NUMBER) if node.op == "number" else 0.0
+def _length(tree: Node) -> float:
+    total, pending = 0.0, [tree]
+    while pending:
+        node = pending.pop()
+        if (value := _exact_value(node)) is not None:
+            total += _exact_length(value)
+            continue
+        pending += node.args
+        if node.op == "sqrt":
+            total += _exact_length(1 / 2)
+        elif node.op == "pow" and (node.args[1].op in _FREE or _exact_value(node.args[1])):
+            continue  # a power costs its exponent
+        elif node.op in _FREE or (node.args and node.op != "neg"):
+            total += OPERATION
+    return total
 
 
-def _part_length(part: Node) -> float:
-    return sum(OPERATION if node.args or node.op in FREE else _exact_length(node) for node in walk(part))
+@lru_cache(maxsize=4096)
+def _exact_value(node: Node) -> float | None:
+    """Return the value of a part that is made of numbers alone."""
+    if any(part.op not in _OF_NUMBERS for part in walk(node)):
+        return None
+    value = float(node.value if node.op == "number" else evaluate(node, [[]], NOTHING)[0])
+    return value if math.isfinite(value) else None
+
+
+def _exact_length(value: float) -> float:
+    return min(number_length(value), _LONGEST_NUMBER) if math.isfinite(value) else _LONGEST_NUMBER
 
 
 def _log_choose(count: int, chosen: int) -> float:

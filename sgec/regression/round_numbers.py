@@ -1,4 +1,4 @@
-"""Integers, simple fractions and multiples of pi, and how many nats it takes to name one."""
+"""Integers, simple fractions, multiples of pi and a few roots and logarithms, and how many nats it takes to name one."""
 
 import math
 from functools import cache, lru_cache
@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LARGEST_NUMERATOR, _LARGEST_DENOMINATOR = 32, 12
-_NATS_FOR_PI = 2.0
+_NATS_FOR_PI = 2.5
+_NATS_FOR_RARE = 5.0
+_RARE = (*(math.log(base) for base in (2, 3, 5, 7, 10)), *(math.sqrt(square) for square in (2, 3, math.pi, 2 * math.pi)))
 _RARITY = 1.5  # the chance of a whole number n falls as n to the power of minus this
 
 
@@ -18,7 +20,7 @@ def _whole_length(whole: float) -> float:
 @cache
 def _table() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the positive round numbers and their lengths."""
-    rows = []
+    rows = [(value**power, _NATS_FOR_RARE) for value in _RARE for power in (1, -1)]
     for top in range(1, _LARGEST_NUMERATOR + 1):
         for bottom in range(1, _LARGEST_DENOMINATOR + 1):
             if math.gcd(top, bottom) == 1:
