@@ -25,7 +25,7 @@ Y = A + B**2
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("metric", Regression.metrics)
+@pytest.mark.parametrize("metric", ["rmse", "mse", "mae", "rrse", "sae"])
 def test_metrics(metric):
     errors = A - Y
     expected = {

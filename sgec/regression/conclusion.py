@@ -1,14 +1,13 @@
 """The end of a run with fitted constants: the formula with the shortest description, and a front to go with it.
 
-    fronts -> shortlist -> candidates -> refined candidates -> the choice -> printed formulas
-           sentences.py   judge.py      refining.py            here          digits.py
+fronts -> shortlist -> candidates -> refined candidates -> the choice -> printed formulas
+       sentences.py   judge.py      refining.py            here          digits.py
 """
 
 import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -78,7 +77,9 @@ def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) 
     def rough_length(candidate: Candidate) -> float:
         predictions = judge.fitter(None).predictions(candidate.tree, list(candidate.values))
         misfits = filter(None, (noise.misfit(predictions, candidate.constants) for noise in table.noises))
-        model = formula_length(candidate.tree, table.problem.x.shape[1]) + candidate.constants * math.log(len(predictions))
+        model = formula_length(candidate.tree, table.problem.x.shape[1]) + candidate.constants * math.log(
+            len(predictions)
+        )
         return model + min((misfit.length for misfit in misfits), default=math.inf)
 
     finalist = min(finalists, key=rough_length)

@@ -39,9 +39,8 @@ class Contest:
                 self._enter(candidates_of(self.judge, front, solutions[0], "global"))
         self._refine(1)
         source = next(solutions[0].phenotype for _, solutions in shortlists if solutions)
-        if any(front.options.get("linear") for front in fronts) and self._has_time():
-            if tree := linear_model(self.judge.table):
-                self._enter(self.judge.assess(tree, source))
+        if any(front.options.get("linear") for front in fronts) and (tree := linear_model(self.judge.table)):
+            self._enter(self.judge.assess(tree, source))
         for front, solutions in shortlists:
             for solution in solutions[1:]:
                 if self._has_time():

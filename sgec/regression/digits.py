@@ -28,7 +28,9 @@ def printed(judge: Judge, candidate: Candidate) -> Solution:
         if solution.fitness > worst:
             continue
         # The error may not notice the small rows, on which relative noise is small too.
-        misfit = is_fitted_here and candidate.noise.misfit(fitter.predictions(solution.phenotype, []), candidate.constants)
+        misfit = is_fitted_here and candidate.noise.misfit(
+            fitter.predictions(solution.phenotype, []), candidate.constants
+        )
         if not is_fitted_here or (misfit and misfit.length <= candidate.misfit.length + _UNNOTICED_NATS):
             return solution
     return exact

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgec.domains.table.fitter import Fitter
 from sgec.domains.table.checks import Array
+from sgec.domains.table.fitter import Fitter
 from sgec.expressions.constants import constants, with_constants
 from sgec.expressions.printing import write
 from sgec.expressions.tree import Node

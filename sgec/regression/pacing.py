@@ -74,7 +74,9 @@ def _standing(judge: Judge, front: Front) -> Standing:
     residuals = y - judge.fitter(None).predictions(best.tree, best.values.tolist())
     unexplained = np.average(residuals**2, weights=weights) / np.average((y - y.mean()) ** 2, weights=weights)
     is_solved = goal is not None and best.fitness <= goal
-    return Standing(best.length, best.model_length, float(np.nan_to_num(unexplained)), best.noise.is_relative, is_solved)
+    return Standing(
+        best.length, best.model_length, float(np.nan_to_num(unexplained)), best.noise.is_relative, is_solved
+    )
 
 
 def _pace(front: Front, standing: Standing, leader: Standing) -> float:

@@ -1,4 +1,4 @@
-"""Integers, simple fractions, multiples of pi and a few roots and logarithms, and how many nats it takes to name one."""
+"""Round numbers, such as integers, simple fractions and multiples of pi, and how many nats it takes to name one."""
 
 import math
 from functools import cache, lru_cache
@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 _LARGEST_NUMERATOR, _LARGEST_DENOMINATOR = 32, 12
 _NATS_FOR_PI = 2.5
 _NATS_FOR_RARE = 5.0
-_RARE = (*(math.log(base) for base in (2, 3, 5, 7, 10)), *(math.sqrt(square) for square in (2, 3, math.pi, 2 * math.pi)))
+_RARE = (
+    *(math.log(base) for base in (2, 3, 5, 7, 10)),
+    *(math.sqrt(square) for square in (2, 3, math.pi, 2 * math.pi)),
+)
 _RARITY = 1.5  # the chance of a whole number n falls as n to the power of minus this
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sgec.domains.table.checks import Array
 from sgec.domains.table.problem import ExpressionProblem
 from sgec.options import Option
 
@@ -43,12 +43,14 @@ def for_search(problem: Problem, options: Mapping[str, Any]) -> Problem:
         rows = np.sort(pool[np.argsort(-np.abs(y[pool]), kind="stable")[:count]])
         sizes = np.abs(y[rows])
         weights = np.clip(sizes / np.quantile(sizes, _HEAVIEST), _LIGHTEST, 1) ** 2
-        sample = problem.variant(rows, sizes, "log", weights * (1 if problem.loss.weights is None else problem.loss.weights[rows]))
+        sample = problem.variant(
+            rows, sizes, "log", weights * (1 if problem.loss.weights is None else problem.loss.weights[rows])
+        )
     sample.goal = None if problem.goal is None else _EXACT * sample.rounding()
     sample.hit = None
     return sample
 
 
-def _fair_rows(rows: Array, count: int) -> Array:
+def _fair_rows(rows: NDArray[np.intp], count: int) -> NDArray[np.intp]:
     """Return at most `count` of the rows, the same ones each time."""
     return rows if len(rows) <= count else np.sort(np.random.default_rng(0).choice(rows, count, replace=False))

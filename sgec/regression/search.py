@@ -29,7 +29,10 @@ _MOST_EVIDENCE = 500  # rows; a search with no pressure on size would fill its s
 
 
 class FormulaProblem(ExpressionProblem):
-    """`operators` and `max_nodes` limit the formula. Without `laws`, the default search is for a sum of shapes alone."""
+    """`operators` and `max_nodes` limit the formula.
+
+    Without `laws`, the default grammar is the sum of shapes alone, and the noise is absolute with no outliers.
+    """
 
     search_options = samples.SEARCH_OPTIONS
     conclusion_share = 0.15
@@ -49,6 +52,11 @@ class FormulaProblem(ExpressionProblem):
         self.noise = NOISE.check(noise)
         self.laws = laws and not len(self.class_values)
         self._standings: dict[Grammar, pacing.Standings] = {}
+
+    def variant(self, *changes: Any, **keywords: Any) -> Self:
+        other = super().variant(*changes, **keywords)
+        other._standings = {}
+        return other
 
     def default_grammar(self) -> str:
         return default_grammar(self, self.laws, self.operators, self.max_nodes)
@@ -85,7 +93,9 @@ class FormulaProblem(ExpressionProblem):
         result = None
         if self.language(grammar).fits:
             whole, sample = self._as_table(grammar, self), self.sample(_REFINING_ROWS)
-            result = conclusion.conclude(whole, whole if sample is self else self._as_table(grammar, sample), fronts, seconds)
+            result = conclusion.conclude(
+                whole, whole if sample is self else self._as_table(grammar, sample), fronts, seconds
+            )
         result = result or Conclusion(plain[0], plain)
         held_out = self.test_fitness(grammar, [result.best.phenotype])
         return replace(result, details=({"test_fitness": held_out[0]} if held_out else {}) | result.details)
@@ -118,4 +128,6 @@ class FormulaProblem(ExpressionProblem):
         if self.loss.function:  # taken to grow as squared error does, from its value at a perfect fit
             perfect = self.loss.of(self.y, self.y)
             error = math.sqrt(max(error - (perfect if math.isfinite(perfect) else 0), 0))
-        return rows * math.log(max(error, self.rounding(), _ROUNDING[self.precision] * float(np.abs(self.y).min()), 1e-300))
+        return rows * math.log(
+            max(error, self.rounding(), _ROUNDING[self.precision] * float(np.abs(self.y).min()), 1e-300)
+        )

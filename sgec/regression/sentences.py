@@ -76,7 +76,12 @@ def centred(table: Table, tree: Node) -> Node:
     while pending:
         node = pending.pop()
         is_whole_power = node.op == "pow" and node.args[1].op == "number" and node.args[1].value in range(2, 10)
-        if node.op in ("add", "sub", "mul", "neg") or is_whole_power or node.op == "div" and not variables(node.args[1]):
+        if (
+            node.op in ("add", "sub", "mul", "neg")
+            or is_whole_power
+            or node.op == "div"
+            and not variables(node.args[1])
+        ):
             pending += node.args
         elif node.op != "variable":
             inside.update(variables(node))

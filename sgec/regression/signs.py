@@ -27,7 +27,10 @@ def with_signs(tree: Node, y: Array, values_of: Callable[[Node], Array]) -> Node
     def agreement(kept: list[int]) -> float:
         return float((y * np.abs(y) * np.prod([signed[at] for at in kept], axis=0)).sum())
 
-    choices = [[at for at, keep in zip(likeliest, keeps, strict=True) if keep] for keeps in product((0, 1), repeat=len(likeliest))]
+    choices = [
+        [at for at, keep in zip(likeliest, keeps, strict=True) if keep]
+        for keeps in product((0, 1), repeat=len(likeliest))
+    ]
     kept = max(choices, key=lambda choice: abs(agreement(choice)))
     result = number(1 if agreement(kept) >= 0 else -1)
     for at, (factor, side) in enumerate(parts):
