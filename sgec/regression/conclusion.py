@@ -121,4 +121,4 @@ def _details(judge: Judge, best: Candidate) -> dict[str, Any]:
         name = write(node) if is_numbered(node) else "c"
         rows.setdefault(node if is_numbered(node) else at, {"name": name, "value": value, "standard_error": error})
     details = {"noise": best.noise.name(best.misfit.outliers)} if not best.noise.own_length else {}
-    return details | {"description_length": best.length, "constants": list(rows.values())}
+    return details | {"description_length": float(best.length), "constants": list(rows.values())}

@@ -79,7 +79,7 @@ class FormulaProblem(ExpressionProblem):
         return language.fits and language.binding.columns.keys() >= set(names)
 
     def review(self, grammar: Grammar, fronts: list[Front], spent: float) -> str | Sequence[float] | None:
-        if len(fronts) == 1 or not self.language(grammar).fits:
+        if len(fronts) == 1 or not any(front.options for front in fronts) or not self.language(grammar).fits:
             return None
         known = self._standings.setdefault(grammar, {})
         return pacing.review(self._as_table(grammar, self.sample(_REVIEW_ROWS)), fronts, spent, known)
