@@ -1,5 +1,6 @@
 """The one place that opens a user's file, and the one that turns its bytes into text."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,9 @@ from typing import BinaryIO
 from sgec.errors import DataError, SgecError
 
 MAX_TEXT_BYTES = 16_000_000
+BYTE_ORDER_MARK = "\ufeff"
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 FilePath = str | os.PathLike[str]
 
@@ -22,17 +26,17 @@ def open_bytes(path: FilePath, error: type[SgecError] = DataError) -> Iterator[B
         raise error(f"{os.fspath(path)}: cannot read the file: {cause.strerror or cause}.") from None
 
 
-def decode(data: bytes, path: FilePath, error: type[SgecError] = DataError, first_line: int = 1) -> str:
-    """Return UTF-8 bytes as text, without a byte-order mark."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as cause:
-        line = cause.object.count(b"\n", 0, cause.start) + first_line
-        column = cause.start - cause.object.rfind(b"\n", 0, cause.start)
-        raise error(
-            f"{os.fspath(path)}:{line}:{column}: the file is not UTF-8 text "
-            f"(byte 0x{cause.object[cause.start]:02x}). Save it as plain text in UTF-8."
-        ) from None
+def encoding_of(data: bytes, path: FilePath, error: type[SgecError] = DataError) -> str:
+    """Return the name of the codec in which the bytes are text: UTF-8, UTF-16 or Windows's cp1252."""
+    from charset_normalizer import from_bytes
+
+    # Grammars and tables are not prose, so the smallest sample keeps "what reads well" from overruling valid UTF-8.
+    match = from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise error(f"{os.fspath(path)}: the file is not text in UTF-8, UTF-16 or cp1252. Save it as text in UTF-8.")
+    return match.encoding
 
 
 def read_text(path: FilePath, error: type[SgecError] = DataError) -> str:
@@ -41,7 +45,7 @@ def read_text(path: FilePath, error: type[SgecError] = DataError) -> str:
         data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise error(f"{os.fspath(path)}: the file is larger than the limit of {MAX_TEXT_BYTES:,} bytes.")
-    return plain_newlines(decode(data, path, error))
+    return plain_newlines(data.decode(encoding_of(data, path, error)).removeprefix(BYTE_ORDER_MARK))
 
 
 def plain_newlines(text: str) -> str:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sgec.data import rows
+from sgec.data import blocks
 from sgec.data.tables import read_table
 from sgec.errors import DataError
+from sgec.files import read_text
 
 VALUES = [[1.5, -2.0, 3.25], [1200.0, 0.5, 6.0], [7.0, 8.0, -0.125]]
 BODY = "1.5,-2,3.25\n1200,0.5,6\n7,8,-0.125\n"
@@ -36,10 +37,12 @@ def values(table):
     [
         *(
             CLEAN.replace(",", separator)
-            for separator in (",", ", ", ";", "\t", " \t", "\t\t", " ", "   ", "|", "\xa0")
+            for separator in (",", ", ", ";", ":", " : ", "\t", " \t", "\t\t", " ", "   ", "|", "\xa0")
         ),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", ",\n", "\n\n", "\n,,\n", "\n  \n", "\n# a note\n")),
         CLEAN.strip(),
+        CLEAN.encode("utf-16"),
+        ("Größe in €\n" + EUROPEAN).encode("cp1252"),
         "\ufeff" + EUROPEAN,
         EUROPEAN.replace(";", "\t"),
         EUROPEAN.replace(";", " "),
@@ -165,8 +168,7 @@ def test_bad_cell_is_reported_or_dropped(read, cell, row, column):
         ("a;b\n12.000;5\n900;6\n", {}, "'12.000' could be"),
         ("a,b\n1,$5\n2,$6\n", {}, "'\\$5' is not a finite number"),
         ("a,b\n1,1.5 kg\n2,2.5 kg\n", {}, "is not a finite number"),
-        ("a,b\n1,2020-01-01\n2,2020-01-02\n", {}, "is not a finite number"),
-        ("a,b,c\nm,1,2\nf,3,4\n", {"drop_missing": True}, r"column 1 \(a\).*--target"),
+        ("a,b\n1,2020-01-01\n2,2020-01-02\n", {}, "holds dates.*--target"),
         ("a,b\nabc,yes\n1,no\n2,yes\n", {}, "line 2 .*'abc'"),
         ("a,b\n1,yes\n2,Yes\n3,no\n", {}, "look like one"),
         ("a,b\n1,seen\n2,seen\n", {}, "in every row"),
@@ -175,7 +177,7 @@ def test_bad_cell_is_reported_or_dropped(read, cell, row, column):
         ("width,b\n1,2\n", {"target": "widht"}, "Did you mean 'width'"),
         ("a,a,b\n1,2,3\n", {"target": "a"}, "both named"),
         (CLEAN, {"target": 3}, "from 0 to 2"),
-        (CLEAN.encode("utf-16"), {}, "not UTF-8"),
+        (b"\x81\x8d\x00", {}, "not text"),
         pytest.param("1," * 600_000, {}, "limit", id="long line"),
     ],
 )
@@ -186,7 +188,7 @@ def test_errors(read, text, options, message):
 
 @pytest.mark.parametrize("separator, end", [(",", "\r\n"), ("  ", "\n"), (";", "\r")])
 def test_values_are_exact_across_blocks(read, monkeypatch, separator, end):
-    monkeypatch.setattr(rows, "_BLOCK_BYTES", 1001)
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 1001)
     rng = np.random.default_rng(1)
     expected = (rng.normal(size=(300, 4)) * 10.0 ** rng.integers(-300, 300, (300, 4))).tolist()
     text = "".join(separator.join(map(repr, row)) + end for row in expected)
@@ -218,15 +220,92 @@ def test_real_tables():
         assert values(table) == [list(map(float, row)) for row in body if row and "?" not in row]
 
 
-def test_pandas_numbered_header_is_never_read_as_a_row(tmp_path):
-    path = tmp_path / "frame.csv"
-    path.write_text(",0,1,2\n0,0.5,1.5,2.5\n1,3.5,4.5,5.5\n")
-    assert read_table(path).x.tolist() == [[0.5, 1.5], [3.5, 4.5]]
-    path.write_text("0,1,2\n0.5,1.5,2.5\n3.5,4.5,5.5\n")
-    with pytest.raises(DataError, match="line 1.*header or a row"):
-        read_table(path)
-    for first, count in [("#0,1,2", 2), ("0.0,1,2", 3)]:
-        path.write_text(f"{first}\n0.5,1.5,2.5\n3.5,4.5,5.5\n")
-        assert len(read_table(path).y) == count
-    path.write_text("0,1,2\n1,1.5,2.5\n2,4.5,5.5\n")
-    assert read_table(path).y.tolist() == [2, 2.5, 5.5]
+def lines_of(rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+DECIMALS = lines_of(np.random.default_rng(0).uniform(1, 5, (30, 3)).round(3).tolist())
+WHOLES = lines_of(np.random.default_rng(0).integers(1, 50, (30, 3)).tolist())
+
+
+@pytest.mark.parametrize("header", ["2018,2019,2020", "400,410,420", "2020,2019,2018", "2018,2019,total"])
+def test_a_series_unlike_the_rows_is_the_header(read, header):
+    table = read(f"{header}\n{DECIMALS}")
+    assert (len(table.y), [*table.names, table.target_name]) == (30, header.split(","))
+    assert len(read(f"{header}\n{DECIMALS}", like=table).y) == 30
+
+
+@pytest.mark.parametrize(
+    "header, body",
+    [
+        ("0,1,2", WHOLES),
+        ("1,2,3", WHOLES),
+        ("0,1,2", DECIMALS),
+        ("10,20,50", DECIMALS),
+        ("400.5,402.1,407.9", DECIMALS),
+    ],
+)
+def test_a_first_row_that_may_be_a_header_is_asked_about(read, header, body):
+    with pytest.raises(DataError, match="line 1: .*--first-row header or --first-row data"):
+        read(f"{header}\n{body}")
+    assert read(f"{header}\n{body}", first_row="header").names == tuple(header.split(",")[:2])
+    assert len(read(f"{header}\n{body}", first_row="data").y) == 31
+
+
+def test_a_header_of_numbers_beside_labels(read):
+    assert read(",0,1,2\n0,0.5,1.5,2.5\n1,3.5,4.5,5.5\n").x.tolist() == [[0.5, 1.5], [3.5, 4.5]]
+    body = "".join(f"{'ab'[number % 2]},{line}\n" for number, line in enumerate(DECIMALS.split()))
+    assert read(f"country,2018,2019,2020\n{body}").names == ("country", "2018", "2019")
+
+
+def test_rows_that_only_look_like_a_header_are_data(read):
+    assert read("0,1,2\n1,1.5,2.5\n2,4.5,5.5\n").y.tolist() == [2, 2.5, 5.5]
+    assert len(read(lines_of([x / 2 if x else 0, np.exp(x / 2) if x else 1] for x in range(9))).y) == 9
+    assert len(read(lines_of([a, b, a + b] for a in (1, 2, 3) for b in (2, 3, 4))).y) == 9
+
+
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+@pytest.mark.parametrize("labels", [("#red", "blue"), ("#00ff00", "#ff0000"), ("#1", "#2")])
+def test_a_class_may_start_with_a_hash(read, labels, separator):
+    rows = lines_of([labels[number % 2], number / 2, number**2] for number in range(8))
+    table = read(f"#made in May\ntag,a,b\n{rows}#the end\n".replace(",", separator), target="tag")
+    assert (table.labels, table.y.tolist()) == (labels, [0, 1] * 4)
+
+
+def test_a_row_that_is_commented_out_is_mentioned(read, caplog):
+    assert len(read("tag,a\nred,1\n# red,2\nblue,3\n", target="tag").y) == 2
+    assert "Line 3" in caplog.text
+
+
+@pytest.mark.parametrize("block", [50, 61, 4000])
+def test_a_quoted_cell_may_hold_line_breaks(read, monkeypatch, block):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", block)
+    rows = 'plain,1,2\n"two\r\nlines, 3",4,5\n"a ""b""\n\nc",6,7\n5" pipe,8,9\n' * 5
+    table = read(f"note,a,b\n{rows}")
+    assert table.schema.inputs[0].values == ('5" pipe', 'a "b" c', "plain", "two lines, 3")
+    assert table.y.tolist() == [2, 5, 7, 9] * 5
+    with pytest.raises(DataError, match=r"line 37 \(data row 21\), column 2"):
+        read(f"note,a,b\n{rows}plain,?,1\n")
+
+
+def test_times_of_day_do_not_make_colons_the_separator(read):
+    for separator in ",; ":
+        text = "at,a,b\n12:30:05,1,2\n13:45:10,3,4\n".replace(",", separator)
+        assert values(read(text)) == [[1, 2], [3, 4]]
+
+
+def test_a_table_of_words_alone(read):
+    rows = "red,big,yes\nblue,big,no\nred,small,yes\nblue,small,no\n"
+    assert read("colour,size,sold\n" + rows).names == ("colour", "size")
+    assert read(rows).y.tolist() == [1, 0, 1, 0]
+
+
+def test_valid_text_is_never_taken_for_another_encoding(tmp_path):
+    rng = random.Random(1)
+    for _ in range(100):
+        text = "<" + "".join(rng.choices("ab,1\n <>|é°µ×∧→ß€’名😀\xa0ñ−", k=rng.randint(1, 20)))
+        for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+            (tmp_path / "t").write_bytes(text.encode(encoding))
+            assert read_text(tmp_path / "t") == text
+    (tmp_path / "t").write_bytes("<é> ::= “½ °C” – €".encode("cp1252"))
+    assert read_text(tmp_path / "t") == "<é> ::= “½ °C” – €"

@@ -1,9 +1,13 @@
-"""What one cell of a table means."""
+"""What one cell of a table means, and what kind of column some cells make."""
 
 import csv
 import math
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from sgec.data.dates import looks_like_date
 
 BLANKS = " "  # the separator that stands for any run of spaces and tabs
 MISSING = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
@@ -15,9 +19,17 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _TYPOGRAPHY = {ord("−"): "-", ord("–"): "-"} | {code + 0xFEE0: chr(code) for code in range(33, 127)}  # full width
 _TRUTH = {"true": 1.0, "false": 0.0}
 _NO_VALUE = re.compile(rf"|\?|n/?a|[+-]?(?:nan|inf|infinity)|null|{SPREADSHEET_ERROR}", re.IGNORECASE)
-_QUANTITY = re.compile(
-    r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[%$€£¥]|-?\d+[.,]\d+ ?[^\d]{1,8}|\(\d[\d.,]*\)|\d+([-/:.])\d+\1\d+.*"
-)
+_QUANTITY = re.compile(r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[%$€£¥]|-?\d+[.,]\d+ ?[^\d]{1,8}|\(\d[\d.,]*\)")
+_SIMPLE_NUMBERS = re.compile(r"(?:-?+\d++(?:\.\d++)?+(?:e[+-]\d++)?+\n)*+")
+_KIND_SAMPLE = 200  # cells
+_MANY_LABELS = 10  # different ones among numbers are codes such as A/5, and no longer slips
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    TRUTH = "truth"  # true and false: numbers in an input, and classes in a target
+    TEXT = "text"
+    DATE = "date"
 
 
 class AmbiguousNumber(ValueError):
@@ -50,7 +62,12 @@ def number(cell: str, decimal: str | None) -> float:
 
 
 def is_number(cell: str) -> bool:
-    return not math.isnan(number(cell, "."))
+    return are_simple_numbers([cell]) or not math.isnan(number(cell, "."))
+
+
+def are_simple_numbers(cells: Iterable[str]) -> bool:
+    """Tell at one go whether all the cells are written as programs write numbers, which most are."""
+    return bool(_SIMPLE_NUMBERS.fullmatch("\n".join(cells) + "\n"))
 
 
 def is_missing(cell: str) -> bool:
@@ -61,9 +78,28 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and not is_missing(cell)
 
 
-def is_label(cell: str) -> bool:
-    """Tell whether a cell can name a class. Dates, and quantities such as $5 and 1.5 kg, cannot."""
-    return cell.lower() in _TRUTH or (is_word(cell) and not _QUANTITY.fullmatch(cell))
+def kind_of(cells: Sequence[str]) -> Kind:
+    """Return the kind of most of a column's cells. Quantities such as $5 and 1.5 kg are numbers written wrongly."""
+    if are_simple_numbers(cells):
+        return Kind.NUMBER
+    present = [cell for cell in cells if not is_missing(cell)]
+    present = present[:: 1 + len(present) // _KIND_SAMPLE]
+    if 2 * sum(cell.lower() in _TRUTH for cell in present) > len(present):
+        return Kind.TRUTH if all(map(is_number, present)) else Kind.TEXT
+    words = [cell for cell in present if not is_number(cell)]
+    if 2 * sum(map(looks_like_date, words)) > len(present):
+        return Kind.DATE
+    labels = [cell for cell in words if not _QUANTITY.fullmatch(cell)]
+    if 2 * len(labels) > len(present) or len(set(labels)) >= _MANY_LABELS:
+        return Kind.TEXT
+    return Kind.NUMBER
+
+
+def plain_text(cell: str) -> str:
+    """Return a category's name without what no reader sees: outer quotes, extra blanks and decomposed accents."""
+    text = " ".join(unicodedata.normalize("NFC", cell).split()).strip("\0")
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+    return text[1:-1] if is_quoted else text
 
 
 def decimal_point(cells: Iterable[str]) -> str | None:

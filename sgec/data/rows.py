@@ -1,179 +1,211 @@
-"""A table's rows as numbers, a block of lines at a time, so that memory holds little but the result."""
+"""A text table's rows as numbers, a block of lines at a time, so that memory holds little but the result."""
 
-import os
-import unicodedata
-from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+import csv
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, starmap
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
-from sgec.data.cells import BLANKS, MISSING, AmbiguousNumber, is_missing, number, split
-from sgec.data.layout import Column, Layout, is_comment, is_empty
+from sgec.data.blocks import MAX_LINE_BYTES, Block, blocks, numbered_lines
+from sgec.data.cells import BLANKS, MISSING, AmbiguousNumber, Kind, number
+from sgec.data.layout import Layout, find_layout
+from sgec.data.lines import Line, is_empty
+from sgec.data.source import Cells, Column, Converter, Fault, convert_coded, copy_numbers, describe_fault
 from sgec.errors import DataError
-from sgec.files import decode
 
-MAX_BYTES = 8_000_000_000
-MAX_LINE_BYTES = 1_000_000
-
-_BLOCK_BYTES = 4 * MAX_LINE_BYTES
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_HASH_LINE = re.compile(rb"^[ \t]*#", re.MULTILINE)
+_CLOSED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
 
 
-class Block(NamedTuple):
-    first_line: int
-    data: bytes  # whole lines
+class TextTable:
+    """A table of text between separators, as a Source."""
+
+    def __init__(self, stream: IO[bytes], name: str, first_row: str | None, expected: Collection[str]) -> None:
+        later = blocks(stream, name)
+        first = next(later)
+        with _refusing_what_is_no_table(name):
+            self._layout = find_layout(first, name, first_row, expected)
+        self._blocks = chain([first], later)
+        self.name, self.columns, self.notes = name, self._layout.columns, list(self._layout.notes)
+
+    def read(self, columns: Sequence[Column], keep_empty_rows: bool = False) -> Cells:
+        reader = _RowReader(self._layout, columns, keep_empty_rows, self.name)
+        values = np.empty((0, len(columns)))
+        with _refusing_what_is_no_table(self.name):
+            for block in self._blocks:
+                rows = reader.read(block)
+                # Growing in place, unlike joining the blocks at the end, never holds the table twice.
+                values.resize((reader.count, len(columns)), refcheck=False)
+                values[len(values) - len(rows) :] = rows
+        pa.default_memory_pool().release_unused()
+        if reader.commented_row:
+            self.notes.append(f"Line {reader.commented_row} starts with '# ', so it is skipped, as are others like it.")
+        return Cells(values, [list(converter.codes) for converter in reader.converters], reader.faults)
 
 
-def blocks(stream: BinaryIO, file: str) -> Iterator[Block]:
-    if os.fstat(stream.fileno()).st_size > MAX_BYTES:
-        raise DataError(f"{file}: the table is larger than the limit of {MAX_BYTES:,} bytes.")
-    line, rest = 1, b""
-    while True:
-        more = stream.read(_BLOCK_BYTES)
-        data = rest + more
-        if len(more) == _BLOCK_BYTES:
-            end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
-            data, rest = data[:end], data[end:]
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        lengths = np.diff(ends, prepend=0, append=len(data) + (len(rest) if len(more) == _BLOCK_BYTES else 0))
-        if lengths.max() > MAX_LINE_BYTES:
-            raise DataError(
-                f"{file}, line {line + lengths.argmax()}: longer than the limit of {MAX_LINE_BYTES:,} bytes."
-            )
-        yield Block(line, data)
-        if len(more) < _BLOCK_BYTES:
-            return
-        line += len(ends)
+@contextmanager
+def _refusing_what_is_no_table(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (csv.Error, pa.ArrowInvalid) as cause:
+        raise DataError(f"{file}: this is not a table: {str(cause)[:300]}.") from None
 
 
-class RowReader:
-    """Turns blocks into arrays with one column for each of `columns`. Labels become their order of appearance."""
+class _RowReader:
+    """Turns blocks into arrays with a column for each of `columns`, and notes each column's first bad cell."""
 
-    def __init__(self, layout: Layout, columns: list[Column], labelled: bool, drop_missing: bool, file: str) -> None:
-        self.layout, self.columns, self.drop_missing, self.file = layout, columns, drop_missing, file
-        self.label_index = columns[-1].index if labelled else None
-        self.wanted = [column.index for column in columns] + list(layout.padding)
-        self.labels: dict[str, int] = {}
-        self.kept = 0
-        self.dropped = 0
+    def __init__(self, layout: Layout, columns: Sequence[Column], keep_empty_rows: bool, file: str) -> None:
+        self.layout, self.shape, self.file = layout, layout.shape, file
+        self.columns, self.keep_empty_rows = columns, keep_empty_rows
+        # Padding is read too, to see that it stays empty.
+        padding = [Column(index, "", Kind.NUMBER) for index in layout.padding]
+        self._all = [Converter(column, layout.decimal) for column in [*columns, *padding]]
+        self.converters = self._all[: len(columns)]
+        self.faults: dict[int, Fault] = {}
+        self.count = 0
+        self.commented_row = 0  # the first line that would be a row without its "# "
 
     def read(self, block: Block) -> NDArray[np.float64]:
         if (above := self.layout.first_line - block.first_line) > 0:
-            block = Block(self.layout.first_line, b"".join(block.data.split(b"\n", above)[above:]))
-        data = _single_blanks(block.data) if self.layout.separator == BLANKS else block.data
-        try:
-            values = None if b"#" in data else self._convert(data, pa.float64())
-        except pa.ArrowInvalid:
-            values = None
-        count = len(self.columns)
-        # Fewer rows than lines with a quote among them: the quote may have swallowed some.
-        if (
-            values is None
-            or not (np.isfinite(values[:, :count]).all() and np.isnan(values[:, count:]).all())
-            or (b'"' in data and len(values) != data.rstrip().count(b"\n") + 1)
-        ):
-            values = self._read_with_care(Block(block.first_line, data))
-        self.kept += len(values)
-        return values[:, :count]
+            block = self._from_first_row(block, above)
+        if self.shape.separator == BLANKS:
+            block = Block(block.first_line, _single_blanks(block.data))
+        values = self._read_quickly(block.data)
+        if values is None:
+            values = self._read_with_care(block)
+        if not np.isfinite(values).all():
+            self._examine(block, values)
+        self.count += len(values)
+        return values[:, : len(self.columns)]
 
-    def _convert(self, data: bytes, kind: pa.DataType) -> NDArray[np.float64]:
-        """Parse lines. Cells are converted by pyarrow, or by `number` if `kind` is string; a bad one becomes NaN."""
-        names = [str(index) for index in range(self.layout.width)]
-        table = csv.read_csv(
+    def _from_first_row(self, block: Block, above: int) -> Block:
+        top = Block(block.first_line, b"\n".join(block.data.split(b"\n", above + 1)[: above + 1]))
+        starts = [start for start, _ in numbered_lines(top)]
+        skipped = bisect_left(starts, self.layout.first_line)  # fewer than `above` if a name has a line break
+        return Block(starts[skipped], block.data.split(b"\n", skipped)[-1])
+
+    def _read_quickly(self, data: bytes) -> NDArray[np.float64] | None:
+        """Return the values if every line is a full row, and otherwise None."""
+        if b"#" in data and _HASH_LINE.search(data):
+            return None
+        try:
+            table = self._parse(data, pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        if table.num_rows != data.rstrip(b"\n").count(b"\n") + 1:  # empty lines, or a quote that swallowed some
+            return None
+        values = self._convert(table)
+        return None if np.isnan(values).all(axis=1).any() else values
+
+    def _read_with_care(self, block: Block) -> NDArray[np.float64]:
+        """Read a block that has comments, empty or ragged rows, bad cells or numbers in a rarer spelling."""
+        data = "\n".join(map(self._to_width, self._rows_in(block))).encode()
+        if not data:
+            return np.empty((0, len(self._all)))
+        with suppress(pa.ArrowInvalid):
+            return self._convert(self._parse(data, pa.float64()))
+        return self._convert(self._parse(data, _CODED))
+
+    def _rows_in(self, block: Block) -> list[Line]:
+        rows = []
+        for line in starmap(Line, numbered_lines(Block(block.first_line, block.data.rstrip(b"\n")))):
+            if self.shape.is_comment(line.text):
+                if not self.commented_row and self.shape.separator != BLANKS and self.shape.could_be_row(line.text):
+                    self.commented_row = line.number
+            elif not is_empty(line.text) or self._is_kept_empty_row(line.text):
+                rows.append(line)
+        return rows
+
+    def _is_kept_empty_row(self, line: str) -> bool:
+        return self.keep_empty_rows and len(self.shape.split(line)) == self.shape.width
+
+    def _parse(self, data: bytes, number_type: pa.DataType) -> pa.Table:
+        """Cut lines into cells. With float64, pyarrow reads the numbers too, which is far quicker than Converter."""
+        names = [str(index) for index in range(self.shape.width)]
+        types = {
+            names[converter.column.index]: number_type if converter.column.kind is Kind.NUMBER else _CODED
+            for converter in self._all
+        }
+        # Each of pyarrow's own blocks has a cost for each column, so a wide table is read as one.
+        block_size = max(MAX_LINE_BYTES + 1, 1000 * self.shape.width)
+        return arrow_csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(column_names=names, use_threads=len(data) > MAX_LINE_BYTES),
-            csv.ParseOptions(delimiter=self.layout.separator),
-            csv.ConvertOptions(
-                include_columns=[names[index] for index in self.wanted],
-                column_types={
-                    names[index]: pa.string() if index == self.label_index else kind for index in self.wanted
-                },
+            arrow_csv.ReadOptions(column_names=names, use_threads=len(data) > block_size, block_size=block_size),
+            arrow_csv.ParseOptions(delimiter=self.shape.separator),
+            arrow_csv.ConvertOptions(
+                include_columns=list(types),
+                column_types=types,
                 null_values=MISSING,
                 decimal_point=self.layout.decimal or ".",
             ),
         )
-        values = np.empty((len(self.wanted), table.num_rows))
-        for into, index, column in zip(values, self.wanted, table.columns, strict=True):
-            if column.type == pa.float64():
-                _copy(column, into)
-                continue
-            cells = column.to_pylist()
-            convert = self._label if index == self.label_index else self._number
-            meaning = {cell: convert(cell) for cell in dict.fromkeys(cells)}
-            into[:] = [meaning[cell] for cell in cells]
+
+    def _convert(self, table: pa.Table) -> NDArray[np.float64]:
+        values = np.empty((len(self._all), table.num_rows))
+        for into, converter, column in zip(values, self._all, table.columns, strict=True):
+            start = 0
+            for chunk in filter(len, column.chunks):
+                part = into[start : start + len(chunk)]
+                if isinstance(chunk, pa.DictionaryArray):
+                    convert_coded(chunk, part, converter)
+                else:
+                    copy_numbers(chunk, part)
+                start += len(chunk)
         return values.T
 
-    def _label(self, cell: str) -> float:
-        cell = " ".join(unicodedata.normalize("NFC", cell).split()).strip("\"'\0")
-        return np.nan if is_missing(cell) else self.labels.setdefault(cell, len(self.labels))
-
-    def _number(self, cell: str) -> float:
-        try:
-            return number(cell, self.layout.decimal)
-        except AmbiguousNumber:
-            return np.inf  # unlike NaN, this has its row looked at even when rows are dropped
-
-    def _read_with_care(self, block: Block) -> NDArray[np.float64]:
-        """Read a block that has comments, empty or ragged rows, bad cells or numbers in a rarer spelling."""
-        text = decode(block.data, self.file, first_line=block.first_line)
-        lines = [
-            (line_number, line)
-            for line_number, line in enumerate(text.split("\n"), block.first_line)
-            if not is_empty(line) and not is_comment(line)
-        ]
-        if not lines:
-            return np.empty((0, len(self.wanted)))
-        data = "\n".join(self._to_width(*line) for line in lines).encode()
-        try:
-            values = self._convert(data, pa.float64())
-        except pa.ArrowInvalid:
-            try:
-                values = self._convert(data, pa.string())
-            except pa.ArrowInvalid as cause:
-                raise DataError(f"{self.file}, from line {block.first_line}: {str(cause)[:300]}") from None
-        count = len(self.columns)
-        for row, column in np.argwhere(~np.isnan(values[:, count:]))[:1]:
-            raise DataError(
-                f"{self.file}, line {lines[row][0]}, column {self.layout.padding[column] + 1}: "
-                "a value in a column that has no name and is empty in the rows above."
-            )
-        bad = ~np.isfinite(values[:, :count])
-        fatal = bad & np.array([self._is_text_input(column) or not self.drop_missing for column in self.columns])
-        for row, column in np.argwhere(fatal | np.isinf(values[:, :count])):
-            line_number, line = lines[row]
-            self._refuse_cell(line_number, line, int(row), self.columns[column], droppable=not fatal[row, column])
-        keep = ~bad.any(axis=1)
-        self.dropped += len(values) - int(keep.sum())
-        return values[keep]
-
-    def _to_width(self, line_number: int, line: str) -> str:
+    def _to_width(self, line: Line) -> str:
         """Fill a short row with missing cells, and take separators off the end of a long one."""
-        separator, width = self.layout.separator, self.layout.width
-        if '"' not in line and line.count(separator) == width - 1:
-            return line
-        if line.count('"') % 2:
-            raise DataError(f"{self.file}, line {line_number}: a quote is not closed.")
-        cells = split(line, separator)
+        separator, width = self.shape.separator, self.shape.width
+        if line.text and '"' not in line.text and line.text.count(separator) == width - 1:
+            return line.text
+        if re.search(rf'(?:^|{re.escape(separator)}) *"', _CLOSED_CELL.sub("x", line.text)):
+            raise DataError(f"{self.file}, line {line.number}: a quote is not closed.")
+        cells = self.shape.split(line.text)
         if any(cells[width:]):
             raise DataError(
-                f"{self.file}, line {line_number}: this row has {len(cells)} cells, but others have {width}."
+                f"{self.file}, line {line.number}: this row has {len(cells)} cells, but others have {width}."
             )
         cells = cells[:width] + [""] * (width - len(cells))
         return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
-    def _is_text_input(self, column: Column) -> bool:
-        return column.is_text and column.index != self.label_index
+    def _examine(self, block: Block, values: NDArray[np.float64]) -> None:
+        """Note the first bad cell of each column, and refuse what dropping its row would not mend."""
+        values, padding = values[:, : len(self.columns)], values[:, len(self.columns) :]
+        strays, infinite = np.argwhere(~np.isnan(padding)), np.argwhere(np.isinf(values))
+        is_bad = ~np.isfinite(values)
+        newly_bad = set(np.flatnonzero(is_bad.any(axis=0)).tolist()) - self.faults.keys()
+        if not (len(strays) or len(infinite) or newly_bad):
+            return
+        lines = self._rows_in(block)
+        if len(lines) != len(values):
+            raise DataError(f"{self.file}, from line {block.first_line}: a quote is not closed.")
+        if len(strays):
+            row, at = strays[0]
+            raise DataError(
+                f"{self.file}, line {lines[row].number}, column {self.layout.padding[at] + 1}: "
+                "a value in a column that has no name and is empty in the rows above."
+            )
+        for row, at in infinite.tolist():
+            self._fault(lines[row], row, self.columns[at])
+        for at in newly_bad:
+            row = int(is_bad[:, at].argmax())
+            self.faults[at] = self._fault(lines[row], row, self.columns[at])
 
-    def _refuse_cell(self, line_number: int, line: str, row: int, column: Column, droppable: bool) -> None:
-        cells = split(line, self.layout.separator)
+    def _fault(self, line: Line, row: int, column: Column) -> Fault:
+        """Describe a bad cell. A number that could be read in two ways is an error at once."""
+        cells = self.shape.split(line.text)
         cell = cells[column.index] if column.index < len(cells) else ""
-        row += self.kept + self.dropped + 1
+        row += self.count
         name = f" ({column.name})" if column.name else ""
-        place = f"{self.file}, line {line_number} (data row {row}), column {column.index + 1}{name}"
+        place = f"{self.file}, line {line.number} (data row {row + 1}), column {column.index + 1}{name}"
         try:
             number(cell, self.layout.decimal)
         except AmbiguousNumber:
@@ -181,31 +213,13 @@ class RowReader:
                 f"{place}: {cell!r} could be a decimal or a number in thousands. "
                 "Save the table with decimal points and without thousands separators."
             ) from None
-        if droppable:
-            return
-        if len(cells) < self.layout.width and not cell:
-            problem = f"a cell is missing: this row has {len(cells)} cells, but others have {self.layout.width}"
+        if len(cells) < self.shape.width and not cell:
+            problem = f"a cell is missing: this row has {len(cells)} cells, but others have {self.shape.width}."
         else:
-            problem = f"{cell[:40]!r} is not a finite number" if cell else "the cell is empty"
-        if self._is_text_input(column) and not is_missing(cell):
-            advice = "If this column is the target, name it with --target; if not, remove it or code it as numbers."
-        else:
-            advice = "Correct it, or leave out such rows with --drop-missing."
-        if row == 1 and not self.layout.named:
-            advice += " If this line is the header, start it with #."
-        raise DataError(f"{place}: {problem}. {advice}")
-
-
-def _copy(column: pa.ChunkedArray, into: NDArray[np.float64]) -> None:
-    """Copy straight from the buffers, since pyarrow's to_numpy imports pandas, which takes longer than most reads."""
-    start = 0
-    for chunk in filter(len, column.chunks):
-        present, numbers = chunk.buffers()
-        part = into[start : start + len(chunk)]
-        part[:] = np.frombuffer(numbers, np.float64, len(chunk))
-        if chunk.null_count:
-            part[np.unpackbits(np.frombuffer(present, np.uint8), count=len(chunk), bitorder="little") == 0] = np.nan
-        start += len(chunk)
+            problem = f"{describe_fault(cell, column.kind)}."
+        if row == 0 and not column.name:
+            problem += " If this line is the header, give --first-row header."
+        return Fault(row, f"{place}: {problem}")
 
 
 def _single_blanks(data: bytes) -> bytes:

@@ -1,147 +1,206 @@
-"""Tables of inputs and a target, as people save them."""
+"""Tables of inputs and targets, as people have them.
 
-import csv
-import os
-import re
-import unicodedata
+file or DataFrame -> Source -> Roles -> Cells -> complete rows -> Table
+                 opening.py  roles.py  rows.py    gaps.py      coding.py
+"""
+
+import logging
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.data.layout import Column, Layout, find_layout
-from sgec.errors import DataError, listing, suggestion
-from sgec.files import FilePath, decode, open_bytes
+from sgec.data.cells import Kind
+from sgec.data.coding import as_read, describe, encode_input, encode_target
+from sgec.data.gaps import complete_rows, select
+from sgec.data.naming import ColumnFinder
+from sgec.data.opening import open_table
+from sgec.data.roles import DATES, ROW_NUMBERS, Roles, Wanted, assign_roles, left_out_note, reason_to_leave_out, title
+from sgec.data.schema import Schema, Variable
+from sgec.data.source import Cells, Column, Source
+from sgec.errors import DataError
+
+log = logging.getLogger("sgec")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    x: NDArray[np.float64]  # rows by input columns
-    y: NDArray[np.float64]
-    names: tuple[str, ...]  # of the inputs; x0, x1, ... without a header
-    target_name: str
-    labels: tuple[str, ...] | None = None  # the sorted classes of a text target; y then holds their indices
-    dropped: int = 0  # rows left out for a missing or non-numeric cell
-    target_position: int = -1  # among the file's columns
-    has_header: bool = True
+    x: NDArray[Any]  # rows by inputs; a text is its code in `schema.categories`
+    y: NDArray[Any]  # a value for each row, or rows by targets; a class is its position in `labels`
+    schema: Schema
+    weights: NDArray[Any] | None = None
+    dropped: int = 0  # rows left out for a missing or unreadable cell
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The inputs' names; x0, x1, ... without a header."""
+        return self.schema.names
+
+    @property
+    def target_name(self) -> str:
+        return self.schema.targets[0].name
+
+    @property
+    def labels(self) -> tuple[Any, ...] | None:
+        """The sorted classes of a text target."""
+        return self.schema.targets[0].values or None
 
 
 def read_table(
-    path: FilePath, *, target: str | int | None = None, drop_missing: bool = False, like: Table | None = None
+    path: Any,
+    *,
+    target: Any = None,
+    inputs: Any = None,
+    ignore: Any = None,
+    weight: str | int | None = None,
+    drop_missing: bool = False,
+    first_row: str | None = None,
+    like: Table | None = None,
+    wanted: Wanted | None = None,
+    has_target: bool = True,
 ) -> Table:
-    """Read a table. `target` is a column's name or its position from 0; by default it is the last.
+    """Read a file or a DataFrame. Columns go by name or by position from 0; the target is by default the last.
 
-    `like` is the training table when this is a test file: the result has its columns and its labels.
+    `like` is the training table when this is a test table: the result has its columns, categories and classes.
     """
-    from sgec.data.rows import RowReader, blocks  # imports pyarrow
-
-    file = os.fspath(path)
-    with open_bytes(path) as stream:
-        stream_blocks = blocks(stream, file)
-        first = next(stream_blocks)
-        try:
-            layout = find_layout(decode(first.data, file), file)
-            columns = _columns_like(like, layout, file) if like else _columns(target, layout, file)
-            labelled = like.labels is not None if like else columns[-1].is_text
-            reader = RowReader(layout, columns, labelled, drop_missing, file)
-            x, y = np.empty((0, len(columns) - 1)), np.empty(0)
-            for block in chain([first], stream_blocks):
-                values = reader.read(block)
-                # Growing in place, unlike joining the blocks at the end, never holds the table twice.
-                x.resize((reader.kept, x.shape[1]), refcheck=False)
-                y.resize(reader.kept, refcheck=False)
-                x[len(x) - len(values) :], y[len(y) - len(values) :] = values[:, :-1], values[:, -1]
-        except csv.Error as cause:
-            raise DataError(f"{file}: this is not a table: {cause}.") from None
-    if not len(y):
-        raise DataError(f"{file}: no rows are left: all {reader.dropped} have a missing or non-numeric cell.")
-
-    *inputs, output = columns
-    names = like.names if like else tuple(column.name or f"x{index}" for index, column in enumerate(inputs))
-    target_name = like.target_name if like else output.name or "y"
-    labels = None
-    if labelled:
-        labels, y = _classes(list(reader.labels), y, like, f"{file}, column {output.index + 1} ({target_name})")
-    return Table(x, y, names, target_name, labels, reader.dropped, layout.columns.index(output), layout.named)
+    if like:
+        return _read_test_table(path, like.schema, drop_missing, first_row)
+    with open_table(path, "data" if has_target else "x", first_row) as source:
+        roles = assign_roles(ColumnFinder(source), target, inputs, ignore, weight, has_target)
+        return _read_training_table(source, roles, drop_missing, wanted, target is not None)
 
 
-def _columns(target: str | int | None, layout: Layout, file: str) -> list[Column]:
-    """Return the inputs, then the target."""
-    columns = list(layout.columns)
-    if len(columns) < 2:
-        raise DataError(f"{file}: the table has one column. It needs inputs and a target.")
-    if isinstance(target, str):
-        if found := _named(target, layout, file):
-            target = columns.index(found)
-        elif not re.fullmatch(r"\s*-?\d{1,9}\s*", target):
-            raise DataError(f"{file}: no column is named {target!r}.{_choices(target, layout)}")
-    position = -1 if target is None else int(target)
-    if not -len(columns) <= position < len(columns):
-        raise DataError(f"{file}: there is no column {position}. Positions run from 0 to {len(columns) - 1}.")
-    columns.append(columns.pop(position))
-    return columns
+def read_inputs(
+    data: Any, schema: Schema, needed: Collection[int] | None = None, first_row: str | None = None, what: str = "x"
+) -> tuple[NDArray[Any], str | None]:
+    """Read the inputs of further rows, with NaN for each missing cell. Also return a message on the first such cell.
+
+    Only the inputs at the positions `needed` have to be there; the others are filled with 0.
+    """
+    places = sorted(range(len(schema.inputs)) if needed is None else needed)
+    variables = [schema.inputs[place] for place in places]
+    with open_table(data, what, first_row, schema.names) as source:
+        columns = _columns_like(source, schema, variables)
+        # With no column to read, there are still rows to count.
+        cells = source.read(columns or [as_read(source.columns[0], Kind.TEXT, "")], keep_empty_rows=True)
+    for at, variable in enumerate(variables):
+        encode_input(cells.values[:, at], cells.texts[at], variable, schema.categories, source.name)
+    x = cells.values
+    if len(places) < len(schema.inputs):
+        x = np.zeros((len(cells.values), len(schema.inputs)))
+        x[:, places] = cells.values[:, : len(places)]
+    return x, min(cells.faults.values()).message if cells.faults and columns else None
 
 
-def _columns_like(like: Table, layout: Layout, file: str) -> list[Column]:
-    wanted = [*like.names, like.target_name]
-    if len(layout.columns) == len(wanted):
-        in_order = _columns(like.target_position, layout, file)
-        if not (like.has_header and layout.named) or [column.name for column in in_order] == wanted:
-            return in_order
-    elif not (like.has_header and layout.named):
-        raise DataError(f"{file}: the table has {len(layout.columns)} columns, the training table {len(wanted)}.")
-    columns = []
-    for name in wanted:
-        found = _named(name, layout, file)
-        if found is None or found in columns:
-            raise DataError(f"{file}: the training table's column {name!r} is missing.{_choices(name, layout)}")
-        columns.append(found)
-    return columns
+def _read_training_table(source: Source, roles: Roles, drop: bool, wanted: Wanted | None, named_target: bool) -> Table:
+    def is_asked(column: Column) -> bool:
+        return column in roles.asked or (wanted is not None and wanted(column))
 
-
-def _named(name: str, layout: Layout, file: str) -> Column | None:
-    """Find a column by its exact name, or else regardless of case."""
-    name = " ".join(name.split())
-    found = [column for column in layout.columns if column.name == name]
-    found = found or [column for column in layout.columns if column.name.casefold() == name.casefold()]
-    if name and len(found) > 1:
-        raise DataError(f"{file}: columns {found[0].index + 1} and {found[1].index + 1} are both named {name!r}.")
-    return found[0] if name and found else None
-
-
-def _choices(name: str, layout: Layout) -> str:
-    if not layout.named:
-        return f" The table has no header: give a position from 0 to {len(layout.columns) - 1}."
-    names = [column.name for column in layout.columns]
-    return f"{suggestion(name, names, '{!r}')} The columns are {listing(names, 30)}."
-
-
-def _classes(
-    seen: list[str], codes: NDArray[np.float64], like: Table | None, place: str
-) -> tuple[tuple[str, ...], NDArray[np.float64]]:
-    """Turn codes, which index `seen`, into indices of the sorted labels."""
-    used, rows = np.unique(codes, return_inverse=True)
-    found = [seen[int(code)] for code in used]
-    labels = like.labels if like and like.labels else tuple(sorted(found))
-    if not like and len(labels) > max(30, len(codes) // 2):
+    if not named_target and roles.targets and roles.targets[0].kind is Kind.DATE:
         raise DataError(
-            f"{place}: the target is text with {len(labels):,} different values, such as {labels[0]!r}, "
-            "so it holds neither numbers nor classes. Name the target with --target."
+            f"{_place(source, roles.targets[0])}: the last column holds dates. Name the target with --target."
         )
-    if not like and len(labels) == 1:
-        raise DataError(f"{place}: the target is {labels[0]!r} in every row. Name the target with --target.")
-    index: dict[str, int] = {}
-    for position, label in enumerate(labels):
-        if index.setdefault(_folded(label), position) != position:
-            other = labels[index[_folded(label)]]
-            raise DataError(f"{place}: the classes {other!r} and {label!r} look like one. Spell them alike.")
-    for label in found:
-        if _folded(label) not in index:
-            raise DataError(f"{place}: the class {label!r} is not in the training table.{suggestion(label, labels)}")
-    return labels, np.array([index[_folded(label)] for label in found], np.float64)[rows]
+    reasons = {column: DATES for column in roles.inputs if column.kind is Kind.DATE and not is_asked(column)}
+    if len(reasons) == len(roles.inputs):
+        del reasons[roles.inputs[0]]
+    candidates = [column for column in roles.inputs if column not in reasons]
+    original = [*candidates, *roles.targets, *filter(None, [roles.weight])]
+    kinds = [column.kind for column in candidates]
+    kinds += [Kind.TEXT if column.kind is Kind.TRUTH else column.kind for column in roles.targets]
+    kinds += [Kind.NUMBER] if roles.weight else []
+    columns = [as_read(column, kind, _place(source, column)) for column, kind in zip(original, kinds, strict=True)]
+    cells = source.read(columns)
+
+    for at, column in enumerate(candidates):
+        reason = reason_to_leave_out(column, cells.values[:, at], cells.texts[at])
+        if reason and not is_asked(column):
+            reasons[column] = reason
+    _keep_an_input(candidates, reasons, source.name)
+    for note in [*(f"{source.name}: {note}" for note in source.notes), *([left_out_note(reasons)] if reasons else [])]:
+        log.warning("%s", note)
+    inputs = [at for at, column in enumerate(candidates) if column not in reasons]
+    targets = list(range(len(candidates), len(candidates) + len(roles.targets)))
+    used = {at: columns[at] for at in [*inputs, *range(len(candidates), len(columns))]}
+    complete = _complete_rows(cells, used, inputs, drop, source)
+
+    positions = {column.index: position for position, column in enumerate(source.columns)}
+    fallback_names = [f"x{number}" for number in range(len(inputs))]
+    fallback_names += ["y"] if len(targets) == 1 else [f"y{number}" for number in range(len(targets))]
+    variables = []
+    for (at, column), fallback in zip(used.items(), [*fallback_names, "weight"], strict=False):
+        values = cells.values[:, at] if complete is None else cells.values[complete, at]
+        name, position = column.name or fallback, positions[column.index]
+        variables.append(
+            describe(column, name, position, values, cells.texts[at], at in targets, _place(source, column))
+        )
+    schema = Schema(
+        inputs=tuple(variables[: len(inputs)]),
+        targets=tuple(variables[len(inputs) : len(inputs) + len(targets)]),
+        width=len(source.columns),
+        has_header=any(column.name for column in source.columns),
+        weight=variables[-1] if roles.weight else None,
+    )
+    return _table(cells, used, complete, schema, source)
 
 
-def _folded(label: str) -> str:
-    """Ignore case and a full stop, except that a and A can be two classes of letter."""
-    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".") if len(label) > 1 else label
+def _keep_an_input(candidates: list[Column], reasons: dict[Column, str], file: str) -> None:
+    """A column that numbers the rows stays if it is the only input."""
+    if all(column in reasons for column in candidates):
+        numbering = [column for column in candidates if reasons[column] == ROW_NUMBERS]
+        if not numbering:
+            raise DataError(f"{file}: no column can be an input. {left_out_note(reasons)}")
+        del reasons[numbering[0]]
+
+
+def _read_test_table(data: Any, schema: Schema, drop: bool, first_row: str | None) -> Table:
+    with open_table(data, "test", first_row, schema.names) as source:
+        variables = [*schema.inputs, *schema.targets]
+        finder = ColumnFinder(source)
+        if schema.weight and (not (finder.is_named and schema.has_header) or finder.named(schema.weight.name)):
+            variables.append(schema.weight)
+        columns = _columns_like(source, schema, variables)
+        cells = source.read(columns)
+    for note in source.notes:
+        log.warning("%s: %s", source.name, note)
+    used = dict(enumerate(columns))
+    complete = _complete_rows(cells, used, range(len(schema.inputs)), drop, source)
+    return _table(cells, used, complete, schema, source)
+
+
+def _columns_like(source: Source, schema: Schema, variables: Sequence[Variable]) -> list[Column]:
+    columns = ColumnFinder(source).like(schema, variables)
+    return [
+        as_read(column, variable.kind, _place(source, column), variable.date_format)
+        for column, variable in zip(columns, variables, strict=True)
+    ]
+
+
+def _complete_rows(
+    cells: Cells, used: dict[int, Column], inputs: Sequence[int], drop: bool, source: Source
+) -> NDArray[np.bool_] | None:
+    complete, note = complete_rows(cells, used, inputs, drop, source.name)
+    if note:
+        log.warning("%s", note)
+    return complete
+
+
+def _table(cells: Cells, used: dict[int, Column], complete: Any, schema: Schema, source: Source) -> Table:
+    """Assemble a table from the `used` columns of the cells: the inputs, the targets, and perhaps the weights."""
+    places, count = list(used), len(schema.inputs)
+    rows = slice(None) if complete is None else np.flatnonzero(complete)
+    others = cells.values.take(places[count:], axis=1)[rows]
+    x = select(cells.values, complete, places[:count])
+    for at, variable in enumerate(schema.inputs):
+        encode_input(x[:, at], cells.texts[places[at]], variable, schema.categories, source.name)
+    for at, variable in enumerate(schema.targets):
+        place = places[count + at]
+        encode_target(others[:, at], cells.texts[place], variable, _place(source, used[place]))
+    y = others[:, 0] if len(schema.targets) == 1 else others[:, : len(schema.targets)]
+    weights = others[:, -1].copy() if others.shape[1] > len(schema.targets) else None
+    return Table(x, np.ascontiguousarray(y), schema, weights, 0 if complete is None else len(complete) - len(x))
+
+
+def _place(source: Source, column: Column) -> str:
+    return f"{source.name}, column {column.index + 1}" + (f" ({title(column)})" if column.name else "")

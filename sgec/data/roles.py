@@ -1,0 +1,95 @@
+"""Which columns are targets, which are inputs, and which are left out."""
+
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgec.data.cells import Kind
+from sgec.data.naming import ColumnFinder
+from sgec.data.source import MAX_CATEGORIES, Column
+from sgec.errors import DataError, SettingsError, listing
+
+MOST_CATEGORIES = 256  # in a text column that is used without being asked for
+
+_FEW_CATEGORIES = 5  # which a small table may have without repeating each
+_FEWEST_NUMBERED_ROWS = 6
+_IDENTIFIER_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|idx|index|key|row|no|nr)\.?|#|unnamed: 0)|.*[a-z](?:Id|ID)")
+ROW_NUMBERS, DATES = "numbers the rows", "dates"
+
+# Says whether a column is to be an input after all, such as one that the user's grammar names.
+Wanted = Callable[[Column], bool]
+
+
+@dataclass
+class Roles:
+    targets: list[Column]
+    weight: Column | None
+    inputs: list[Column]  # of which those not `asked` for may yet be left out
+    asked: set[Column]
+
+
+def assign_roles(finder: ColumnFinder, target: Any, inputs: Any, ignore: Any, weight: Any, targets: bool) -> Roles:
+    """Without `targets`, the table holds inputs alone. `inputs` that start with + are added to the usual ones."""
+    ignored = finder.several(ignore, "ignore")
+    weights = [] if weight is None else [finder.one(weight, "weight")]
+    adds = isinstance(inputs, str) and inputs.startswith("+") and not finder.named(inputs)
+    asked = finder.several(inputs[1:] if adds else inputs, "inputs")
+    outputs = finder.several(target, "target")
+    if targets and not outputs:
+        taken = {*ignored, *weights, *asked}
+        outputs = [column for column in finder.columns if column not in taken][-1:]
+        if not outputs:
+            raise DataError(f"{finder.file}: no column is left to be the target. Name it with --target.")
+
+    parts: dict[Column, str] = {}
+    for part, columns in {"a target": outputs, "the weight": weights, "an input": asked, "ignored": ignored}.items():
+        for column in columns:
+            if parts.setdefault(column, part) != part:
+                raise SettingsError(f"The column {title(column)!r} cannot be both {parts[column]} and {part}.")
+    usual = [column for column in finder.columns if parts.get(column, "an input") == "an input"]
+    chosen = asked if asked and not adds else usual
+    if not chosen:
+        raise DataError(f"{finder.file}: no column is left to be an input. The table needs inputs and a target.")
+    return Roles(outputs, weights[0] if weights else None, chosen, set(asked))
+
+
+def title(column: Column) -> str:
+    """Return what an option calls the column."""
+    return column.name or str(column.index)
+
+
+def reason_to_leave_out(column: Column, values: NDArray[Any], texts: Sequence[Any]) -> str | None:
+    """Say why a column that has been read is of no use as an input, if it is not."""
+    if np.isnan(values[0]) and np.isnan(values).all() and not any(column.sample):
+        return "empty"
+    if column.kind is Kind.TEXT:
+        present = np.count_nonzero(~np.isnan(values))
+        if len(texts) == present > 2 or len(texts) > min(max(present / 2, _FEW_CATEGORIES), MOST_CATEGORIES):
+            count = f"{len(texts):,}" if len(texts) <= MAX_CATEGORIES else f"over {MAX_CATEGORIES:,}"
+            return f"{count} different texts"
+    if column.kind is Kind.NUMBER and _numbers_the_rows(column.name, values):
+        return ROW_NUMBERS
+    return None
+
+
+def _numbers_the_rows(name: str, values: NDArray[Any]) -> bool:
+    """Tell 1, 2, 3, ... under any name, and whole numbers that never repeat under a name such as customer_id."""
+    if len(values) < _FEWEST_NUMBERED_ROWS:
+        return False
+    if values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1 and (np.diff(values) == 1).all():
+        return True
+    is_whole = bool(_IDENTIFIER_NAME.fullmatch(name)) and np.isfinite(values).all() and (values % 1 == 0).all()
+    return bool(is_whole and len(np.unique(values)) == len(values))
+
+
+def left_out_note(reasons: Mapping[Column, str]) -> str:
+    columns = sorted(reasons, key=lambda column: column.index)
+    described = listing([f"{title(column)} ({reasons[column]})" for column in columns])
+    usable = [column for column in columns if reasons[column] != "empty"]
+    advice = f" To use one, add it: --inputs {shlex.quote('+' + title(usable[0]))}" if usable else ""
+    return f"Left out: {described}.{advice}"
