@@ -7,7 +7,7 @@ import pytest
 
 import sgec
 from sgec.grammar.reader import read_grammar
-from sgec.problems.own import from_table
+from sgec.problems.table import from_table
 
 BITS = np.arange(8)[:, None] >> np.arange(3) & 1
 REALS = BITS + 0.5

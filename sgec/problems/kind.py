@@ -1,7 +1,6 @@
 """Whether a table and a grammar ask for regression, classification or a boolean function."""
 
-import ast
-from contextlib import suppress
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,24 @@ from numpy.typing import NDArray
 
 from sgec.domains.boolean import holds_truths
 from sgec.domains.logic import is_boolean
-from sgec.expressions.formula import parse_python
-from sgec.expressions.primitives import called
+from sgec.errors import DataError
+from sgec.expressions.primitives import BY_NAME
+from sgec.expressions.reading import read
+from sgec.expressions.tree import Node, fold
 from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar
 
 _MOST_CLASSES = 32  # a target with more whole values is a count
 _FEWEST_ROWS = 4  # in which two values suggest two classes
+_LOGIC = ("chain", "and", "or", "not", "invert", "bitand", "bitor", "bitxor")
+
+
+class Value(Enum):
+    """What a grammar's sentences give."""
+
+    CONDITION = auto()
+    CLASS = auto()  # a choice between whole numbers, as in np.where(x > 1, 0, 2)
+    NUMBER = auto()
 
 
 def choose_domain(
@@ -31,11 +41,22 @@ def choose_domain(
         return "boolean", "it is a truth table"
     if is_text:
         return "classification", "the target holds text"
+    otherwise = "To fit them as numbers, give --domain regression"
     if classes == 2 and len(y) >= _FEWEST_ROWS:
-        return "classification", "the target has two values"
-    if 2 <= classes <= _MOST_CLASSES and grammar and _decides(grammar):
-        return "classification", f"the grammar gives conditions or classes, and the target has {classes} values"
-    return "regression", ""
+        return "classification", f"the target has two values. {otherwise}"
+    if not 2 <= classes <= _MOST_CLASSES:
+        return "regression", ""
+    if grammar and value_of(grammar) is not Value.NUMBER:
+        return (
+            "classification",
+            f"the grammar gives conditions or classes, and the target has {classes} values. {otherwise}",
+        )
+    if 2 * classes > len(y):  # too few repeats for classes
+        return "regression", ""
+    return (
+        "regression",
+        f"the target's {classes} whole values are taken as amounts. If they are classes, give --domain classification",
+    )
 
 
 def _count_classes(y: NDArray[Any], is_text: bool) -> int:
@@ -44,29 +65,28 @@ def _count_classes(y: NDArray[Any], is_text: bool) -> int:
     return len(np.unique(y)) if whole or is_text else 0
 
 
-def _decides(grammar: Grammar) -> bool:
-    """Whether a sentence with each production is a condition, or a tree of choices between whole numbers."""
-    trees = (parse_python(text) for _, text in Examples(grammar).sentences())
-    found = False
-    for root in (tree.body for tree in trees if tree):
-        if not isinstance(root, ast.Name | ast.Subscript):  # a column may be a condition
-            with suppress(RecursionError):
-                if not _is_class(root):
-                    return False
-                found |= not isinstance(root, ast.Constant)
-    return found
+def value_of(grammar: Grammar) -> Value:
+    """Judge by a sentence with each production."""
+    trees = []
+    for _, text in Examples(grammar).sentences():
+        try:
+            trees.append(read(text))
+        except DataError:  # the domain says what is wrong with it, or scores it worst
+            continue
+    trees = [tree for tree in trees if tree.op != "variable"]  # a column may be a condition
+    values = {fold(tree, _value) for tree in trees}
+    if Value.NUMBER in values or all(tree.op == "number" for tree in trees):
+        return Value.NUMBER
+    return Value.CLASS if Value.CLASS in values else Value.CONDITION
 
 
-def _is_class(node: ast.expr) -> bool:
-    match node:
-        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not() | ast.Invert()):
-            return True
-        case ast.BinOp(op=ast.BitAnd() | ast.BitOr() | ast.BitXor()):
-            return "_div_" not in ast.unparse(node)
-        case ast.Constant(int() | float() as number) | ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
-            return number % 1 == 0
-        case ast.IfExp(_, yes, no):
-            return _is_class(yes) and _is_class(no)
-        case ast.Call(function, arguments) if primitive := called(ast.unparse(function)):
-            return primitive.typing == "TO_TRUTH" or (primitive.name == "if" and all(map(_is_class, arguments[1:])))
-    return False
+def _value(node: Node, arguments: list[Value]) -> Value:
+    if node.op == "number":
+        if isinstance(node.value, bool):
+            return Value.CONDITION
+        return Value.CLASS if node.value % 1 == 0 else Value.NUMBER
+    if node.op in ("ifelse", "if"):
+        branches = {arguments[0], arguments[2]} if node.op == "ifelse" else set(arguments[1:])
+        return max(branches, key=lambda value: value.value)
+    is_condition = node.op in _LOGIC or (node.op in BY_NAME and BY_NAME[node.op].typing == "TO_TRUTH")
+    return Value.CONDITION if is_condition else Value.NUMBER

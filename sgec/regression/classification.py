@@ -1,4 +1,4 @@
-"""Classification: an expression whose value gives the class of each row."""
+"""Classification by one expression, whose value gives the class of each row."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sgec.domains.base import Conclusion, Solution
-from sgec.domains.table.problem import Array, UserFunctions, numbers
+from sgec.domains.base import Conclusion, Front
+from sgec.domains.table.checks import Array, numbers
+from sgec.domains.table.problem import UserFunctions
 from sgec.errors import DataError
 from sgec.expressions.formula import classes_of
 from sgec.grammar.model import Grammar
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 
 _MOST_CLASSES = 256
+_MOST_NUMBERED = 12  # classes in a confusion matrix that shows its counts
 
 
 class Classification(FormulaProblem):
@@ -38,11 +40,12 @@ class Classification(FormulaProblem):
         *,
         labels: Sequence[Any] | None = None,
         names: Sequence[str] | None = None,
-        test: tuple[ArrayLike, ArrayLike] | None = None,
+        test: tuple[ArrayLike, ...] | None = None,
         metric: str = "error",
         dtype: Any = "float64",
         goal: float | None = 0.0,
         functions: UserFunctions | None = None,
+        **keywords: Any,
     ) -> None:
         given = _classes(y, "y")
         written = np.unique(given) if labels is None else np.arange(len(labels))
@@ -53,15 +56,22 @@ class Classification(FormulaProblem):
             self.class_values = self.labels.astype(np.float64)
         else:
             self.class_values = np.arange(len(written), dtype=np.float64)
-        held_out = None if test is None else (test[0], _positions(test[1], written, "The test data's y"))
+        held_out = None if test is None else (test[0], _positions(test[1], written, "The test data's y"), *test[2:])
         metric = "error" if metric in ("error_rate", "error rate", "error-rate") else metric
-        super().__init__(x, _positions(y, written, "y"), names, held_out, metric, dtype, functions)
+        super().__init__(x, _positions(y, written, "y"), names, held_out, metric, dtype, functions, **keywords)
         self.goal = goal
 
-    def conclude(self, grammar: Grammar, front: list[Solution]) -> Conclusion:
-        result = super().conclude(grammar, front)
+    @property
+    def class_names(self) -> list[Any]:
+        """The classes as plain values; 1.0 is 1."""
+        labels = self.labels.tolist()
+        is_whole = self.labels.dtype.kind == "f" and all(label.is_integer() for label in labels)
+        return list(map(int, labels)) if is_whole else labels
+
+    def conclude_searches(self, grammar: Grammar, fronts: list[Front], seconds: float) -> Conclusion:
+        result = super().conclude_searches(grammar, fronts, seconds)
         if len(self.labels) == 2:
-            result.details["positive_class"] = self.labels.tolist()[1]
+            result.details["positive_class"] = self.class_names[1]
         return result
 
     def targets(self, y: Array) -> list[Array]:
@@ -77,15 +87,23 @@ class Classification(FormulaProblem):
     def draw(self, axes: "Axes", grammar: Grammar, phenotype: str) -> bool:
         """Draw the confusion matrix, of the test data if there are any."""
         x, y = self.test or (self.x, self.y)
-        counts = np.zeros((len(self.labels),) * 2, int)
-        np.add.at(counts, (y.astype(np.intp), self._predicted(phenotype, x, grammar)), 1)
-        axes.imshow(counts, cmap="Blues", vmin=0, vmax=2 * counts.max())
-        for set_ticks in (axes.set_xticks, axes.set_yticks):
-            set_ticks(range(len(counts)), list(map(str, self.labels)), parse_math=False)
-        for (row, column), count in np.ndenumerate(counts) if len(counts) <= 12 else ():
-            axes.text(column, row, str(count), ha="center", va="center")
-        axes.set(xlabel="predicted class", ylabel=f"class in the {'test' if self.test else 'training'} data")
+        predicted = self._predicted(phenotype, x, grammar)
+        draw_confusion(axes, y, predicted, self.class_names, "test" if self.test else "training")
         return True
+
+
+def draw_confusion(
+    axes: "Axes", truth: NDArray[Any], predicted: NDArray[Any], labels: Sequence[Any], part: str
+) -> None:
+    counts = np.zeros((len(labels), len(labels)), int)
+    np.add.at(counts, (truth.astype(np.intp), predicted), 1)
+    axes.imshow(counts, cmap="Blues", vmin=0, vmax=2 * counts.max())
+    for set_ticks in (axes.set_xticks, axes.set_yticks):
+        set_ticks(range(len(counts)), list(map(str, labels)), parse_math=False)
+    if len(counts) <= _MOST_NUMBERED:
+        for (row, column), count in np.ndenumerate(counts):
+            axes.text(column, row, str(count), ha="center", va="center")
+    axes.set(xlabel="predicted class", ylabel=f"class in the {part} data")
 
 
 def _classes(y: ArrayLike, what: str) -> NDArray[Any]:

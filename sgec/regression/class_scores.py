@@ -1,0 +1,269 @@
+"""Classification with a formula for each class: its score. The class with the highest score wins.
+
+1. Each class gets a search, for a formula that is 1 on its rows and -1 on the rest.
+2. The formulas' terms are weighted afresh, all together, by logistic regression. The scores are then log-odds.
+3. Of the sets of formulas that were tried, the one that describes the rows' classes in the fewest nats is chosen.
+4. A rare class's score is raised, to the threshold at which its F1 is expected to be highest.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sgec.domains.base import Conclusion, Problem, Solution, digest
+from sgec.expressions.binding import identifiers
+from sgec.expressions.constants import filled
+from sgec.expressions.printing import quoted, write
+from sgec.expressions.tree import Node, apply, factors, number, size, sum_of, terms, variable, variables
+from sgec.grammar.model import Grammar
+from sgec.regression.classes import class_error, rare_classes, scores_of, softmax
+from sgec.regression.classification import Classification
+from sgec.regression.divided import Divided, Parts
+from sgec.regression.logistic import Array, LogisticFit, fit_logistic
+from sgec.regression.problem import Regression
+
+_MOST_ROWS, _MOST_CELLS = 50_000, 10_000_000  # in the logistic fit
+_MOST_PLAIN_TERMS = 300  # in the formula that has every column
+_PRIORS = (1.0, 3.0, 10.0, 30.0)  # deviations of the weights; a sharper boundary earns a wider one
+_SHARES = (1.0, 0.5, 0.25, 0.1)  # of the chosen formulas' sizes, for the shorter sets that are tried
+_NODE_LENGTH = 1.0  # nats for each node of a term beyond its first
+_PRECISION = 1e-3  # of the log-odds, to which weights are rounded
+
+Terms = tuple[Node, ...]
+
+
+class _Model(NamedTuple):
+    terms: list[Terms]  # of each class
+    fit: LogisticFit
+    length: float
+
+
+class ClassScores(Divided, Classification):
+    """Find a score for each class; of two classes, for the second alone, which wins where it is positive.
+
+    With `own_grammar`, a formula keeps its form: it is only scaled and shifted.
+    """
+
+    def __init__(
+        self, x: ArrayLike, y: ArrayLike, *, own_grammar: bool = False, has_constants: bool = True, **keywords: Any
+    ) -> None:
+        super().__init__(x, y, **keywords)
+        self.own_grammar, self.has_constants = own_grammar, has_constants
+        self.favours_rare = "metric" not in keywords or self.metric == "f1"
+        self._keywords = {name: value for name, value in keywords.items() if name not in ("labels", "test", "metric")}
+        self._keywords |= {"names": self.names if self.named else None, "weights": self.loss.weights}
+        self._scored = range(len(self.labels)) if len(self.labels) > 2 else range(1, 2)
+
+    @property
+    def conclusion_share(self) -> float:
+        return 0.25
+
+    @cached_property
+    def leader(self) -> Problem:  # type: ignore[override]
+        return self.parts()[0]
+
+    def fingerprint(self) -> str:
+        return digest(Classification.fingerprint(self), "scores")
+
+    def parts(self) -> Sequence[Problem]:
+        return Parts([partial(self._against_the_rest, position) for position in self._scored])
+
+    def _against_the_rest(self, position: int) -> Problem:
+        is_member = self.y == position
+        if self.has_constants:  # the error rate cannot tell a good score from a constant when a class is rare
+            return Regression(self.x, np.where(is_member, 1.0, -1.0), laws=False, **self._keywords)
+        is_rare = self.favours_rare and rare_classes(is_member)[1]
+        return Classification(self.x, is_member, metric="f1" if is_rare else self.metric, **self._keywords)
+
+    def combine(self, grammar: Grammar, conclusions: list[Conclusion], seconds: float = math.inf) -> Conclusion:
+        fitter = _Fitter(self, grammar, time.perf_counter() + seconds)
+        models = []
+        for candidate, length in self._candidates(grammar, conclusions):
+            if models and fitter.is_late():
+                break
+            models.append(fitter.fit(candidate, length))
+        lengths = [model.length for model in models]
+        solutions = [self._solution(model, fitter, grammar) for model in models]
+        best = solutions[lengths.index(min(lengths))]
+        front = [each for each in dict.fromkeys(solutions) if each == best or not _is_beaten(each, solutions)]
+        details: dict[str, Any] = {"positive_class": self.class_names[1]} if len(self.labels) == 2 else {}
+        if self.test:
+            details["test_fitness"] = self._error(
+                best.phenotype, grammar, self.test[0], self.test[1], self.test_loss.weights
+            )
+        is_solved = self.goal is not None and best.fitness <= self.goal
+        return Conclusion(best, sorted(front, key=lambda each: (each.fitness, each.size)), details, is_solved)
+
+    def _candidates(self, grammar: Grammar, conclusions: list[Conclusion]) -> Iterator[tuple[list[Terms], float]]:
+        """Yield terms for each class, with the nats that it takes to name them."""
+        plain = () if self.own_grammar else self._plain_terms()
+        if plain:
+            yield [plain] * len(self._scored), 0.0
+        tried = []
+        for share in _SHARES:
+            chosen = [self._terms(_at_most(end, share).phenotype, grammar) for end in conclusions]
+            chosen += [()] * (len(self._scored) - len(chosen))  # the run was interrupted
+            if chosen not in tried:
+                tried.append(chosen)
+                yield chosen, sum(self._length(term) for each in chosen for term in each)
+
+    def _length(self, term: Node) -> float:
+        return math.log(len(self.names) + 1) + _NODE_LENGTH * (size(term) - 1)
+
+    def _plain_terms(self) -> Terms:
+        """Return each column that varies, and each category, if they are few enough for a formula."""
+        texts = self.text_columns
+        varies = self.x.min(axis=0) < self.x.max(axis=0)
+        found: list[Node] = []
+        for column, name in enumerate(identifiers(self.names)):
+            if column in texts:
+                values = texts[column][1:] if len(texts[column]) == 2 else texts[column]
+                found += [apply("eq", variable(name), Node("text", value=text)) for text in values if varies[column]]
+            elif varies[column]:
+                found.append(variable(name))
+        return tuple(found) if len(found) <= _MOST_PLAIN_TERMS else ()
+
+    def _terms(self, phenotype: str, grammar: Grammar) -> Terms:
+        """Return a formula's terms without their weights."""
+        tree = self.formula(phenotype, grammar).tree
+        found = [tree] if self.own_grammar else map(_unweighted, terms(tree))
+        return tuple(dict.fromkeys(term for term in found if variables(term)))
+
+    def _solution(self, model: _Model, fitter: "_Fitter", grammar: Grammar) -> Solution:
+        shifts = self._shifts(model.fit.scores, fitter.weights)[-len(self._scored) :]
+        trees = [
+            _score(each, fitter.values(each), weights, intercept)
+            for each, weights, intercept in zip(
+                model.terms, model.fit.weights, model.fit.intercepts + shifts, strict=True
+            )
+        ]
+        lines = [prefix + write(tree) for prefix, tree in zip(self._prefixes(), trees, strict=True)]
+        phenotype = "\n".join(lines)
+        return Solution(
+            phenotype, self._error(phenotype, grammar, self.x, self.y, self.loss.weights), sum(map(size, trees))
+        )
+
+    def _shifts(self, scores: Array, weights: Array) -> Array:
+        """Return what to add to each class's log-odds, so that the expected F1 of each rare class is highest."""
+        shifts, probabilities = np.zeros(len(self.labels)), softmax(scores)
+        is_moved = rare_classes(self.y, self.loss.weights) & self.favours_rare
+        is_moved[1] |= self.metric == "f1" and len(self.labels) == 2
+        for position in np.flatnonzero(is_moved):
+            lead = scores[:, position] - np.delete(scores, position, axis=1).max(axis=1)
+            order = np.argsort(-lead, kind="stable")
+            hits = np.cumsum((weights * probabilities[:, position])[order])
+            last = int(np.argmax(hits / (np.cumsum(weights[order]) + hits[-1])))
+            below = lead[lead < lead[order[last]]]
+            if len(below):  # if every row is above the threshold, the score tells nothing
+                shifts[position] = -(lead[order[last]] + below.max()) / 2
+        return shifts - shifts[0] if len(self.labels) == 2 else shifts.clip(0)
+
+    def _prefixes(self) -> list[str]:
+        if len(self.labels) == 2:
+            return [""]
+        return [f"score[{quoted(label) if isinstance(label, str) else label}] = " for label in self.class_names]
+
+    def score_texts(self, phenotype: str) -> list[str]:
+        """Return the formula of each class that has one."""
+        lines = phenotype.split("\n") if len(self.labels) > 2 else [phenotype]
+        return [line.removeprefix(prefix) for line, prefix in zip(lines, self._prefixes(), strict=True)]
+
+    def _predicted(self, phenotype: str, x: Array, grammar: Grammar | None) -> NDArray[np.intp]:
+        formulas = [self.formula(text, grammar) for text in self.score_texts(phenotype)]
+        step = max(1, _MOST_CELLS // 10 // len(formulas))
+        return np.concatenate([scores_of(formulas, x[at : at + step]).argmax(axis=1) for at in range(0, len(x), step)])
+
+    def _error(self, phenotype: str, grammar: Grammar, x: Array, y: Array, weights: Array | None) -> float:
+        return class_error(self.metric, y, self._predicted(phenotype, x, grammar), len(self.labels), weights)
+
+    def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
+        """A sentence of the grammar is no classifier by itself."""
+        return None
+
+
+class _Fitter:
+    """Fits sets of terms, on all the rows or on a sample that keeps the rare classes' rows."""
+
+    def __init__(self, problem: ClassScores, grammar: Grammar, deadline: float) -> None:
+        self.problem, self.grammar, self.deadline = problem, grammar, deadline
+        classes = len(problem.labels)
+        most = max(min(_MOST_ROWS, _MOST_CELLS // (classes * min(len(problem.names) + 10, 100))) // classes, 20)
+        members = [np.flatnonzero(problem.y == position) for position in range(classes)]
+        steps = np.array([-(-len(rows) // most) if len(problem.y) > most * classes else 1 for rows in members]).clip(1)
+        rows = np.sort(np.concatenate([each[::step] for each, step in zip(members, steps, strict=True)]))
+        self.x, self.positions = problem.x[rows], problem.y[rows].astype(np.intp)
+        self.weights = steps[self.positions] * (1.0 if problem.loss.weights is None else problem.loss.weights[rows])
+        self._values: dict[Terms, Array] = {}
+
+    def is_late(self) -> bool:
+        return time.perf_counter() > self.deadline
+
+    def values(self, chosen: Terms) -> Array:
+        """Return rows by terms. One that is not finite somewhere counts as a constant, and so gets no weight."""
+        if chosen not in self._values:
+            values = np.empty((len(self.x), len(chosen)), order="F")
+            for column, term in zip(values.T, chosen, strict=True):
+                column[:] = self.problem.formula(write(term), self.grammar)(self.x)
+            values[:, ~np.isfinite(values).all(axis=0)] = 0
+            self._values[chosen] = values
+        return self._values[chosen]
+
+    def fit(self, chosen: list[Terms], length: float) -> _Model:
+        """Widen the prior for as long as that shortens the description."""
+        values, best = [self.values(each) for each in chosen], None
+        for prior in _PRIORS:
+            fit = fit_logistic(values, self.positions, self.weights, prior, self.deadline)
+            if best and fit.length > best.length:
+                break
+            best = fit
+            if self.is_late():
+                break
+        assert best
+        return _Model(chosen, best, best.length + length)
+
+
+def _at_most(conclusion: Conclusion, share: float) -> Solution:
+    """Return the best formula that has at most a share of the chosen one's size, or else the shortest."""
+    short = [each for each in conclusion.front if each.size <= share * conclusion.best.size]
+    if share == 1:
+        return conclusion.best
+    return min(short, key=lambda each: each.fitness) if short else min(conclusion.front, key=lambda each: each.size)
+
+
+def _unweighted(term: Node) -> Node:
+    while term.op == "neg":
+        term = term.args[0]
+    kept = [(factor, power) for factor, power in factors(term) if factor.op != "number"]
+    has_numerator = bool(kept) and kept[0][1] > 0
+    return _product(kept[0][0], kept[1:]) if has_numerator else _product(number(1), kept)
+
+
+def _product(first: Node, others: list[tuple[Node, int]]) -> Node:
+    for factor, power in others:
+        first = apply("mul" if power > 0 else "div", first, factor)
+    return first
+
+
+def _score(chosen: Terms, values: Array, weights: Array, intercept: float) -> Node:
+    """Write a weighted sum, with no more digits than the log-odds need."""
+    rounded = np.zeros(len(weights))
+    for at, (weight, deviation) in enumerate(zip(weights, values.std(axis=0), strict=True)):
+        if weight:
+            rounded[at] = round(float(weight), math.ceil(-math.log10(_PRECISION / deviation)))
+    intercept = round(float(intercept + (weights - rounded) @ values.mean(axis=0)), round(-math.log10(_PRECISION)))
+    free = Node("constant", spelling="c")
+    weighted = [_product(free, factors(term)) for term, weight in zip(chosen, rounded, strict=True) if weight]
+    return filled(sum_of([free, *weighted]), [intercept, *rounded[rounded != 0]])
+
+
+def _is_beaten(solution: Solution, others: list[Solution]) -> bool:
+    return any(
+        other.fitness <= solution.fitness and other.size <= solution.size
+        for other in others
+        if (other.fitness, other.size) != (solution.fitness, solution.size)
+    )
