@@ -1,118 +1,97 @@
 """Classification by formulas as a scikit-learn estimator."""
 
-from dataclasses import replace
+from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
-from sgec import export
+from sgec.domains.base import Solution
 from sgec.errors import DataError
-from sgec.export.source import FAILED_SCORE, c_source, python_source
-from sgec.export.steps import Program, lower
-from sgec.expressions.formula import Formula
-from sgec.sklearn.base import FLOATS, FormulaEstimator
-from sgec.sklearn.calibration import calibrate
-
-Array = NDArray[np.float64]
+from sgec.sklearn.base import FormulaEstimator, target_names
 
 
 class SGEClassifier(ClassifierMixin, FormulaEstimator):
     """Find formulas that tell classes apart, among the sentences of a grammar.
 
-    Of two classes, one formula is positive or true for the second. Of more, each has a formula against the rest; these
-    are scaled and shifted to agree, and the highest wins.
+    Of two classes, one formula is positive or true for the second. Of more, each has a score, and the highest wins.
+    This is the model that `sgec run` finds for the same table and seed.
 
     The parameters are those of SGERegressor; the classes share `max_time`.
 
     Attributes
     ----------
     classes_ : array
+        With several targets, a list of arrays.
     formulas_ : list of str
         One for two classes, and otherwise one for each class.
     fronts_ : list of lists of Solution
-        For each formula, those that no other beat on both error and size, most accurate first.
+        For each search, the formulas that no other beat on both error and size, most accurate first.
+    model_ : Model
+        All that predicting needs. `model_.save(path)` writes it for `sgec predict`.
     grammar_ : str
         The grammar's text.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, labels = validate_data(self, X, y, dtype=FLOATS)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        table, labels, weights = self._training_data(X, y, sample_weight, None)
         check_classification_targets(labels)
-        classes, positions = np.unique(labels, return_inverse=True)
-        if len(classes) < 2:
+        classes = [np.unique(column) for column in labels.reshape(len(labels), -1).T]
+        if min(map(len, classes)) < 2:
             raise DataError("A classifier needs at least two classes, but y has only one class.")
-        wanted = range(len(classes)) if len(classes) > 2 else [1]
-        # The error rate cannot tell a good score from a constant one when a class is rare; squared error can.
-        domain, low = ("regression", -1) if self.grammar is None and self.metric is None else ("classification", 0)
-        found = [self._search(domain, rows, np.where(positions == each, 1, low), len(wanted)) for each in wanted]
-        formulas = [each.formula for each in found]
-        if len(classes) == 2:  # the formula's sign is the class, so only its odds are left to fit
-            self._sharpness = calibrate(_scores(formulas, rows), positions, offsets=False)[0][1]
-        else:  # separate searches give values on separate scales
-            values = np.column_stack([formula(rows) * 1.0 for formula in formulas])
-            slopes, offsets = calibrate(values, positions, offsets=True)
-            self._sharpness, formulas = 1.0, list(map(_rescaled, formulas, slopes, offsets))
-        self.classes_, self._formulas, self.formulas_ = classes, formulas, [formula.text for formula in formulas]
-        self.fronts_, self.grammar_ = [each.front for each in found], found[0].grammar
+        result = self._search("classification", table, labels, weights, target_names(y))
+        self.classes_ = classes if len(classes) > 1 else classes[0]
+        self._fronts = [list(map(asdict, search.front)) for search in result.parts or [result]]
         return self
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "formulas_")
+    @property
+    def formulas_(self) -> list[str]:
+        return self.model_.formulas
 
-    def _scores(self, X: ArrayLike) -> Array:
+    @property
+    def fronts_(self) -> list[list[Solution]]:
+        return [[Solution(**solution) for solution in front] for front in self._fronts]
+
+    def decision_function(self, X: ArrayLike) -> Any:
+        """Return the formulas' values: one for each row for two classes, and otherwise a column for each class.
+
+        With several targets, these are in a list; or are the columns of an array, if each target has two classes.
+        """
         rows = self._rows(X)
-        return _scores(self._formulas, rows)
-
-    def decision_function(self, X: ArrayLike) -> Array:
-        """Return the formulas' values: one for each row for two classes, and otherwise a column for each class."""
-        scores = self._scores(X)
-        return scores[:, 1] if len(self.classes_) == 2 else scores
+        scores = [output.scores(rows) for output in self.model_.outputs]
+        values = [each[:, 1] if each.shape[1] == 2 else each for each in scores]
+        if len(values) == 1:
+            return values[0]
+        return np.column_stack(values) if all(each.ndim == 1 for each in values) else values
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        winners = self._scores(X).argmax(axis=1)
-        return self.classes_[winners]
+        rows = self._rows(X)
+        winners = [output.scores(rows).argmax(axis=1) for output in self.model_.outputs]
+        if len(winners) == 1:
+            return self.classes_[winners[0]]
+        return np.column_stack([classes[positions] for classes, positions in zip(self.classes_, winners, strict=True)])
 
-    def predict_proba(self, X: ArrayLike) -> Array:
-        """Return the softmax of the formulas' values, on a scale that was fitted to the training rows."""
-        return softmax(self._scores(X).clip(-1e150, 1e150) * self._sharpness, axis=1)
+    def predict_proba(self, X: ArrayLike) -> Any:
+        """Return each class's probability; with several targets, a list of such arrays.
 
-    def to_sympy(self) -> list[Any]:
-        """Return each of `formulas_` as a SymPy expression."""
-        names = self._names()
-        return [export.to_sympy(formula, names) for formula in self._formulas]
+        A rare class is predicted from a lower probability than the others, so its own need not be the highest.
+        """
+        rows = self._rows(X)
+        probabilities = [output.probabilities(rows) for output in self.model_.outputs]
+        return probabilities if len(probabilities) > 1 else probabilities[0]
+
+    def to_sympy(self, *, original_names: bool = False) -> list[Any]:
+        """Return each of `formulas_` as a SymPy expression; with `original_names`, in the columns' own names."""
+        expressions = self._model().to_sympy(original_names=original_names)
+        return expressions if isinstance(expressions, list) else [expressions]
 
     def to_latex(self, digits: int | None = None) -> list[str]:
         """Return each of `formulas_` as LaTeX, with its numbers rounded to `digits` significant figures."""
-        names = self._names()
-        return [export.to_latex(formula, names, digits=digits) for formula in self._formulas]
-
-    def to_python(self, name: str = "model") -> str:
-        """Return the source of a function like `predict`, which needs only numpy."""
-        return python_source(self._programs(), name, self._plain_classes())
-
-    def to_c(self, name: str = "model") -> str:
-        """Return the source of `int name(const double *x)`, which gives one row's position in `classes_`."""
-        return c_source(self._programs(), name, self._plain_classes())
-
-    def _programs(self) -> list[Program]:
-        names = self._names()
-        return [lower(formula, names) for formula in self._formulas]
-
-    def _plain_classes(self) -> list[Any]:
-        return [each.item() if isinstance(each, np.generic) else each for each in self.classes_]
-
-
-def _scores(formulas: list[Formula], rows: NDArray[Any]) -> Array:
-    """Return a column for each class; of two, the first is 0. True is 1, and false is -1."""
-    values = [formula(rows) for formula in formulas]
-    scores = [2.0 * v - 1 if v.dtype == bool else np.where(np.isfinite(v), v, FAILED_SCORE) for v in values]
-    return np.column_stack(scores if len(scores) > 1 else [np.zeros(len(rows)), *scores])
-
-
-def _rescaled(formula: Formula, slope: float, offset: float) -> Formula:
-    return replace(formula, text=f"{slope:.9g}*({formula.text.strip()}) {'-' if offset < 0 else '+'} {abs(offset):.9g}")
+        return self._latex(digits)

@@ -1,31 +1,31 @@
 """Symbolic regression as a scikit-learn estimator."""
 
-from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sgec import export
-from sgec.sklearn.base import FLOATS, FormulaEstimator
+from sgec.domains.base import Solution
+from sgec.models.output import Output
+from sgec.sklearn.base import FormulaEstimator, target_names
 
 
 class SGERegressor(RegressorMixin, FormulaEstimator):
-    """Find a formula for y, among the sentences of a grammar.
+    """Find a formula for y, among the sentences of a grammar. With several targets, find one for each.
 
     Parameters
     ----------
     grammar : path or BNF text, default=None
         None makes one from the columns.
     max_time : float, default=None
-        Seconds of search.
-    generations, max_evaluations, population, representation, metric : default=None
+        Seconds for the fit, once its grammar has been compiled.
+    generations, max_evaluations, population, representation, metric, operators, max_nodes, units : default=None
         As for `sgec.run`. None leaves its default.
     options : dict, default=None
         Other keywords of `sgec.run`.
+    warm_start : bool, default=False
+        Start each fit from the formulas of the last.
     n_jobs : int, default=None
         Threads: None is 1, and -1 is every CPU. It does not change the result.
     random_state : int or RandomState, default=None
@@ -34,53 +34,49 @@ class SGERegressor(RegressorMixin, FormulaEstimator):
     Attributes
     ----------
     formula_ : str
-        The formula that `predict` uses.
+        The formula that `predict` uses. With several targets, this and `front_` are lists, with an item for each.
     front_ : list of Solution
         Formulas that no other beat on both error and size, most accurate first, with `phenotype`, `fitness` and `size`.
+    model_ : Model
+        All that predicting needs. `model_.save(path)` writes it for `sgec predict`.
     grammar_ : str
         The grammar's text.
     history_ : record array
         One record for each generation.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, target = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
-        self._found = found = self._search("regression", rows, target)
-        self.formula_, self.front_, self.grammar_ = found.formula.text, found.front, found.grammar
-        self.history_ = found.history
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        table, targets, weights = self._training_data(X, y, sample_weight, (np.float64, np.float32))
+        result = self._search("regression", table, targets, weights, target_names(y))
+        self._sources = {each.phenotype: each.source for search in result.parts or [result] for each in search.front}
         return self
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "formula_")
+    @property
+    def formula_(self) -> Any:
+        formulas = self.model_.formulas
+        return formulas if len(formulas) > 1 else formulas[0]
+
+    @property
+    def front_(self) -> Any:
+        fronts = list(map(self._front, self.model_.outputs))
+        return fronts if len(fronts) > 1 else fronts[0]
+
+    def _front(self, output: Output) -> list[Solution]:
+        texts = [choice.formulas[0].text for choice in output.front]
+        return [
+            Solution(text, choice.fitness, choice.size, source=self._sources.get(text))
+            for text, choice in zip(texts, output.front, strict=True)
+        ]
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
         rows = self._rows(X)
-        return self._found.formula(rows).astype(np.float64, copy=False)
+        return self.model_.predict_rows(rows)
 
-    def pick(self, index: int) -> Self:
-        """Return a copy that predicts and exports with `front_[index]`."""
-        check_is_fitted(self)
-        other = copy(self)
-        other._found = replace(self._found, formula=self._found.formulas[index])
-        other.formula_ = other._found.formula.text
-        return other
+    def to_sympy(self, *, original_names: bool = False) -> Any:
+        """Return the formula as a SymPy expression; with `original_names`, in the columns' own names."""
+        return self._model().to_sympy(original_names=original_names)
 
-    def to_sympy(self) -> Any:
-        """Return the formula as a SymPy expression."""
-        return export.to_sympy(*self._exported())
-
-    def to_latex(self, digits: int | None = None) -> str:
+    def to_latex(self, digits: int | None = None) -> Any:
         """Return the formula as LaTeX, with its numbers rounded to `digits` significant figures."""
-        return export.to_latex(*self._exported(), digits=digits)
-
-    def to_python(self, name: str = "model") -> str:
-        """Return the source of a function like `predict`, which needs only numpy."""
-        return export.to_python(*self._exported(), name=name)
-
-    def to_c(self, name: str = "model") -> str:
-        """Return the source of `double name(const double *x)`, which predicts one row."""
-        return export.to_c(*self._exported(), name=name)
-
-    def _exported(self) -> tuple[Any, list[str]]:
-        names = self._names()
-        return self._found.formula, names
+        texts = self._latex(digits)
+        return texts if len(texts) > 1 else texts[0]

@@ -1,0 +1,124 @@
+"""From the result of a run on a table to its model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgec.data.schema import Schema
+from sgec.domains.base import Problem, Solution
+from sgec.domains.boolean import Boolean
+from sgec.errors import DataError
+from sgec.expressions.formula import Formula
+from sgec.grammar.model import Grammar
+from sgec.models.calibration import best_slope, matching_offsets
+from sgec.models.model import Model
+from sgec.models.output import Choice, Output
+from sgec.regression.class_scores import ClassScores
+from sgec.regression.classes import rare_classes
+from sgec.regression.classification import Classification
+from sgec.regression.problem import Regression
+
+_MOST_CHOICES = 40  # of a front, besides the chosen one
+_CALIBRATION_CELLS = 200_000  # rows times classes
+
+
+class Fitted(NamedTuple):
+    """What a run found for one target."""
+
+    problem: Any  # a Regression, Classification or Boolean
+    best: Solution
+    front: list[Solution]
+    details: Mapping[str, Any]
+
+
+def fitted_targets(result: Any) -> list[Fitted]:
+    """Return each target's part of a result; nothing if the run was not on a table, or found no finite formula."""
+    problem = getattr(result.problem, "problem", result.problem)  # workers wrap it
+    if not math.isfinite(result.fitness):
+        return []
+    if isinstance(problem, Regression | Classification | Boolean):
+        return [Fitted(problem, Solution(result.phenotype, result.fitness, result.size), result.front, result.details)]
+    found = []
+    for target, end in zip(getattr(problem, "targets", ()), result.details.get("targets", {}).values(), strict=False):
+        best, *front = (Solution(each["phenotype"], each["fitness"], each["size"]) for each in (end, *end["front"]))
+        details = {name: value for name, value in end.items() if name not in ("front", *vars(best))}
+        found.append(Fitted(target, best, front, details))
+    return found
+
+
+def model_of(result: Any) -> Model | None:
+    """Return None if there is no formula that can predict."""
+    targets = fitted_targets(result)
+    if not targets:
+        return None
+    schemas = [_schema(target.problem) for target in targets]
+    try:
+        outputs = [_output(each, schema, result.module.grammar) for each, schema in zip(targets, schemas, strict=True)]
+    except DataError:  # too deep for Python to read
+        return None
+    return Model(replace(schemas[0], targets=tuple(schema.targets[0] for schema in schemas)), tuple(outputs))
+
+
+def described(result: Any) -> dict[str, Any]:
+    """Return what a table adds to a result's JSON."""
+    from sgec.models.assessment import assess
+
+    if not (model := result.model):
+        return {}
+    scores = [assess(*pair) for pair in zip(fitted_targets(result), model.outputs, strict=True)]
+    names = [output.name for output in model.outputs]
+    return {
+        "program": model.program(),
+        "metric": model.outputs[0].metric,
+        "scores": scores[0] if len(scores) == 1 else dict(zip(names, scores, strict=True)),
+    }
+
+
+def _schema(problem: Problem) -> Schema:
+    names = problem.names  # type: ignore[attr-defined]
+    return getattr(problem, "schema", None) or Schema.of_numbers(names, getattr(problem, "named", True))
+
+
+def _output(fitted: Fitted, schema: Schema, grammar: Grammar) -> Output:
+    problem, best = fitted.problem, fitted.best
+    others = [each for each in fitted.front if math.isfinite(each.fitness) and each.phenotype != best.phenotype]
+    front = sorted([best, *others[:: 1 + len(others) // _MOST_CHOICES]], key=lambda each: (each.fitness, each.size))
+    choices = tuple(Choice(_formulas(problem, each.phenotype, grammar), each.fitness, each.size) for each in front)
+    target = schema.targets[0]
+    if isinstance(problem, Boolean):
+        return Output(target.name, choices, front.index(best), "wrong cases", target.values or (0, 1))
+    output = Output(target.name, choices, front.index(best), problem.metric)
+    if not isinstance(problem, Classification):
+        return output
+    values = () if isinstance(problem, ClassScores) else tuple(problem.class_values.tolist())
+    output = replace(output, classes=tuple(problem.class_names), class_values=values)
+    return replace(output, front=tuple(_calibrated(output.pick(at), problem) for at in range(len(choices))))
+
+
+def _formulas(problem: Any, phenotype: str, grammar: Grammar) -> tuple[Formula, ...]:
+    if isinstance(problem, Boolean):
+        binding = problem.binding(grammar)
+        tree = Formula(phenotype, binding.columns, is_logic=True).tree
+        return (Formula(phenotype, binding.for_formula(tree), is_logic=True),)
+    texts = problem.score_texts(phenotype) if isinstance(problem, ClassScores) else [phenotype]
+    formulas = tuple(problem.formula(text, grammar).with_sample(problem.x) for text in texts)
+    for formula in formulas:
+        formula.tree  # noqa: B018 - reading it now finds a text that Python cannot read
+    return formulas
+
+
+def _calibrated(output: Output, problem: Classification) -> Choice:
+    """Find how the scores give probabilities. Those of ClassScores are log-odds, apart from a rare class's shift."""
+    is_scores = isinstance(problem, ClassScores)
+    if is_scores and not (problem.metric == "f1" or rare_classes(problem.y, problem.loss.weights).any()):
+        return output.chosen
+    rows = slice(None, None, 1 + len(problem.y) * len(output.classes) // _CALIBRATION_CELLS)
+    scores, positions = output.scores(problem.x[rows]), problem.y[rows].astype(np.intp)
+    weights = np.ones(len(scores)) if problem.loss.weights is None else problem.loss.weights[rows]
+    if is_scores:
+        shares = np.bincount(problem.y.astype(np.intp), problem.loss.weights, len(output.classes))
+        return replace(output.chosen, offsets=matching_offsets(scores, weights, shares / shares.sum()))
+    return replace(output.chosen, slope=best_slope(scores, positions, weights))
