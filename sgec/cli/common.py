@@ -107,6 +107,6 @@ def output_to_stderr() -> Iterator[None]:
     finally:
         import ctypes
 
-        ctypes.CDLL(None).fflush(None)
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
         os.dup2(saved, 1)
         os.close(saved)

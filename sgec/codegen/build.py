@@ -160,7 +160,7 @@ def _compile(source: Source, tools: Toolchain, name: str, folder: Path) -> Path:
     builder.set_source(name, f'#include "{source.kind}.c"', compiler_verbose=False)
     builder.emit_c_code(str(folder / "binding.c"))
     includes = ["-I.", "-isystem", python_headers()]
-    command = [*tools.command, *tools.linking, *includes, "binding.c", "-o", "built", *source.flags, "-lm"]
+    command = [*tools.command, *includes, "binding.c", "-o", "built", *source.flags, *tools.linking, "-lm"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
         report = "\n".join(done.stderr.splitlines()[:40])

@@ -70,18 +70,30 @@ def _toolchain(named: str, arch: str, extra: str, path: str | None) -> Toolchain
     flags = [*_FLAGS, *_machine_flags(arch, is_zig), *shlex.split(extra)]
     if is_zig:
         flags.append("-Wno-unused-command-line-argument")  # it warns of a -c that it adds itself
-    linking = ("-shared", "-undefined", "dynamic_lookup") if sys.platform == "darwin" else ("-shared",)
-    return Toolchain((str(program), *arguments, *flags), linking, repr(facts))
+    return Toolchain((str(program), *arguments, *flags), _linking_flags(), repr(facts))
+
+
+def _linking_flags() -> tuple[str, ...]:
+    if sys.platform == "darwin":
+        return "-shared", "-undefined", "dynamic_lookup"
+    if sys.platform == "win32":
+        libraries = ("python3", f"python{sys.version_info.major}{sys.version_info.minor}")
+        return "-shared", f"-L{Path(sys.base_prefix, 'libs')}", *(f"-l{name}" for name in libraries)
+    return ("-shared",)
 
 
 def _find_compiler(named: str, path: str | None) -> list[str]:
     """Return the compiler that CC names, or else the system's, or else that of the ziglang package."""
-    candidates = [shlex.split(named)] if named.strip() else [["cc"], ["gcc"], ["clang"]]
+    candidates = [["cc"], ["gcc"], ["clang"]]
+    if named.strip():
+        candidates = [shlex.split(named.replace(os.sep, "/"))]
+    elif sys.platform == "win32":  # where a compiler on the path may be for another C library
+        candidates = [["zig", "cc"]]
     for name, *arguments in candidates:
         if found := shutil.which(name, path=path):
             return [found, *arguments]
     if not named.strip() and (ziglang := find_spec("ziglang")) and ziglang.origin:
-        return [str(Path(ziglang.origin).with_name("zig")), "cc"]
+        return [str(Path(ziglang.origin).with_name("zig.exe" if sys.platform == "win32" else "zig")), "cc"]
     names = " or ".join(candidate[0] for candidate in candidates)
     raise BuildError(f"sgec needs a C compiler, and {names} was not found. {_INSTALL_COMPILER}")
 

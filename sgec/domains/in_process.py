@@ -23,9 +23,8 @@ class InProcessScorer:
         self._watchdog = watchdog()
         self._signals = SignalWatch()
         self._calling = self._broken_off = False
-        self._has_handler = (
-            threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGURG) == signal.SIG_DFL
-        )
+        can_handle = hasattr(signal, "SIGURG") and threading.current_thread() is threading.main_thread()
+        self._has_handler = can_handle and signal.getsignal(signal.SIGURG) == signal.SIG_DFL
         if self._has_handler:
             signal.signal(signal.SIGURG, self._break_off)
 

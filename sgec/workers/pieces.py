@@ -14,6 +14,7 @@ from sgec.workers.process import Crashed, Worker, WorkerLost, tick
 SLICE = 0.1  # seconds after which a process hands back what it has, which bounds the work that a crash loses
 GRACE = 0.2  # seconds past the limit after which a process that ignored its alarm is killed
 MOST_IN_SLICE = 4096  # well below the ticks that a pipe holds
+_HAS_ALARM = hasattr(signal, "SIGALRM")
 _MISSING_GLOBAL = (
     "With workers or time_limit, the function runs in another process, which has only the globals that its code or the "
     "grammar names. To keep all of them, put the function in a file and give it as FILE.py:FUNCTION."
@@ -107,12 +108,20 @@ def _score_batch(scoring: Scoring, phenotypes: list[str]) -> list[Any] | Fault:
     return results if isinstance(results, Fault) else list(map(numbers, results, phenotypes))
 
 
+def _set_alarm(seconds: float) -> None:
+    if _HAS_ALARM:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+
 class _Alarm:
-    """Breaks off a call that passes the limit, which is far quicker than starting a new process."""
+    """Breaks off a call that passes the limit, which is far quicker than starting a new process.
+
+    Windows has no alarm. There a call that is late but ends is counted as late, and the parent kills one that does not.
+    """
 
     def __init__(self, limit: float | None) -> None:
         self.limit, self.armed, self.rung = limit, False, False
-        if limit is not None:
+        if limit is not None and _HAS_ALARM:
             signal.signal(signal.SIGALRM, self._ring)
 
     def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
@@ -121,7 +130,7 @@ class _Alarm:
         self.armed, self.rung, start = True, False, time.monotonic()
         try:
             try:
-                signal.setitimer(signal.ITIMER_REAL, self.limit)
+                _set_alarm(self.limit)
                 result = function(argument)
             finally:
                 self.armed = False
@@ -129,7 +138,7 @@ class _Alarm:
             if not self.rung:
                 raise
         finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            _set_alarm(0)
         return Fault.TIMED_OUT if self.rung or time.monotonic() - start > self.limit else result
 
     def _ring(self, number: int, frame: object) -> None:

@@ -1,29 +1,30 @@
 """A child process that holds a context, such as a fitness function, and runs calls on it. It may hang or die."""
 
 import multiprocessing
-import multiprocessing.resource_tracker
 import multiprocessing.util
 import os
-import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from typing import Any
 
 from sgec.errors import FitnessError
 from sgec.workers.pickling import unpack
+
+if sys.platform == "win32":
+    from sgec.workers.windows import ChildEnd, Link
+else:
+    from sgec.workers.posix import ChildEnd, Link
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 _starting = threading.Lock()
 # In the child:
 _context: Any = None
-_ticks: Connection | None = None
+_child_end: ChildEnd | None = None
 
 
 @dataclass
@@ -73,9 +74,9 @@ class ProcessWorker:
             return self._executor.submit(_call, function, arguments).result(limit)
         except (TimeoutError, BrokenExecutor) as error:
             self._discard()
-            raise (Hung if isinstance(error, TimeoutError) else Crashed)(self._count_ticks(), fresh) from None
+            raise (Hung if isinstance(error, TimeoutError) else Crashed)(self._link.take_ticks(), fresh) from None
         finally:
-            self._count_ticks()
+            self._link.take_ticks()
 
     def close(self) -> None:
         with self._lock:
@@ -88,13 +89,12 @@ class ProcessWorker:
         with self._lock:
             if self._closed:
                 raise CancelledError
-            (watched, lifeline), (self._ticks, ticking) = multiprocessing.Pipe(False), multiprocessing.Pipe(False)
-            os.set_blocking(self._ticks.fileno(), False)
+            self._link = Link()
             self._executor = loky.ProcessPoolExecutor(
-                1, initializer=_die_with_parent, initargs=(watched, ticking), env=self._environment()
+                1, initializer=_join, initargs=(self._link.child_end,), env=self._environment()
             )
             # Unlike atexit, this also runs in another pool's worker, before that waits for its children.
-            self._stop = multiprocessing.util.Finalize(self, _kill, (self._executor, lifeline), exitpriority=30)
+            self._stop = multiprocessing.util.Finalize(self, _kill, (self._executor, self._link), exitpriority=30)
             with _free_to_start():
                 loaded = self._executor.submit(_load, self._payload)
         try:
@@ -114,11 +114,6 @@ class ProcessWorker:
             settings |= dict.fromkeys(_THREAD_LIMITS, str(max(1, usable_cpus() // self._neighbours)))
         return settings
 
-    def _count_ticks(self) -> int:
-        with suppress(BlockingIOError):
-            return len(os.read(self._ticks.fileno(), 65536))
-        return 0
-
     def _discard(self) -> None:
         with self._lock:
             self._stop()
@@ -130,46 +125,31 @@ Worker = InlineWorker | ProcessWorker
 
 def tick() -> None:
     """Mark progress in a way that outlasts a crash."""
-    if _ticks and threading.current_thread() is threading.main_thread():
-        os.write(_ticks.fileno(), b".")
+    if _child_end and threading.current_thread() is threading.main_thread():
+        _child_end.tick()
 
 
 @contextmanager
 def _free_to_start() -> Iterator[None]:
-    """Let a daemon, such as a Dask worker, start a child, and keep Ctrl-C from it until it has left the terminal."""
-    multiprocessing.resource_tracker.ensure_running()  # which would otherwise unblock the signal
-    with _starting:
+    """Let a daemon, such as a Dask worker, start a child."""
+    with _starting, Link.starting():
         parent = multiprocessing.current_process()
-        daemon, parent.daemon = parent.daemon, False  # the ban is against orphans, which the lifeline prevents
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        daemon, parent.daemon = parent.daemon, False  # the ban is against orphans, which the link prevents
         try:
             yield
         finally:
             parent.daemon = daemon
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _kill(executor: Any, lifeline: Connection) -> None:
-    with suppress(BrokenPipeError):
-        os.write(lifeline.fileno(), b"\n")  # closing is not enough where a fork holds a copy
-    lifeline.close()
+def _kill(executor: Any, link: Link) -> None:
+    link.kill_child()
     executor.shutdown(wait=True, kill_workers=True)
 
 
-def _die_with_parent(lifeline: Connection, ticks: Connection) -> None:
-    """Have this process, and all that it starts, killed when the parent says so or dies.
-
-    A thread could not do it, since C code that hangs may hold the interpreter's lock.
-    """
-    global _ticks
-    _ticks = ticks
-    os.setsid()  # so the group that the shell kills is this process's own
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # drops one that is waiting
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    signal.signal(signal.SIGINT, handler)
-    watchdog = "exec 3<&0; (read line <&3; kill -9 0) &"
-    quiet = subprocess.DEVNULL
-    subprocess.run(["/bin/sh", "-c", watchdog], stdin=lifeline.fileno(), stdout=quiet, stderr=quiet, check=True)
+def _join(child_end: ChildEnd) -> None:
+    global _child_end
+    _child_end = child_end
+    child_end.join()
 
 
 def _load(payload: bytes) -> None:

@@ -1,9 +1,12 @@
 /* Names the program on which a user's code crashes, and breaks off one that outlasts the run.
  * Each thread notes a program before it gives it to its inner evaluator. A thread looks at those notes. */
-#include <stdio.h>
 #include <time.h>
 #include "watchdog/api.h"
-#include "watchdog/calls.h"
+#ifdef _WIN32
+#include "watchdog/windows.h"
+#else
+#include "watchdog/posix.h"
+#endif
 
 enum { LOOK_MILLISECONDS = 100, NANOSECONDS = 1000000000 };
 /* Looks at one call, after the run has been stopped. */
@@ -110,22 +113,6 @@ static void score_range(void *context, uint32_t worker, size_t begin, size_t end
 
 /* ---- The thread that watches ---- */
 
-/* Code that prints in its endless loop must not be left holding a stream's lock. */
-static void break_off(Call *call) {
-    bool jumps = call->escape != NULL;
-    if (jumps) {
-        flockfile(stdout);
-        flockfile(stderr);
-    }
-    call->overdue = true;
-    pthread_kill(call->thread, BREAK_OFF);
-    if (!jumps) return;
-    for (int waited = 0; call->overdue && waited < LOOK_MILLISECONDS; waited++)
-        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS / 1000}, NULL);
-    funlockfile(stderr);
-    funlockfile(stdout);
-}
-
 static void look_at(Watch *watch, Call *call, Sighting *seen) {
     const char *program = call->program;
     if (!program || call->programs != seen->programs) {
@@ -164,16 +151,10 @@ static void count_batch(int change) {
     pthread_mutex_lock(&handlers_lock);
     if (batches_running == 0) {
         stop_signalled = false;
-        install(SIGINT, on_stop, 0);
-        install(SIGTERM, on_stop, 0);
-        install(BREAK_OFF, on_break_off, SA_NODEFER);
+        install_stop_handlers();
     }
     batches_running += change;
-    if (batches_running == 0) {
-        uninstall(SIGINT, on_stop);
-        uninstall(SIGTERM, on_stop);
-        uninstall(BREAK_OFF, on_break_off);
-    }
+    if (batches_running == 0) uninstall_stop_handlers();
     pthread_mutex_unlock(&handlers_lock);
 }
 
