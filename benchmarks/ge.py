@@ -34,7 +34,7 @@ LIKE_GRAPE = {
     "too_deep": "redraw",
     "max_steps": 100_000,  # GRAPE has no such limit
     # GRAPE's depths count the leaves' text as a level, and its codon size is the largest codon.
-    "min_initial_depth": SETTINGS["least_initial_depth"] - 1,
+    "min_ramp_depth": SETTINGS["least_initial_depth"] - 1,
     "initial_depth": SETTINGS["initial_depth"] - 1,
     "max_depth": SETTINGS["max_depth"] - 1,
     "codon_size": SETTINGS["codon_size"] + 1,

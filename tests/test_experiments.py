@@ -233,7 +233,7 @@ def test_a_changed_function_is_noticed(tmp_path):
         sgec.experiment({"runs": 1, "problems": {"p": problem}}, out=tmp_path, **QUIET)
         return calls
 
-    assert run(5, []) and run(5, ["other notes"]) == ["other notes"]
+    assert run(5, []) and len(run(5, ["other notes"])) == 2  # only the stored best is scored again
     with pytest.raises(sgec.DataError, match="fitness has changed"):
         run(6, [])
 
@@ -297,3 +297,40 @@ def test_the_sge_paper(tmp_path):
 def test_set_ups_cannot_differ_in_their_metric():
     with pytest.raises(sgec.SettingsError, match="Give metric to the problem"):
         sgec.experiment({"problems": ["pagie"], "setups": {"rmse": {}, "mse": {"metric": "mse"}}})
+
+
+def test_a_change_in_what_the_script_reads_is_refused(study):
+    aim = study.parent / "aim.txt"
+    aim.write_text("555")
+    edit(study.parent / "score.py", "555", f"int(open({str(aim)!r}).read())")
+    sgec.experiment(study, runs=2, **QUIET)
+    aim.write_text("111")
+    with pytest.raises(sgec.DataError, match="mine / plain: The fitness has changed"):
+        sgec.experiment(study, **QUIET)
+    aim.write_text("555")
+    assert len(sgec.experiment(study, **QUIET).runs) == 6
+
+
+def test_the_releases_results_open_whole_though_defaults_have_changed(tmp_path):
+    stored = Path(__file__).parent / "stored" / "experiment-3be22cf"
+    shutil.copytree(stored, tmp_path / "out")
+    shutil.copy(stored.parent / "table.csv", tmp_path)
+    shutil.copy(stored / "study.toml", tmp_path)
+    records = [json.loads(line)["run"] for line in lines_in(stored / "journal.jsonl")]
+    for _ in range(2):
+        report = sgec.experiment(tmp_path / "study.toml", out=tmp_path / "out", workers=1)
+        assert sorted(row["seconds"] for row in report.runs) == sorted(run["seconds"] for run in records)
+    with pytest.raises(sgec.DataError, match="has changed"):
+        sgec.experiment(tmp_path / "study.toml", out=tmp_path / "out", runs=3, **QUIET)
+
+
+def test_curves_end_with_their_runs_and_wild_means_give_way_to_medians(monkeypatch, tmp_path):
+    figures = {}
+    monkeypatch.setattr("sgec.experiments.plots._save", lambda figure, path: figures.update({path.stem: figure}))
+    setups = {"paper": {"preset": "paper", "generations": 10}, "default": {"generations": 10}}
+    definition = {"runs": 3, "plots": ["best-by-evaluations", "mean"], "problems": ["pagie"], "setups": setups}
+    report = sgec.experiment(definition, out=tmp_path, workers=1)
+    for line in figures["best-by-evaluations"].axes[0].lines:
+        assert line.get_xdata()[-1] == max(row["evaluations"] for row in report.runs if row["setup"] == line.get_gid())
+    [axes] = figures["mean"].axes
+    assert "median" in axes.get_ylabel() and axes.get_ylim()[1] < 100

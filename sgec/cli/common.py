@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from sgec.cli.help import Flag, shown
+from sgec.evolution.functions import is_function
 from sgec.evolution.settings import representation_options
 from sgec.options import Option
 from sgec.representations import representation_named
@@ -60,8 +61,10 @@ def _one_or_list(context: click.Context, parameter: click.Parameter, values: tup
     return list(values) if len(values) > 1 else next(iter(values), None)
 
 
-def _number(text: str) -> float:
-    """Take 1e5 too; the option checks whether it must be whole."""
+def _number(text: str) -> float | str:
+    """Take 1e5 too; the option checks whether it must be whole, and whether it takes a function."""
+    if is_function(text):
+        return text
     try:
         return int(text)
     except ValueError:

@@ -31,6 +31,7 @@ class Function(Problem):
     """
 
     domain = "function"
+    runs_users_code = True
 
     function: Callable[[Any], Any]
     _: KW_ONLY

@@ -1,6 +1,6 @@
 """A native problem whose programs are scored in other processes, or on other machines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -37,6 +37,9 @@ class RemoteProblem:
             extras, objectives = local.native().extras, local.objectives
         scorer = ParallelScorer(_Native(self.problem, grammar, cases), True, self.place)
         return open_callback(scorer, _fill, extras, objectives)
+
+    def for_search(self, options: Mapping[str, Any]) -> "RemoteProblem":
+        return RemoteProblem(self.problem.for_search(options), self.place)
 
     def parts(self) -> list["RemoteProblem"]:
         return [RemoteProblem(part, self.place) for part in self.problem.parts()]

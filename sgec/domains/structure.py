@@ -39,6 +39,9 @@ class _Structure(Problem):
             load(self.source(grammar)).lib.open_structure(_PUZZLES.index(self.puzzle), *sizes, threads, cases)
         )
 
+    def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
+        return {"representation": "tag3p"}
+
     def fingerprint(self) -> str:
         return digest(self.puzzle, self.pairs, self.depth, self.leaves)
 
@@ -53,7 +56,7 @@ class Order(_Structure):
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
         room = max(1000, 8 * self.pairs)
-        return {"representation": "tag3p", "max_size": room, "max_steps": 4 * room}
+        return {"max_size": room, "max_steps": 4 * room}
 
 
 class Majority(Order):
@@ -77,7 +80,7 @@ class Lid(_Structure):
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
         limits = {"max_size": 2 * self.leaves, "max_steps": 4 * self.leaves, "max_depth": 2 * self.depth + 2}
-        return {"representation": "tag3p", "search": "hill", "generations": 200, **limits}
+        return {"search": "hill", "generations": 200, **limits}
 
 
 @lru_cache(maxsize=32)

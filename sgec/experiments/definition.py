@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sgec.errors import SettingsError, SgecError, suggestion
+from sgec.evolution.functions import FUNCTION_OPTIONS, is_function
 from sgec.experiments.tables import TABLES
 from sgec.files import FilePath, read_text
 from sgec.options import Option, check_all, one_of
@@ -31,7 +32,7 @@ PLOTS = (
 
 _FIRST_SEED = Option("first_seed", int, 1, "", high=2**63)
 _KEYS = ("title", "notes", "runs", "first_seed", "baseline", "plots", "plot_format")
-_SECTIONS = ("options", "problems", "setups", "analyses")
+SECTIONS = ("options", "problems", "setups", "analyses")
 _PROBLEM_KEYS = ("problem", "only", "sweep", "published", "setups")
 _PUBLISHED = (
     *(Option(name, float, None, "", low=-float("inf")) for name in ("mean", "sd", "test_sd")),
@@ -122,11 +123,11 @@ def read_definition(source: FilePath | Mapping[str, Any], runs: int | None = Non
 
 
 def _define(file: str, folder: Path, content: Mapping[str, Any], runs: int | None) -> Definition:
-    for name in content.keys() & ({option.name for option in all_options()} - {"seed", "seeds"}):
-        raise SettingsError(f"{name} is an option of a run: put it under [options].")
+    if misplaced := content.keys() & ({option.name for option in all_options()} - {"seed", "seeds"}):
+        raise SettingsError(f"{min(misplaced)} is an option of a run: put it under [options].")
     if content.keys() & {"seed", "seeds"}:
         raise SettingsError("Give the seeds as runs = N, and first_seed = N if that is not 1.")
-    _known(content, (*_KEYS, *_SECTIONS))
+    _known(content, (*_KEYS, *SECTIONS))
     first, count = _FIRST_SEED.check(content.get("first_seed", 1)), RUNS.check(runs or content.get("runs", 30))
     with located("[options]"):
         common = _run_options(content.get("options", {}))
@@ -176,8 +177,8 @@ def _cells(
         for setup in _names(table, "only", "set-up", setups) if "only" in table else setups:
             with located(f"set-up {setup}"):
                 options = {**common, **own, **setups[setup], **_run_options(pairs.get(setup, {}))}
-                for option in {"metric", "maximise"} & {*setups[setup], *pairs.get(setup, {})}:
-                    raise SettingsError(f"Give {option} to the problem: set-ups must share it to be compared.")
+                if scoring := {"metric", "maximise"} & {*setups[setup], *pairs.get(setup, {})}:
+                    raise SettingsError(f"Give {min(scoring)} to the problem: set-ups must share it to be compared.")
                 figures = check_all(_PUBLISHED, published.get(setup, {}))
             options |= _run_options({swept: value}) if swept else {}
             has_source = options.keys() & {"data", "trail", "fitness", "domain"}
@@ -219,10 +220,11 @@ def _cases(name: str, table: Mapping[str, Any], folder: Path) -> Iterator[Case]:
 def _run_options(table: Any, others: Iterable[str] = ()) -> dict[str, Any]:
     if not isinstance(table, Mapping):
         raise SettingsError(f"Expected a table of options, not {table!r}.")
-    for name in table.keys() & _NOT_FOR_A_RUN.keys():
+    if refused := table.keys() & _NOT_FOR_A_RUN.keys():
+        name = min(refused)
         raise SettingsError(f"{name} cannot be set here. {_NOT_FOR_A_RUN[name]}")
-    for name in table.keys() & _KEYS:
-        raise SettingsError(f"{name} belongs at the top of the file, before any [table].")
+    if misplaced := table.keys() & _KEYS:
+        raise SettingsError(f"{min(misplaced)} belongs at the top of the file, before any [table].")
     known = all_options()
     _known(table, [*(option.name for option in known), *others])
     return check_all(known, {name: value for name, value in table.items() if name not in others})
@@ -231,11 +233,14 @@ def _run_options(table: Any, others: Iterable[str] = ()) -> dict[str, Any]:
 def _anchored(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Make paths relative to the experiment's file."""
     anchored = dict(options)
-    for name in options.keys() & {*FILE_OPTIONS, "seeds", *_MAY_BE_BUILT_IN}:
+    for name in options.keys() & {*FILE_OPTIONS, "seeds", "parameters", *_MAY_BE_BUILT_IN}:
         if isinstance(value := options[name], str) and "::=" not in value and folder != Path():
             path = os.path.join(folder, value)
             if name not in _MAY_BE_BUILT_IN or os.sep in value or os.path.isfile(path) or os.path.isfile(value):
                 anchored[name] = path
+    for name in options.keys() & FUNCTION_OPTIONS:
+        if isinstance(options[name], str) and is_function(options[name]):
+            anchored[name] = os.path.join(folder, options[name])
     return anchored
 
 

@@ -162,7 +162,8 @@ def _make_all(
     if place.executor is None and place.scheduler is None:
         workers = min(place.workers or usable_cpus(), len(missing))
         jobs = [part.job for part in parts.values() if isinstance(part, Runs)]
-        sources = {source for job in jobs for source in (job.module.source, job.problem.source(job.module.grammar))}
+        sources = {plan.module.source for job in jobs for plan in job.plans}
+        sources |= {job.problem.source(job.module.grammar) for job in jobs}
         build_together([engine_source(), *sources])
         threads, place = 1 if place.workers else usable_cpus() // workers, Placement(workers)
         if workers == 1:

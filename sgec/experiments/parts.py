@@ -8,20 +8,22 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from sgec import __version__
 from sgec.domains.base import Problem, digest
-from sgec.evolution.progress import Progress
+from sgec.evolution.functions import is_function
+from sgec.evolution.rescoring import check_scores
 from sgec.evolution.result import Result
 from sgec.experiments.analyses import analysis_named
 from sgec.experiments.definition import Case, Cell, Definition, located
 from sgec.files import open_bytes
 from sgec.problems import PROBLEM_OPTIONS
 from sgec.runs import FILE_OPTIONS, Job, prepare
+from sgec.workers.script import Script
 
 Record = dict[str, Any]  # a line of the journal
 
@@ -37,18 +39,18 @@ class Runs:
     problems: dict[int, Problem]  # by seed, where the data are drawn afresh for each run
     seeds: Sequence[int]
     identity: dict[str, Any]
+    given: Sequence[str]  # the keys of `identity` that the user decides, and not sgec's defaults
     threads: int | None  # as the file asks
 
     def make(self, seed: int, threads: int) -> Record:
         problem = self.problems.get(seed, self.job.problem)
         settings = {**self.job.settings, "seed": seed, "threads": self.threads or threads}
-        job, grammar = replace(self.job, problem=problem, settings=settings), self.job.module.grammar
-        if problem.test_fitness(grammar, []) is None:
-            return _record(job.start(), None)
-        bests = _Bests()
-        result = job.start(bests.note)
-        errors = dict(zip(bests.found, problem.test_fitness(grammar, list(bests.found.values())) or (), strict=True))
-        return _record(result, errors)
+        return _record(replace(self.job, problem=problem, settings=settings).start())
+
+    def check(self, runs: Sequence[Mapping[str, Any]], whose: str) -> None:
+        """Raise DataError if the programs that stored runs found no longer score what they did."""
+        stored = {run["phenotype"]: run["fitness"] for run in runs if run["seed"] not in self.problems}
+        check_scores(self.job.module, self.job.problem, self.job.settings, stored, whose)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class Measurement:
     measure: Callable[[], list[dict[str, Any]]]
     identity: dict[str, Any]
     seeds: Sequence[int] = (0,)
+
+    @property
+    def given(self) -> Sequence[str]:
+        return [name for name in self.identity if name != "sgec"]
 
     def make(self, seed: int, threads: int) -> Record:
         return {"rows": [{name: np.asarray(v).tolist() for name, v in row.items()} for row in self.measure()]}
@@ -70,19 +76,24 @@ def prepare_parts(definition: Definition) -> dict[str, Part]:
     """Check every part, and read its files."""
     parts: dict[str, Part] = {}
     shared: dict[str, Problem] = {}
+    read_script = cache(Script.read)  # loading one can be slow
     with _each_message_once():
         for cell in definition.cells:
             with located(f"{definition.file}: {cell.name}"):
-                parts[cell.name] = _runs(cell, definition.seeds, shared)
+                parts[cell.name] = _runs(cell, definition.seeds, shared, read_script)
         for case in definition.cases:
             with located(f"{definition.file}: {case.name}"):
                 parts[case.name] = _measurement(case)
     return parts
 
 
-def _runs(cell: Cell, seeds: range, shared: dict[str, Problem]) -> Runs:
+def _runs(cell: Cell, seeds: range, shared: dict[str, Problem], read_script: Callable[[str], Script]) -> Runs:
+    options = dict(cell.options)
+    if isinstance(options.get("fitness"), str) and is_function(options["fitness"]):
+        options["fitness"] = read_script(options["fitness"])
+
     def job_for(seed: int) -> Job:
-        return prepare(cell.bundled, **cell.options, seed=seed)
+        return prepare(cell.bundled, **options, seed=seed)
 
     job = job_for(seeds[0])
     job.problem.source(job.module.grammar)  # which refuses a grammar that does not fit the domain
@@ -104,7 +115,10 @@ def _runs(cell: Cell, seeds: range, shared: dict[str, Problem]) -> Runs:
     # Set-ups share one copy of a table.
     job = replace(job, problem=shared.setdefault(digest(cell.bundled, inputs, fingerprint), job.problem))
     problems = {seed: job_for(seed).problem for seed in seeds[1:]} if drawn else {}
-    return Runs(job, problems, seeds, identity, cell.options.get("threads"))
+    given = ["problem", *inputs, "the problem's hash", "first_seed", "seeds"]
+    given += [name for name in identity if name.removesuffix("_function") in cell.options]
+    given += ["grammar"] if "parameters" in cell.options else []
+    return Runs(job, problems, seeds, identity, given, cell.options.get("threads"))
 
 
 def _measurement(case: Case) -> Measurement:
@@ -138,6 +152,8 @@ def describe(value: Any) -> Any:
     if hasattr(value, "__array__"):
         array = np.atleast_1d(value)
         return "sha256:" + digest(array.astype(str) if array.dtype == object else array)
+    if isinstance(value, Script):
+        return f"{value.name}, sha256:{value.identity}"
     if isinstance(value, partial):
         return describe([value.func, value.args, value.keywords])
     if callable(value):
@@ -174,19 +190,7 @@ def _is_constant(value: Any) -> bool:
     return isinstance(value, str | int | float | np.ndarray | np.generic)
 
 
-class _Bests:
-    """The best program so far, at each generation in which it got better."""
-
-    def __init__(self) -> None:
-        self.found: dict[int, str] = {}
-        self._fitness = math.nan
-
-    def note(self, progress: Progress) -> None:
-        if progress.fitness != self._fitness and progress.phenotype is not None:
-            self.found[progress.generation], self._fitness = progress.phenotype, progress.fitness
-
-
-def _record(result: Result, test_errors: dict[int, float] | None) -> Record:
+def _record(result: Result) -> Record:
     history = {name: result.history[name].tolist() for name in result.history.dtype.names or ()}
     if result.individuals > max(history["individuals"], default=0):  # a limit broke the last generation off
         last = {name: getattr(result, name) for name in ("individuals", "evaluations", "seconds")}
@@ -195,10 +199,9 @@ def _record(result: Result, test_errors: dict[int, float] | None) -> Record:
             column.append(last.get(name, math.nan))
     run = {name: value for name, value in result.as_json().items() if not isinstance(value, list | dict)}
     run["fitness"] = result.fitness
-    if test_errors is not None:
-        error = math.nan
-        history["test"] = [error := test_errors.get(generation, error) for generation in history["generation"]]
-        history["test"][-1] = run["test_fitness"] = float(result.details.get("test_fitness", error))
+    if history.get("test_fitness"):
+        history["test"] = history.pop("test_fitness")
+        history["test"][-1] = run["test_fitness"] = float(result.details.get("test_fitness", history["test"][-1]))
     sign, goal = -1 if result.problem.maximise else 1, result.problem.goal or 0
     solved = (at for at, best in enumerate(history["best"]) if sign * best <= sign * goal)
     at = next(solved, -1)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from sgec.errors import counted
 from sgec.evolution.checkpoint import replacing
 from sgec.evolution.result import as_plain
 from sgec.experiments.definition import Cell, Definition
@@ -93,7 +94,9 @@ class Report:
                 write_csv(folder / f"{name}.csv", rows)
         if self.samples:
             columns = columns_of(
-                {**self._keys(s.cell), "seed": 0, **dict.fromkeys(s.histories[0])} for s in self.samples
+                {**self._keys(s.cell), "seed": 0, **dict.fromkeys(history)}
+                for s in self.samples
+                for history in s.histories
             )
             write_csv(folder / "generations.csv", self._generations(), columns)
         with replacing(folder / SUMMARY) as file:
@@ -104,7 +107,7 @@ class Report:
         blocks = [title and f"# {title}", self.definition.notes]
         summary = [(sample.cell, row) for sample, row in zip(self.samples, self.summary, strict=True)]
         sections = {
-            f"Best fitness in {len(seeds):,} run{'s' * (len(seeds) > 1)}": [_fitness_line(*each) for each in summary],
+            f"Best fitness in {counted(len(seeds), 'run')}": [_fitness_line(*each) for each in summary],
             "Mann-Whitney tests of best fitness": self._test_lines("fitness"),
             "Error on the test data": [_held_out_line(cell, row) for cell, row in summary if "test_mean" in row],
             "Mann-Whitney tests of error on the test data": self._test_lines("test_fitness"),

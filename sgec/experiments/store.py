@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -13,8 +13,8 @@ from typing import Any
 from sgec import __version__
 from sgec.errors import DataError
 from sgec.evolution.checkpoint import replacing
-from sgec.experiments.definition import PLOTS, Definition
-from sgec.experiments.parts import Part, Record, describe
+from sgec.experiments.definition import PLOTS, SECTIONS, Definition
+from sgec.experiments.parts import Part, Record, Runs, describe
 from sgec.experiments.tables import TABLES
 
 FORMAT_VERSION = 1
@@ -39,7 +39,8 @@ class Store:
             for name in [JOURNAL, *self._earlier_outputs()]:
                 (folder / name).unlink(missing_ok=True)
         elif (folder / MANIFEST).exists():
-            self._load(manifest["parts"])
+            self._load(manifest)
+            self._check_scores(parts)
         elif taken := [name for name in [JOURNAL, *outputs] if (folder / name).exists()]:
             raise DataError(f"{folder} has a {taken[0]} that is not from this experiment. {_WAYS_OUT}")
         with replacing(folder / MANIFEST) as file:
@@ -74,7 +75,7 @@ class Store:
             return []
         return [name for name in names if os.sep not in name]
 
-    def _load(self, wanted: Mapping[str, Any]) -> None:
+    def _load(self, manifest: Mapping[str, Any]) -> None:
         stored, path, whole = self._read_manifest(), self.folder / JOURNAL, 0
         if not path.exists():
             return
@@ -87,10 +88,18 @@ class Store:
                             raise ValueError("the history's columns differ in length")
                         self.records[record["part"], record["seed"]] = record
                     whole += len(line)
+        wanted = manifest["parts"]
         seeds = {name: set(part["seeds"]) for name, part in wanted.items()}
         for name in dict.fromkeys(name for name, _ in self.records if name in wanted):
+            is_finished = all((name, seed) in self.records for seed in seeds[name])
             with _reading(self.folder / MANIFEST):
-                changes = _changes(stored["parts"][name]["identity"], wanted[name]["identity"])
+                old, new = stored["parts"][name]["identity"], wanted[name]["identity"]
+                # Where only sgec's defaults differ, nothing is mixed as long as no run is added.
+                if is_finished and _asks_the_same(stored["definition"], manifest["definition"]):
+                    changes = _changes(old, new, wanted[name]["given"])
+                    wanted[name]["identity"] = old
+                else:
+                    changes = _changes(old, new, [*old, *wanted[name]["given"]])
             if changes:
                 raise DataError(f"{self.folder} holds results for {name}, and since then {changes}. {_WAYS_OUT}")
         for name, seed in self.records:
@@ -98,6 +107,16 @@ class Store:
                 what = f"seed {seed} of {name}" if name in seeds else name
                 raise DataError(f"{self.folder} holds results for {what}, which this experiment lacks. {_WAYS_OUT}")
         os.truncate(path, whole)
+
+    def _check_scores(self, parts: Mapping[str, Part]) -> None:
+        """A fitness function may read files that nothing here knows of."""
+        for name, part in parts.items():
+            runs = [self.records[name, seed] for seed in part.seeds if (name, seed) in self.records]
+            if isinstance(part, Runs) and runs:
+                try:
+                    part.check([record["run"] for record in runs], f"the experiment in {self.folder}")
+                except DataError as error:
+                    raise DataError(f"{name}: {error} {_WAYS_OUT}") from None
 
 
 def _manifest(definition: Definition, parts: Mapping[str, Part]) -> dict[str, Any]:
@@ -110,7 +129,10 @@ def _manifest(definition: Definition, parts: Mapping[str, Part]) -> dict[str, An
             "platform": platform.platform(),
         },
         "definition": describe(definition.content),
-        "parts": {name: {"identity": part.identity, "seeds": list(part.seeds)} for name, part in parts.items()},
+        "parts": {
+            name: {"identity": part.identity, "given": list(part.given), "seeds": list(part.seeds)}
+            for name, part in parts.items()
+        },
     }
 
 
@@ -119,9 +141,13 @@ def _outputs(analyses: Collection[str], plot_format: str) -> list[str]:
     return [SUMMARY, *tables, *(f"{name}.{plot_format}" for name in (*PLOTS, *analyses))]
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+def _asks_the_same(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    return all(old.get(section) == new.get(section) for section in SECTIONS)
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any], names: Iterable[str]) -> str:
     found = []
-    for name in {**old, **new}:
+    for name in dict.fromkeys(names):
         if (before := json.dumps(old.get(name))) != (after := json.dumps(new.get(name))):
             found.append(f"{name} has changed" + (f" from {before} to {after}" if len(before + after) < 60 else ""))
     return ", ".join(found[:3])

@@ -30,8 +30,8 @@ def from_function(
     if isinstance(fitness, str | os.PathLike) and os.path.isfile(fitness):
         fitness = _project_fitness(Path(fitness).resolve(), read_grammar)
         instance = fitness.instance
-    elif isinstance(fitness, str | os.PathLike):
-        fitness = Script.read(os.fspath(fitness))
+    elif isinstance(fitness, str | os.PathLike | Script):
+        fitness = fitness if isinstance(fitness, Script) else Script.read(os.fspath(fitness))
         if isinstance(fitness.load(), type) and hasattr(fitness.load(), "evaluate"):
             fitness = ScriptClass(Path(fitness.path), Path.cwd(), script=fitness)
             instance = fitness.instance

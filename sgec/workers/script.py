@@ -39,7 +39,7 @@ class Script(Loaded):
     def read(cls, reference: str) -> "Script":
         path, colon, name = str(reference).rpartition(":")
         if not colon or not name.isidentifier():
-            raise SettingsError(f"Name the fitness function as FILE.py:FUNCTION, not as {reference!r}.")
+            raise SettingsError(f"Name the function as FILE.py:FUNCTION, not as {reference!r}.")
         file, text = Path(path).absolute(), read_text(path, SettingsError)
         script = cls(str(file), name, text, _neighbours(file.parent, text))
         script.load()
