@@ -12,7 +12,7 @@ LAYERS = [
     ["problems", "evolution"],
     ["projects", "models", "dynamics"],
     ["export"],
-    ["module", "regression"],
+    ["module", "regression", "synthesis"],
     ["domains"],
     ["compiler", "workers", "expressions"],
     ["representations"],

@@ -12,7 +12,6 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from processes import finish, start
@@ -25,7 +24,6 @@ from sgec.workers.placement import Placement
 from sgec.workers.scorer import ParallelScorer
 
 DIGITS = "<s> ::= <d><d><d>\n<d> ::= 0|1|2|3|4|5|6|7|8|9\n"
-EXAMPLE = Path(__file__).parent.parent / "docs" / "examples" / "synthesis"
 
 
 def evolve(function, **options):
@@ -252,14 +250,6 @@ def test_a_cluster_is_given_more_batches_than_it_has_threads():
     with distributed.Client(n_workers=1, threads_per_worker=1, set_as_default=False, **local) as client:
         sizes = scores(lambda texts: [len(texts)] * len(texts), ["0"] * 20, batch=True, executor=client)
     assert sizes == [5] * 20
-
-
-def test_the_synthesis_example():
-    euclid = "def gcd(a, b):\n    while b > 0:\n        a, b = b, a % b\n    return a"
-    endless = euclid.replace("b, a % b", "a, b")
-    options = {"goal": 0, "time_limit": 0.2, "population": 2, "seeds": [endless, euclid], "representation": "dsge"}
-    result = sgec.run(EXAMPLE / "gcd.bnf", fitness=f"{EXAMPLE}/gcd.py:wrong_answers", **options)
-    assert (result.phenotype, result.solved, result.timed_out) == (euclid, True, 1)
 
 
 @pytest.fixture

@@ -9,13 +9,14 @@ from sgec.domains.base import Problem
 from sgec.domains.structure import STRUCTURE_OPTIONS
 from sgec.errors import SettingsError
 from sgec.options import Option, take
-from sgec.problems import function, own
+from sgec.problems import function, own, synthesis
 from sgec.problems.bundled import Bundled
 from sgec.workers.placement import PLACEMENT_OPTIONS, Placement
 
 # By the heading under which `sgec run --help` lists them.
 PROBLEM_OPTION_GROUPS: dict[str, tuple[Option, ...]] = {
     "Tables": TABLE_OPTIONS,
+    "Programs from examples": synthesis.SYNTHESIS_OPTIONS,
     "Your own function or domain": (
         Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
         Option("domain", object, None, "FILE.c, your own domain; for a table, regression, classification or boolean."),
@@ -27,7 +28,7 @@ PROBLEM_OPTION_GROUPS: dict[str, tuple[Option, ...]] = {
     "Other processes and machines": PLACEMENT_OPTIONS,
     "The ant and other bundled problems": (
         Option("trail", object, None, "A trail for the ant."),
-        Option("steps", int, None, "The budget of actions. Default: 650 for the ant; a C domain's STEP_LIMIT.", low=1),
+        Option("steps", int, None, "Actions or steps that a program may take. Default: the problem's own.", low=1),
         *STRUCTURE_OPTIONS,
     ),
 }
@@ -36,6 +37,7 @@ PROBLEM_OPTIONS = tuple(option for group in PROBLEM_OPTION_GROUPS.values() for o
 # The option that says where a problem comes from, and its maker. A maker's keywords are the options that it takes.
 _MAKERS: dict[str, Callable[..., Problem]] = {
     "fitness": function.from_function,
+    "examples": synthesis.from_examples,
     "trail": own.from_trail,
     "data": own.from_table,
     "domain": own.from_domain,

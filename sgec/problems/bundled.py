@@ -12,13 +12,13 @@ from sgec.domains.base import Problem
 from sgec.grammar.model import Grammar
 
 # Each of these modules has PROBLEMS, a dict of Bundled by name.
-_MODULES = ("sge_paper", "classic", "tag3p_thesis")
+_MODULES = ("sge_paper", "classic", "synthesis", "tag3p_thesis")
 
 
 @dataclass(frozen=True)
 class Bundled:
     summary: str
-    grammar: str  # a file of the grammars folder
+    grammar: str | None  # a file of the grammars folder; None for the problem's default grammar
     make: Callable[..., Problem]  # its keywords are the options that it takes; `seed` is the run's
     paper: Mapping[str, Any] = field(default_factory=dict)  # what `--preset paper` changes for this problem
     variables: int | None = None  # the value of GE_RANGE:dataset_n_vars, where the problem does not give it
