@@ -1,6 +1,6 @@
 """A C compiler for Windows's Python under wine, which cannot run zig's own Windows build.
 
-It has Linux's zig compile for Windows. wine starts a Linux program but cannot wait for it, so the answer comes in files.
+It has Linux's zig compile for Windows. wine starts a Linux program but cannot wait for it, so files hold the answer.
 """
 
 import _winapi

@@ -1,6 +1,7 @@
 """A PonyGE2 project: the folders parameters, grammars, datasets, seeds and src."""
 
 import ast
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 
 from sgec.errors import SettingsError
 from sgec.files import read_text
-from sgec.projects.fitness import inside
+from sgec.module import generate_module
+from sgec.projects.fitness import Individual, inside
 from sgec.projects.loading import ProjectFitness
 from sgec.projects.translation import Translation
 from sgec.representations import representation_named
@@ -38,8 +40,9 @@ def translate(file: Path, scored: bool) -> Translation:
     project.options |= {"preset": "ponyge2", "representation": "ge", "grammar": str(grammar), "dialect": "ponyge2"}
     _translate_search(project)
     _translate_operators(project)
-    if folder := project.value("TARGET_SEED_FOLDER"):
-        project.options["seeds"] = [_seed(path) for path in sorted((root / "seeds" / folder).glob("*.txt"))]
+    if seeds := _seeds(root, grammar, project.value("TARGET_SEED_FOLDER")):
+        project.options["seeds"] = seeds
+        project.fills_with_seeds = project.written.get("INITIALISATION") == "seed_individuals"
     if not scored:
         _translate_fitness(project, root, grammar)
     return project
@@ -121,14 +124,20 @@ def _translate_operators(project: Translation) -> None:
     project.choose("INITIALISATION", initialisations)
 
 
-def _seed(path: Path) -> str:
-    """A seed is a saved individual, or a phenotype alone."""
-    lines = read_text(path, SettingsError).split("\n")
-    if "Phenotype:" in lines:
-        return lines[lines.index("Phenotype:") + 1]
-    if "Genotype:" in lines:
-        raise SettingsError(f"{path} has a genotype alone. sgec starts from phenotypes: add the one that it maps to.")
-    return "\n".join(lines).strip("\n")
+def _seeds(root: Path, grammar: Path, folder: str | None) -> list[str]:
+    """Return the phenotypes of a folder of saved individuals. A file may also hold a genotype or a phenotype alone."""
+    seeds = []
+    for path in sorted((root / "seeds" / folder).glob("*.txt")) if folder else ():
+        lines = read_text(path, SettingsError).split("\n")
+        if "Phenotype:" in lines:
+            seeds.append(lines[lines.index("Phenotype:") + 1])
+        elif "Genotype:" in lines:
+            module = generate_module(grammar, representation="ge", dialect="ponyge2")
+            codons = [int(codon) for codon in re.findall(r"\d+", lines[lines.index("Genotype:") + 1])]
+            seeds.append(module.phenotype(codons, consumption="eager") or "")
+        else:
+            seeds.append("\n".join(lines).strip("\n"))
+    return seeds
 
 
 def _function_names(written: Any) -> list[str]:
@@ -144,14 +153,14 @@ def _translate_fitness(project: Translation, root: Path, grammar: Path) -> None:
         project.value("ERROR_METRIC")
         project.value("DATASET_DELIMITER")  # which sgec finds
         project.value("OPTIMIZE_CONSTANTS")  # c[i] is always fitted
-        project.options |= {"metric": _METRICS[metric], **_datasets(project, root, "data")}
+        project.options |= {"metric": _METRICS[metric], **_datasets(project, root / "datasets", "data")}
         if metric == "f1_score":
             project.notes.append("the fitness is 1 - F1 of the positive class; PonyGE2 weights F1 over both classes.")
     elif stock == "boolean_problem" and (table := _truth_table(project.value("EXTRA_PARAMETERS"))):
         project.options |= {"data": table, "domain": "boolean"}
     elif stock == "progsys":
         frame = grammar.with_name(f"{grammar.stem}-Embed.txt")
-        project.options |= {"frame": str(frame), **_datasets(project, root, "examples")}
+        project.options |= {"frame": str(frame), **_datasets(project, root / "datasets/progsys", "examples")}
     else:
         _use_own_class(project, grammar)
         return
@@ -171,9 +180,9 @@ def _use_own_class(project: Translation, grammar: Path) -> None:
         project.options["workers"] = project.value("CORES") or usable_cpus()
 
 
-def _datasets(project: Translation, root: Path, option: str) -> dict[str, str]:
+def _datasets(project: Translation, folder: Path, option: str) -> dict[str, str]:
     files = {option: project.value("DATASET_TRAIN"), "test": project.value("DATASET_TEST")}
-    return {name: str(root / "datasets" / file) for name, file in files.items() if file}
+    return {name: str(folder / file) for name, file in files.items() if file}
 
 
 def _truth_table(extra: Any) -> tuple[Any, Any] | None:
@@ -202,6 +211,9 @@ class PonyGE2Fitness(ProjectFitness):
                 if isinstance(metric := settings.get("ERROR_METRIC"), str):
                     metrics = import_module("utilities.fitness.error_metric")
                     settings["ERROR_METRIC"] = getattr(metrics, metric.rpartition(".")[2])
+                grammar = self.folder.parent / "grammars" / settings.get("GRAMMAR_FILE", _DEFAULTS["GRAMMAR_FILE"])
+                seeds = _seeds(self.folder.parent, grammar, settings.get("TARGET_SEED_FOLDER"))
+                settings["SEED_INDIVIDUALS"] = [Individual(seed) for seed in seeds]
                 import_module("algorithm.parameters").params.update(settings)
             names = _function_names(settings.get("FITNESS_FUNCTION", _DEFAULTS["FITNESS_FUNCTION"]))
             classes = [getattr(import_module(f"fitness.{name}"), name.rpartition(".")[2]) for name in names]

@@ -18,6 +18,7 @@ class Translation:
     defaults: Mapping[str, Any]
     options: dict[str, Any] = field(default_factory=dict)
     bundled: str | None = None
+    fills_with_seeds: bool = False  # the first population is all copies of them
     notes: list[str] = field(default_factory=list)
     _read: set[str] = field(default_factory=set)
 
@@ -51,7 +52,7 @@ class Translation:
         ]
 
     def fit_to(self, given: Mapping[str, Any]) -> None:
-        """Drop the options that the user's own make meaningless."""
+        """Adjust the options to the user's own, which may make some meaningless."""
         used = representation_named(given.get("representation", self.options["representation"]))
         others = {option.name for name in REPRESENTATIONS for option in representation_named(name).options}
         for name in others - {option.name for option in used.options}:
@@ -60,5 +61,7 @@ class Translation:
             self.options.pop("flips", None)
         if self.options.get("elites", 0) >= given.get("population", float("inf")):
             del self.options["elites"]
+        if self.fills_with_seeds:
+            self.options["seeds"] *= given.get("population", self.options["population"]) // len(self.options["seeds"])
         if given.keys() & {"max_time", "max_evaluations"} and "generations" not in given:
             self.notes.append(f"the run still ends after {self.options['generations']} generations, as the file says.")
