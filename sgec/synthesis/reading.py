@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sgec.errors import DataError, counted
-from sgec.files import decode, open_bytes
+from sgec.files import BYTE_ORDER_MARK, encoding_of, open_bytes, plain_newlines
 from sgec.synthesis.examples import Examples, Row, from_rows, numbered_row
 
 MOST_BYTES = 256_000_000
@@ -31,7 +31,7 @@ def read_examples(given: Any, like: Examples | None = None) -> Examples:
         data = opened.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise DataError(f"{file}: the file is larger than the limit of {MOST_BYTES:,} bytes.")
-    text = decode(data, file)
+    text = plain_newlines(data.decode(encoding_of(data, file)).removeprefix(BYTE_ORDER_MARK))
     if re.match(r"\s*[{\[]", text):
         return from_rows(_json_rows(text, file), file, like)
     if re.search(r"^inval\s*=", text, re.MULTILINE):
