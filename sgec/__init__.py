@@ -34,6 +34,8 @@ _EXPORTS = {
     "Function": "domains.function",
     "Regression": "regression.problem",
     "Classification": "regression.classification",
+    "Model": "models.model",
+    "load_model": "models.model",
     "Trail": "data.trails",
     "read_table": "data.tables",
     "SgecError": "errors",

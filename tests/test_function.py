@@ -134,3 +134,12 @@ def test_scripts_from_the_command_line(tmp_path):
     assert "f.py:6: t.no" in command(*run, "code/f.py:bad", status=2, cwd=tmp_path)[1]
     with pytest.raises(sgec.SettingsError, match="Did you mean 'near'"):
         evolve(f"{tmp_path}/code/f.py:neer")
+
+
+def test_a_second_function_scores_the_best_on_held_out_data(tmp_path):
+    (tmp_path / "f.py").write_text("def train(text): return len(text)\ndef held_out(text): return [10, len(text)]\n")
+    options = {"seed": 1, "generations": 2, "fitness": f"{tmp_path}/f.py:train"}
+    result = sgec.run("<s> ::= a<s> | b", test=f"{tmp_path}/f.py:held_out", **options)
+    assert (result.fitness, result.test_fitness, result.history.test_fitness[-1]) == (1, 11, 11)
+    with pytest.raises(sgec.SettingsError, match="FILE.py:FUNCTION"):
+        sgec.run("<s> ::= a<s> | b", test="rows.csv", **options)

@@ -17,6 +17,8 @@ from sgec.signals import STOP_SIGNALS
 _COMMANDS = {
     "run": "run",
     "resume": "run",
+    "predict": "model",
+    "export": "model",
     "experiment": "experiment",
     "reproduce": "experiment",
     "compile": "grammar",

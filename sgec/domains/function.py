@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sgec.codegen.build import Source
 from sgec.codegen.engine import OUTCOMES, Evaluator
-from sgec.domains.base import Problem, digest
+from sgec.domains.base import Conclusion, Problem, Solution, digest
 from sgec.domains.callback import Scorer, callback_source, open_callback, open_watched_callback
 from sgec.domains.in_process import InProcessScorer
 from sgec.errors import FitnessError, SettingsError
@@ -39,6 +39,7 @@ class Function(Problem):
     batch: bool = False
     noisy: bool = False
     goal: float | None = None
+    test: Callable[[Any], Any] | None = None  # scores the best programs on held-out data
     workers: int | None = None
     time_limit: float | None = None
     scheduler: str | None = None
@@ -50,6 +51,8 @@ class Function(Problem):
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise SettingsError(f"A fitness function must be callable, and {self.function!r} is not.")
+        if not (self.test is None or callable(self.test)):
+            raise SettingsError(f"With a fitness function, test is another such function, not {self.test!r}.")
         self._place()
 
     def source(self, grammar: Grammar) -> Source:
@@ -70,6 +73,20 @@ class Function(Problem):
         if isinstance(function, Loaded) and hasattr(function, "identity"):
             return digest(function.identity, self.maximise, self.noisy)
         return digest(getattr(function, "__qualname__", type(function).__qualname__), self.maximise, self.noisy)
+
+    def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
+        if self.test is None:
+            return None
+        results: list[Any] = []
+        held_out = Function(self.test, batch=self.batch, time_limit=self.time_limit)
+        if phenotypes:
+            with closing(held_out._scorer(" ".join(phenotypes))) as scorer:
+                scorer.score(phenotypes, results, bool)
+        return [math.nan if isinstance(row, Fault) else sum(row) for row in map(_row, results, phenotypes)]
+
+    def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
+        tested = self.test_fitness(grammar, [front[0].phenotype])
+        return Conclusion(front[0], front, {"test_fitness": tested[0]} if tested else {})
 
     def explain(self, grammar: Grammar, phenotype: str) -> str | None:
         if self._place():

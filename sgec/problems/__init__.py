@@ -9,13 +9,15 @@ from sgec.domains.base import Problem
 from sgec.domains.structure import STRUCTURE_OPTIONS
 from sgec.errors import SettingsError
 from sgec.options import Option, take
-from sgec.problems import function, own, synthesis
+from sgec.problems import function, own, synthesis, table
 from sgec.problems.bundled import Bundled
+from sgec.regression.options import OPTIONS as FORMULA_OPTIONS
 from sgec.workers.placement import PLACEMENT_OPTIONS, Placement
 
 # By the heading under which `sgec run --help` lists them.
 PROBLEM_OPTION_GROUPS: dict[str, tuple[Option, ...]] = {
     "Tables": TABLE_OPTIONS,
+    "The formula for a table": FORMULA_OPTIONS,
     "Programs from examples": synthesis.SYNTHESIS_OPTIONS,
     "Your own function or domain": (
         Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
@@ -39,13 +41,13 @@ _MAKERS: dict[str, Callable[..., Problem]] = {
     "fitness": function.from_function,
     "examples": synthesis.from_examples,
     "trail": own.from_trail,
-    "data": own.from_table,
+    "data": table.from_table,
     "domain": own.from_domain,
 }
 
 
 def make_problem(
-    options: Mapping[str, Any], bundled: Bundled | None, seed: int, read_grammar: own.ReadGrammar | None = None
+    options: Mapping[str, Any], bundled: Bundled | None, seed: int, read_grammar: table.ReadGrammar | None = None
 ) -> Problem | None:
     """Return the problem that the options describe, or None if they describe none."""
     options = dict(options)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from sgec.grammar.model import Grammar
 
 def from_function(
     fitness: Any,
+    test: Any = None,
     maximise: bool | None = None,
     batch: bool = False,
     noisy: bool = False,
@@ -30,6 +32,8 @@ def from_function(
     if isinstance(fitness, str | os.PathLike) and os.path.isfile(fitness):
         fitness = _project_fitness(Path(fitness).resolve(), read_grammar)
         instance = fitness.instance
+        if test is None and getattr(instance, "training_test", False):
+            test = replace(fitness, held_out=True)
     elif isinstance(fitness, str | os.PathLike | Script):
         fitness = fitness if isinstance(fitness, Script) else Script.read(os.fspath(fitness))
         if isinstance(fitness.load(), type) and hasattr(fitness.load(), "evaluate"):
@@ -42,6 +46,7 @@ def from_function(
         maximise = bool(getattr(getattr(instance, "fitness_functions", [instance])[0], "maximise", False))
     return Function(
         fitness,
+        test=Script.read(os.fspath(test)) if isinstance(test, str | os.PathLike) else test,
         maximise=maximise,
         batch=batch,
         noisy=noisy,

@@ -53,11 +53,11 @@ class Individual(str):
         return [sum(isinstance(symbol, Ref) for symbol in productions[step]) for step in steps]
 
 
-def evaluate(instance: Any, phenotype: str, grammar: Grammar | None = None) -> Any:
+def evaluate(instance: Any, phenotype: str, grammar: Grammar | None = None, **keywords: Any) -> Any:
     """Score a phenotype with an object that has `evaluate`. PonyGE2's are callable too, and then catch overflows."""
     individual = Individual(phenotype)
     individual.grammar = grammar
-    result = instance(individual) if callable(instance) else instance.evaluate(individual)
+    result = instance(individual, **keywords) if callable(instance) else instance.evaluate(individual)
     has_info = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict | None)
     return result[0] if has_info else result
 

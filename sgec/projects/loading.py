@@ -24,6 +24,7 @@ class ProjectFitness(Loaded):
     file: Path  # that names the class
     folder: Path  # in which the tool is started
     grammar: Grammar | None = None
+    held_out: bool = False  # score on PonyGE2's test data
     reading: str = field(default_factory=partial(secrets.token_hex, 6))  # each run loads the class anew
 
     @abstractmethod
@@ -43,7 +44,7 @@ class ProjectFitness(Loaded):
 
     def score(self, instance: Any, phenotype: str) -> Any:
         with chdir(self.folder):
-            return evaluate(instance, phenotype, self.grammar)
+            return evaluate(instance, phenotype, self.grammar, **({"dist": "test"} if self.held_out else {}))
 
     def __call__(self, phenotype: str) -> Any:
         return self.score(self.instance, phenotype)

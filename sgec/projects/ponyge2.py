@@ -112,8 +112,6 @@ def _translate_operators(project: Translation) -> None:
     project.choose("CROSSOVER", {"variable_onepoint": {"cut": "separate"}, "fixed_onepoint": {"cut": "same"}})
     project.choose("MUTATION", {"int_flip_per_codon": {}})
     project.copy("MUTATION_PROBABILITY", "mutation")
-    if "mutation" in project.options:
-        project.options["flips"] = 0
     random_codons = {"initialisation": "random", "codons": project.value("INIT_GENOME_LENGTH")}
     initialisations = {
         "PI_grow": {"initialisation": "pi-grow"},

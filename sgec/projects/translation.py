@@ -57,8 +57,6 @@ class Translation:
         others = {option.name for name in REPRESENTATIONS for option in representation_named(name).options}
         for name in others - {option.name for option in used.options}:
             self.options.pop(name, None)
-        if "mutation" in given:
-            self.options.pop("flips", None)
         if self.options.get("elites", 0) >= given.get("population", float("inf")):
             del self.options["elites"]
         if self.fills_with_seeds:
