@@ -58,10 +58,11 @@ class Problem(ABC):
     cuts_off: bool = False  # the evaluator gives up on programs that are worse than Batch.cutoff
     goal: float | None = 0.0  # a fitness at least this good is a solution
     variables: int | None = None  # the value of GE_RANGE:dataset_n_vars
+    schema: Any = None  # how a table's columns were read, if it came from one
 
     @property
     def conclusion_share(self) -> float:
-        """The share of `max_time` that the searches leave for `conclude`."""
+        """The share of `max_time` that the searches leave for `conclude`, or the parts for `combine`."""
         return 0.0
 
     @classmethod
@@ -98,7 +99,7 @@ class Problem(ABC):
 
     def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
         """Return the `representation` and `recursion` that suit the problem, where the user and grammar name none."""
-        return self.default_settings(grammar)
+        return {}
 
     def default_searches(self, grammar: Grammar) -> Sequence[Mapping[str, Any]]:
         """For a grammar with no search lines, return the settings of each line that the start rule should have."""
@@ -136,8 +137,6 @@ class Problem(ABC):
         pooled = {solution.phenotype: solution for front in fronts for solution in front.solutions}
         ranked = sorted(pooled.values(), key=lambda solution: (solution.fitness, solution.size))
         finite = [solution for solution in ranked if solution.fitness < math.inf]
-        if self.conclude.__code__.co_argcount == 3:
-            return self.conclude(grammar, finite or ranked[:1])
         return self.conclude(grammar, finite or ranked[:1], seconds)
 
     def explain(self, grammar: Grammar, phenotype: str) -> str | None:
@@ -148,8 +147,8 @@ class Problem(ABC):
         """Return the problems that are searched one after another in this one's place, such as one for each target."""
         return ()
 
-    def combine(self, grammar: Grammar, conclusions: list[Conclusion]) -> Conclusion:
-        """Finish a run of a problem that has parts. An interrupted run gives those of the parts that it had begun."""
+    def combine(self, grammar: Grammar, conclusions: list[Conclusion], seconds: float) -> Conclusion:
+        """Finish a problem that has parts, within `seconds`. An interrupted run has only the first conclusions."""
         raise NotImplementedError
 
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:

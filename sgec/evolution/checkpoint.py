@@ -24,7 +24,7 @@ from sgec.files import FilePath
 from sgec.signals import signals_held
 
 FORMAT_VERSION = 2
-CHECKPOINT, RESULT, HISTORY = "checkpoint.npz", "result.json", "history.csv"
+CHECKPOINT, RESULT, HISTORY, MODEL = "checkpoint.npz", "result.json", "history.csv", "model.json"
 DEFAULT_INTERVAL = 10.0  # seconds
 COST_RATIO = 100  # by default, search at least this many times as long as the last save took
 
@@ -171,7 +171,7 @@ class Checkpoints:
                 self.save(run)
             else:
                 self._schedule(0)
-            for name in (RESULT, HISTORY):  # of a run that is being overwritten or taken further
+            for name in (RESULT, HISTORY, MODEL):  # of a run that is being overwritten or taken further
                 (self.folder / name).unlink(missing_ok=True)
         self.parts.pop(self.index, None)
         self.is_open = True
@@ -207,6 +207,9 @@ class Checkpoints:
         with _only_warning():
             with replacing(self.folder / RESULT) as file:
                 file.write(json.dumps(result.as_json(), indent=2).encode() + b"\n")
+            if result.model:
+                with replacing(self.folder / MODEL) as file:
+                    file.write(json.dumps(result.model.as_json(), indent=1).encode() + b"\n")
             with replacing(self.folder / HISTORY) as file:
                 np.savetxt(
                     file, result.history, "%s", ",", header=",".join(result.history.dtype.names or ()), comments=""

@@ -17,6 +17,11 @@ def is_migration_due(islands: Sequence[Search], generation: int) -> bool:
     return generation > 0 and generation % migration_interval(islands[0].settings) == 0
 
 
+def last_before_migration(settings: Mapping[str, Any], generation: int) -> int:
+    interval = migration_interval(settings)
+    return (generation // interval + 1) * interval - 1
+
+
 def migrate(islands: Sequence[Search]) -> None:
     settings = islands[0].settings
     count = settings["migrants"]

@@ -51,6 +51,7 @@ class _Loop:
         if callback is not None and not callable(callback):
             raise SettingsError(f"callback must be a function of the run's progress, not {callback!r}.")
         self.setup, self.callback, self.checkpoints = setup, callback, checkpoints
+        self.limits = Budget(*(math.inf if setup.settings[name] is None else setup.settings[name] for name in LIMITS))
         self.parts = setup.problem.parts()
         self.part_count = len(self.parts) or 1
         self.finished: dict[int, tuple[Result, Conclusion]] = {}
@@ -83,17 +84,19 @@ class _Loop:
         results = [result for result, _ in self.finished.values()]
         if not self.parts or not results:
             return next(iter(results), None)
-        return combined_result(self.setup, results, [conclusion for _, conclusion in self.finished.values()])
+        conclusions = [conclusion for _, conclusion in self.finished.values()]
+        return combined_result(self.setup, results, conclusions, max(0, self.limits.seconds - self.seconds_spent))
 
     def _budget(self, index: int) -> Budget:
         """Share what is left of the time and the evaluations among the parts that are left."""
-        limits = [self.setup.settings[name] for name in LIMITS]
-        generations, seconds, evaluations = (math.inf if limit is None else limit for limit in limits)
-        parts_left = self.part_count - index
+        if not self.parts:
+            return self.limits
+        seconds = self.limits.seconds * (1 - self.setup.problem.conclusion_share)
+        evaluations, parts_left = self.limits.evaluations, self.part_count - index
         if evaluations < math.inf:
             spent = sum(result.evaluations for result, _ in self.finished.values())
             evaluations = max(1, (evaluations - spent) // parts_left)
-        return Budget(generations, max(0, seconds - self.seconds_spent) / parts_left, evaluations)
+        return Budget(self.limits.generations, max(0, seconds - self.seconds_spent) / parts_left, evaluations)
 
     def _evolve(self, run: Run) -> str:
         """Run generations, and return why they ended."""

@@ -30,6 +30,10 @@ def from_format_1(record: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
     for group in ("members", "front", "unfinished"):
         search[group] = {name: arrays[f"{group}_{name}"] for name in ("lengths", "words", "scores")}
 
+    origin = record["problem"]
+    if "data" in (*origin.get("options", ()), *origin.get("unstored", ())):
+        origin["options"]["ordered"] = True  # one formula then gave any number of classes
+
     plans = _detour_as_searches(record) if record["settings"].get("detour") else []
     part = {
         "stopped": record.pop("stopped"),

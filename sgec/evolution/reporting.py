@@ -45,9 +45,9 @@ def result_of(run: Run, stopped: str) -> Result | None:
     )
 
 
-def combined_result(setup: Setup, parts: Sequence[Result], conclusions: list[Conclusion]) -> Result:
+def combined_result(setup: Setup, parts: Sequence[Result], conclusions: list[Conclusion], seconds: float) -> Result:
     """Return the result of a problem that has parts, from those that have been searched."""
-    conclusion = setup.problem.combine(setup.module.grammar, conclusions)
+    conclusion = setup.problem.combine(setup.module.grammar, conclusions, seconds)
     problems = setup.problem.parts()  # afresh, without what their searches made them hold
     if conclusion.solved is None:
         conclusion = replace(conclusion, solved=len(parts) == len(problems) and all(part.solved for part in parts))

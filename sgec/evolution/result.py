@@ -53,11 +53,36 @@ class Result:
         """The best program's genotype in `module`. For a problem that has parts, a list of theirs."""
         return [part.genotype for part in self.parts] if self.parts else self.find_genotype()
 
+    @cached_property
+    def model(self) -> Any:
+        """On a table, the Model that predicts, exports and is saved; otherwise None."""
+        if not (hasattr(self.problem, "names") or self.parts):  # which spares other runs the imports
+            return None
+        from sgec.models.building import model_of
+
+        return model_of(self)
+
+    @cached_property
+    def program(self) -> str:
+        """Python source that defines `program`, a function of the inputs."""
+        if "program" in self.details:
+            return self.details["program"]
+        if self.model is None:
+            raise AttributeError("program")
+        return self.model.program()
+
+    def _repr_latex_(self) -> str | None:
+        return self.model._repr_latex_() if self.model else None
+
     def as_json(self) -> dict[str, Any]:
         """Return the result as JSON values. A number that is not finite is None."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr and each.name != "details"}
         values |= {name: getattr(self, name) for name in ("malformed_example", "failure") if getattr(self, name)}
         values |= {**self.details, "front": [_described(solution) for solution in self.front]}
+        if self.model:
+            from sgec.models.building import described
+
+            values |= described(self)
         if self.archive:
             values["archive"] = [{"cell": cell, **_described(solution)} for cell, solution in self.archive.items()]
         return as_plain(values)
@@ -66,7 +91,7 @@ class Result:
         """Draw the fitness curve, and what the best program does."""
         from sgec.evolution.plot import plot_run
 
-        plot_run(self.history, self.problem, self.module.grammar, self.phenotype, path)
+        plot_run(self, path)
 
 
 def _described(solution: Solution) -> dict[str, Any]:

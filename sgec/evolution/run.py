@@ -11,9 +11,9 @@ from sgec.codegen.engine import Census, ThreadPool
 from sgec.domains.base import Conclusion, Front, Solution
 from sgec.evolution.fronts import front_of
 from sgec.evolution.history import History
-from sgec.evolution.islands import is_migration_due, migrate
+from sgec.evolution.islands import is_migration_due, last_before_migration, migrate
 from sgec.evolution.schedule import turns_for
-from sgec.evolution.search import Search
+from sgec.evolution.search import Search, minimised_goal
 from sgec.evolution.setup import Setup, build_and_load, open_searches
 from sgec.signals import signals_held
 
@@ -64,7 +64,7 @@ class Run:
         # The run's best is among the searches whose scores are the problem's own.
         self._comparable = [search for search in self.searches if search.problem is self.problem] or self.lines[0]
         self.sign = -1 if self.problem.maximise else 1
-        self.goal = -math.inf if self.problem.goal is None else self.sign * self.problem.goal
+        self.goal = minimised_goal(self.problem)
 
     @property
     def seconds(self) -> float:
@@ -90,7 +90,7 @@ class Run:
         return next(line for line in self.lines if line[0] in self._steady)
 
     def start(self) -> None:
-        self.pool.limit(self.budget.seconds * (1 - self.problem.conclusion_share) - self.seconds)
+        self.pool.limit(self._seconds_to_search())
         self._set_goals()
         self._take_stock()
 
@@ -122,6 +122,8 @@ class Run:
         if self._islands and self.marks.begun == generation:
             self._migrate(generation)
         self.marks.begun = generation + 1
+        if self._islands:
+            self._give_notice(generation)
         for turns in self.turns:
             while not self._is_at_goal and turns.is_due(generation):
                 if limit := turns.search.generation(self.budget.evaluations - self.evaluations):
@@ -138,6 +140,15 @@ class Run:
                 for islands in due:
                     migrate(islands)
                 self.marks.begun = generation + 1
+
+    def _give_notice(self, generation: int) -> None:
+        for turns in self.turns:
+            last = min(last_before_migration(turns.search.settings, generation), self.budget.generations)
+            if not turns.schedule.is_over(turns.search):
+                turns.search.expect(turns.due_by(int(last)), self._seconds_to_search())
+
+    def _seconds_to_search(self) -> float:
+        return self.budget.seconds * (1 - self.problem.conclusion_share) - self.seconds
 
     def _note_best(self, generation: int) -> None:
         is_new = not generation or self.best != self.history.value("best", generation - 1)

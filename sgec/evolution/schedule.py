@@ -1,5 +1,6 @@
 """When a search takes its turns. Turns are counted and never timed, so a seed fixes them."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +47,10 @@ class Paced:
     def is_due(self, generation: int) -> bool:
         return self.search.tally.generations < self._owed(generation) and not self.schedule.is_over(self.search)
 
+    def due_by(self, generation: int) -> int:
+        """Return how many more generations it breeds by the end of this one of the run, at most."""
+        return math.ceil(self._owed(generation)) - self.search.tally.generations
+
     def set_factor(self, factor: float, generation: int) -> None:
         """Multiply the pace, from this generation on."""
         since = max(generation, self.schedule.after)
@@ -79,6 +84,10 @@ class Bursts:
         if self.state["mark"] is None or best + LEAST_GAIN * abs(best) < self.state["mark"]:
             self.state = self.state | {"mark": best, "marked": done}
         return done <= LONGEST_BURST and done - self.state["marked"] < BURST_PATIENCE
+
+    def due_by(self, generation: int) -> int:
+        """None are known ahead."""
+        return 0
 
     def set_factor(self, factor: float, generation: int) -> None:
         """Only 0 has a meaning: it rests the search."""

@@ -72,6 +72,12 @@ def open_evaluator(grammar: Grammar, problem: Problem, settings: Mapping[str, An
     return problem.open(grammar, settings["threads"], False)
 
 
+def minimised_goal(problem: Problem) -> float:
+    if problem.goal is None:
+        return -math.inf
+    return -problem.goal if problem.maximise else problem.goal
+
+
 def _capacity(settings: Mapping[str, Any]) -> int:
     cells = (settings["cells"] or DEFAULT_CELLS) if settings["search"] == "map-elites" else 0
     return max(settings["population"], cells)
@@ -94,6 +100,7 @@ def _config(grammar: Grammar, problem: Problem, settings: Mapping[str, Any], eva
         "objectives": evaluator.objectives,
         "sample_size": sample_size if sample_size < extras else 0,
         "sample_seed": settings.get("sample_seed", settings["seed"]),
+        "goal": minimised_goal(problem),
         "evaluator_samples": evaluator.samples,
         "arities": grammar.arities,
     }
@@ -116,7 +123,7 @@ class Search:
             evaluator = open_evaluator(module.grammar, problem, settings)
         self.module, self.problem, self.settings, self.evaluator = module, problem, settings, evaluator
         self.sign = -1 if problem.maximise else 1
-        self.goal = -math.inf if problem.goal is None else self.sign * problem.goal
+        self.goal = minimised_goal(problem)
         self.config = _config(module.grammar, problem, settings, evaluator)
         self.engine = Engine(self.config, module.extension.lib.mapper(), module.parameters(settings), evaluator, pool)
         self.tally = self.engine.tally
@@ -127,6 +134,9 @@ class Search:
         self.answer_groups = ["front", "unfinished"]
         if settings["search"] in MULTI_OBJECTIVE:
             self.answer_groups.append("members")
+
+    def expect(self, generations: int, seconds: float) -> None:
+        """Take notice that so many generations will be asked for before the next migration, within so many seconds."""
 
     def generation(self, evaluations: float = math.inf) -> str | None:
         """Breed a generation within so many more evaluations. If a limit broke it off, return the limit's name."""
@@ -169,7 +179,10 @@ class Search:
             fitness = self.problem.confirm(grammar, best).fitness
             if fitness <= self.goal:
                 return
-            self.engine.correct_best(math.inf if math.isnan(fitness) else fitness)
+            self.correct_best(math.inf if math.isnan(fitness) else fitness)
+
+    def correct_best(self, fitness: float) -> None:
+        self.engine.correct_best(fitness)
 
     def emigrants(self, count: int) -> tuple[Genomes, NDArray[np.float64]]:
         """Return copies of the best members, with their scores."""

@@ -117,6 +117,8 @@ def resolve(
         values.update(_implied(chosen, values, problem), **chosen)
 
     chosen_names = {name for chosen in choices for name in chosen}
+    if preset in PRESETS:  # another tool's limit is not to be raised to fit the grammar
+        chosen_names |= PRESETS[preset].settings.keys() & {"max_depth"}
     if all(values[name] is None for name in LIMITS):
         values["generations"] = DEFAULT_GENERATIONS
     if values["elites"] is None or ("elites" not in given and values["elites"] >= values["population"]):

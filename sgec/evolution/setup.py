@@ -1,8 +1,9 @@
 """What a run is made from, and opening its searches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sgec.codegen.build import build_together, load
@@ -52,6 +53,7 @@ def open_searches(setup: Setup, problems: Sequence[Problem], pool: ThreadPool, s
     """Return each plan's search, or its islands. Searches of one problem share an evaluator. The stack closes all."""
     evaluators: dict[Any, Evaluator] = {}
     lines: list[list[Search]] = []
+    open_search = _remote_islands(setup, stack) or Search
     for plan, problem in zip(setup.plans, problems, strict=True):
         settings = setup.settings_of(plan)
         key = _key(plan), needs_cases(settings), may_read_cases(settings)
@@ -59,15 +61,26 @@ def open_searches(setup: Setup, problems: Sequence[Problem], pool: ThreadPool, s
             evaluators[key] = stack.enter_context(closing(open_evaluator(setup.module.grammar, problem, settings)))
         lines.append([])
         for _ in range(settings["islands"] or 1):
-            search = Search(
-                plan.module, problem, search_settings(setup, plan, sum(map(len, lines))), evaluators[key], pool
-            )
-            stack.enter_context(search.engine)
-            lines[-1].append(search)
+            own = _search_settings(setup, plan, sum(map(len, lines)))
+            lines[-1].append(open_search(plan.module, problem, own, evaluators[key], pool))
+            stack.enter_context(lines[-1][-1].engine)
     return lines
 
 
-def search_settings(setup: Setup, plan: SearchPlan, number: int) -> dict[str, Any]:
+def _remote_islands(setup: Setup, stack: ExitStack) -> Callable[..., Search] | None:
+    """Whole islands of a native problem go to its workers, unless each program's time must be limited."""
+    if (setup.settings["islands"] or 1) == 1:
+        return None
+    from sgec.domains.remote import RemoteProblem
+
+    if not isinstance(setup.problem, RemoteProblem) or setup.problem.place.time_limit is not None:
+        return None
+    from sgec.evolution.remote_islands import IslandWorkers, RemoteIsland
+
+    return partial(RemoteIsland, grammar=setup.module.grammar, workers=stack.enter_context(closing(IslandWorkers())))
+
+
+def _search_settings(setup: Setup, plan: SearchPlan, number: int) -> dict[str, Any]:
     """Return the settings of the run's search of this number. Islands share their samples of the cases."""
     settings = setup.settings_of(plan)
     settings |= {"seed": (settings["seed"] + SEED_STEP * number) % 2**64, "sample_seed": settings["seed"]}

@@ -21,7 +21,7 @@ OUTPUT_OPTIONS = (
     Option("checkpoint_every", float, None, "Seconds between checkpoints. Default: 10, or more if they are slow."),
     Option("plot", object, None, "Draw the fitness curve and the best program's behaviour in this file."),
 )
-FILE_OPTIONS = ("data", "test", "trail", "fitness", "domain")
+FILE_OPTIONS = ("data", "test", "trail", "fitness", "domain", "examples", "helpers", "frame")
 
 
 @dataclass(frozen=True)
@@ -91,11 +91,15 @@ def storable_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {"settings": {name: settings[name] for name in settings if name not in functions}, "functions": functions}
 
 
+def _is_plain(name: str, value: Any) -> bool:
+    if name in FILE_OPTIONS:
+        return isinstance(value, str | os.PathLike)
+    return all(isinstance(item, str | int | float) for item in (value if isinstance(value, list | tuple) else [value]))
+
+
 def storable(inputs: Mapping[str, Any]) -> dict[str, Any]:
     """Split a problem's options into plain values, with paths made absolute, and the names of the rest."""
-    plain: dict[str, Any] = {
-        name: value for name, value in inputs.items() if isinstance(value, str | os.PathLike | int | float)
-    }
+    plain: dict[str, Any] = {name: value for name, value in inputs.items() if _is_plain(name, value)}
     for name in plain.keys() & FILE_OPTIONS:
         if name != "domain" or os.path.isfile(plain[name]):
             plain[name] = os.path.abspath(plain[name])

@@ -85,15 +85,15 @@ def prepare(name: FilePath | None = None, **options: Any) -> Job:
             compiling.get("dialect"),
             compiling.get("variables") or variables or (bundled and bundled.variables) or None,
         )
-        if bundled and grammar is None:
+        if bundled and bundled.grammar and grammar is None:
             return GrammarText(bundled_text(bundled.grammar), bundled.grammar, *reading)
         return find_grammar(grammar or "", *reading)
 
-    if grammar or bundled:
+    if grammar or (bundled and bundled.grammar):
         problem = make_problem(inputs, bundled, seed, lambda variables: parse(chosen_text(variables)))
         source = chosen_text(problem.variables if problem else None)
         origin["grammar"] = "fixed" if "variables" in compiling else "sized by the problem"
-    elif (problem := make_problem(inputs, None, seed)) and (text := problem.default_grammar()):
+    elif (problem := make_problem(inputs, bundled, seed)) and (text := problem.default_grammar()):
         source = GrammarText(text, "<default grammar>", None, problem.variables)
         origin["grammar"] = "default"
     else:

@@ -37,6 +37,7 @@ typedef struct {
 
     uint32_t sample_size; /* cases that each generation is judged on, or 0 for all; needs GENERATIONAL */
     uint64_t sample_seed;
+    double goal;            /* a child that reaches it on a sample is run on all cases */
     bool evaluator_samples; /* the evaluator can run those cases alone */
 
     const uint32_t *arities; /* of the grammar's productions; without them depths are not measured */

@@ -27,44 +27,65 @@ static double gather_sampled_errors(const Search *search, double *scores) {
     return isnan(sum) || scores[FITNESS] == INFINITY ? INFINITY : sum;
 }
 
-static bool is_checked(const Search *search, uint32_t row) {
-    for (uint32_t at = 0; at < search->checks.count; at++)
-        if (search->requests[search->checked_slots[at]].row == row) return true;
-    return false;
+static inline bool is_better(const double *scores, const double *than) {
+    return scores[FITNESS] < than[FITNESS] || (scores[FITNESS] == than[FITNESS] && scores[SIZE] < than[SIZE]);
 }
 
-static void add_check(Search *search, uint32_t slot) {
-    uint32_t row = search->requests[slot].row;
-    if (is_checked(search, row)) return;
-    search->checked_slots[search->checks.count] = slot;
-    search->checks.texts[search->checks.count++] = search->batch.texts[row];
-}
-
-static inline const double *sampled_scores(const Search *search, uint32_t slot) {
-    return search->requests[slot].wanted ? row_of(search, &search->batch, search->requests[slot].row) : NULL;
-}
-
-/* Runs the best of the first `count` children on all cases. If it has no error on the sample, then any other that has
- * none may be the solution, so they are run too, up to the cost of a generation. */
-static void check_best_children(Search *search, uint32_t count) {
+/* Lists the best of the first `count` children, and then each other that is at the goal on the sample. */
+static void list_checks(Search *search, uint32_t count) {
     const double *best = NULL;
-    uint32_t best_slot = 0;
+    uint32_t *slots = search->checked_slots, listed = 0, next_row = 0;
     for (uint32_t slot = 0; slot < count; slot++) {
-        const double *scores = sampled_scores(search, slot);
-        if (!scores || scores[FITNESS] == INFINITY) continue;
-        if (best && scores[FITNESS] > best[FITNESS]) continue;
-        if (best && scores[FITNESS] == best[FITNESS] && scores[SIZE] >= best[SIZE]) continue;
-        best = scores;
-        best_slot = slot;
+        const Request *request = &search->requests[slot];
+        if (!request->wanted || request->row != next_row) continue; /* rows are given out in the order of the slots */
+        const double *scores = row_of(search, &search->batch, next_row++);
+        bool leads = scores[FITNESS] < INFINITY && (!best || is_better(scores, best));
+        if (!leads && !(scores[FITNESS] <= search->config.goal)) continue;
+        if (leads && best && best[FITNESS] > search->config.goal) listed = 0;
+        slots[listed] = leads && listed ? slots[0] : slot;
+        listed++;
+        if (leads) {
+            slots[0] = slot;
+            best = scores;
+        }
     }
-    if (!best) return;
-    add_check(search, best_slot);
-    uint64_t most = (uint64_t)count * search->config.sample_size / (search->width - EXTRAS);
-    for (uint32_t slot = 0; best[FITNESS] <= 0 && slot < count && search->checks.count < most; slot++) {
-        const double *scores = sampled_scores(search, slot);
-        if (scores && scores[FITNESS] == best[FITNESS]) add_check(search, slot);
-    }
-    evaluate_rows(search, &search->checks, (Batch){.cutoff = INFINITY}, search->batch.count);
+    search->checks.count = listed;
+}
+
+/* Runs the listed children from `first` on, on these cases or on all. */
+static void run_checks(Search *search, uint32_t first, uint32_t end, const uint32_t *cases, uint32_t case_count) {
+    Rows *checks = &search->checks;
+    for (uint32_t at = first; at < end; at++)
+        checks->texts[at] = search->batch.texts[search->requests[search->checked_slots[at]].row];
+    Rows rows = {checks->texts + first, row_of(search, checks, first), checks->outcomes + first, end - first};
+    Batch terms = {.cutoff = INFINITY, .cases = cases, .case_count = case_count};
+    evaluate_rows(search, &rows, terms, search->batch.count + search->checks_run);
+    search->checks_run += rows.count - count_outcomes(&rows, UNSCORED);
+}
+
+/* Near a solution many children pass the sample, and most fail where the best of them does. Those are dropped. */
+static void try_on_hard_cases(Search *search) {
+    Rows *checks = &search->checks;
+    const double *errors = checks->scores + EXTRAS;
+    uint32_t hard = 0, kept = 1;
+    for (uint32_t which = 0; which < search->width - EXTRAS && hard < search->config.sample_size; which++)
+        if (errors[which] > 0) search->hard_cases[hard++] = which;
+    if (!hard) return;
+    run_checks(search, 1, checks->count, search->hard_cases, hard);
+    for (uint32_t at = 1; at < checks->count; at++)
+        if (row_of(search, checks, at)[FITNESS] <= search->config.goal)
+            search->checked_slots[kept++] = search->checked_slots[at];
+    checks->count = kept;
+}
+
+/* A solution passes every sample, so none is missed. */
+static void check_best_children(Search *search, uint32_t count) {
+    Rows *checks = &search->checks;
+    list_checks(search, count);
+    if (checks->count) run_checks(search, 0, 1, NULL, 0);
+    if (checks->count && checks->scores[FITNESS] <= search->config.goal) checks->count = 1;
+    if (checks->count > 1 && running(search)) try_on_hard_cases(search);
+    if (checks->count > 1 && running(search)) run_checks(search, 1, checks->count, NULL, 0);
 }
 
 static void offer_checked_to_front(Search *search, const Individual *children) {

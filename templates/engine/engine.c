@@ -48,9 +48,9 @@ static void open_breeding(Search *search) {
     ARENA_ARRAY(arena, search->costs, members);
     ARENA_ARRAY(arena, search->wheel, members);
     if (search->config.sample_size) {
-        size_t checks = 1 + children * cases / (search->width - EXTRAS);
-        open_rows(search, &search->checks, checks);
-        ARENA_ARRAY(arena, search->checked_slots, checks);
+        open_rows(search, &search->checks, children);
+        ARENA_ARRAY(arena, search->checked_slots, children);
+        ARENA_ARRAY(arena, search->hard_cases, cases);
         ARENA_ARRAY(arena, search->sample, cases);
     }
     if (search->config.selection >= LEXICASE) {

@@ -132,6 +132,7 @@ void memory_read(Search *search, enum Memory memory, uint64_t *entries) {
 
 bool memory_write(Search *search, enum Memory memory, const uint64_t *entries, size_t count) {
     Table *table = table_named(search, memory);
+    table_clear(table);
     if (!table_reserve(table, count)) return false;
     for (; count--; entries += 1 + table->words)
         if (*entries) memcpy(table_insert(table, *entries), entries + 1, table->words * sizeof *entries);

@@ -24,7 +24,7 @@ static void begin_round(Search *search, uint32_t count) {
     table_clear(&search->siblings);
     for (uint32_t worker = 0; worker < search->pool->team.size; worker++)
         search->workers[worker].texts_used = 0;
-    search->batch.count = search->checks.count = 0;
+    search->batch.count = search->checks.count = search->checks_run = 0;
 }
 
 static inline bool repeats_sibling(const Search *search, const Round *round, uint32_t slot) {
@@ -62,10 +62,10 @@ static void gather_batch(Search *search, const Round *round) {
 
 /* A stopped round leaves the state as it was, so that a resumed run can repeat it. Its best is only reported. */
 static void note_unfinished(Search *search, const Round *round, bool sampled) {
-    const Rows *batch = &search->batch, *checks = &search->checks;
+    const Rows *batch = &search->batch;
     search->tally.unfinished_individuals = round->count - round->elites;
     search->tally.unfinished_evaluations += batch->count - count_outcomes(batch, UNSCORED);
-    search->tally.unfinished_evaluations += checks->count - count_outcomes(checks, UNSCORED);
+    search->tally.unfinished_evaluations += search->checks_run;
     for (uint32_t slot = 0; slot < round->count && !sampled; slot++) {
         const Request *request = &search->requests[slot];
         Individual *child = &round->children[slot];
@@ -101,7 +101,7 @@ static void count_round(Search *search, const Round *round) {
     tally->crashed += count_outcomes(&search->batch, CRASHED);
     tally->rounds++;
     tally->individuals += round->count - round->elites;
-    tally->evaluations += search->batch.count + search->checks.count;
+    tally->evaluations += search->batch.count + search->checks_run;
     tally->generation_incomplete = true;
 }
 

@@ -97,7 +97,8 @@ struct Search {
 
     uint32_t *sample; /* from here on, for down-sampling */
     Rows checks;      /* children that are run again on all cases */
-    uint32_t *checked_slots;
+    uint32_t *checked_slots, *hard_cases;
+    uint32_t checks_run; /* in this round */
 
     double lowest, highest; /* for proportionate selection */
     double *costs, *wheel;
