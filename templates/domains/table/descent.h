@@ -54,6 +54,8 @@ static double fit_linear(const Fitter *fitter, LinearProblem *problem, Solved *s
     solve(fitter->equations, graph, &system, UNDAMPED, solved);
     if (!(solved->squares < INFINITY)) return INFINITY;
     set_solved(fitter->model, problem, fitter->equations, &system, solved);
+    for (uint32_t i = 0; i < problem->shape.count; i++)
+        if (!isfinite((Real)fitter->model->unknowns[problem->unknowns[i]].value)) return INFINITY;
     double squares = solved->squares;
     if (solved->rounding_error_bound > USABLE_ROUNDING * squares) {
         uint32_t residual = residual_node(graph, fitter->equations, &system, solved);
@@ -78,8 +80,10 @@ static void add_slopes(Graph *graph, Model *model, LinearProblem *problem) {
 
 /* Moves the constants of the terms from `first` on by their coefficients. */
 static void take_step(Model *model, const LinearProblem *problem, const Solved *step, uint32_t first) {
-    for (uint32_t i = first; i < problem->shape.count; i++)
-        model->unknowns[problem->unknowns[i]].value += step->coefficients[i];
+    for (uint32_t i = first; i < problem->shape.count; i++) {
+        double *value = &model->unknowns[problem->unknowns[i]].value;
+        if (isfinite((Real)(*value + step->coefficients[i]))) *value += step->coefficients[i];
+    }
 }
 
 /* Finds a step that promises to lower the squares by `enough`. Damping that no failure called for is eased if need be.

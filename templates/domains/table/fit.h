@@ -13,7 +13,7 @@ static const uint32_t RESTARTS[] = {
     [EFFORT_SEARCH] = 1,
     [EFFORT_CONVERGE] = 1,
     [EFFORT_RESTART] = 30,
-    [EFFORT_GLOBAL] = 400,
+    [EFFORT_GLOBAL] = 750,
 };
 
 /* Steps cost more with more constants, and a guess is then less likely to help. */
@@ -56,27 +56,71 @@ static void reset_to_defaults(Model *model) {
 /* Whether the search can go straight to one linear system, which needs no tape of its own. */
 static inline bool is_closed_form(const Model *model) {
     bool product = model->link.kind == LINK_PRODUCT && model->link.root == root_of(model);
-    return !model->unsolved && (model->link.kind == LINK_NONE || product);
+    return !model->unsolved && !model->link.only_a_start && (model->link.kind == LINK_NONE || product);
+}
+
+static void keep_as_starts(Model *model) {
+    for (uint32_t k = 0; k < model->count; k++)
+        model->unknowns[k].has_start = true;
+}
+
+/* Drops the link, keeping its closed form as the start if that fits better than the usual one. */
+static void start_from_link(Fitter fitter) {
+    Model *model = fitter.model;
+    bool needs_guesses = model->link.saves_little || count_guessed(model);
+    LinearProblem problem;
+    Solved solved;
+    double closed_form[MOST_UNKNOWNS];
+    fitter = on_sample(fitter, EXPLORING.sample);
+    fit_linear(&fitter, &problem, &solved);
+    save_values(model, closed_form);
+    find_linear(model, fitter.sweep->setup, SOLVE_FITTED);
+    double squares = fit_linear(&fitter, &problem, &solved);
+    reset_to_defaults(model);
+    if (squares < fit_linear(&fitter, &problem, &solved)) restore_values(model, closed_form);
+    if (!needs_guesses) keep_as_starts(model);
 }
 
 /* Does all that the search does before it solves the model's linear problem on all the rows. */
 static void fit_in_search(Fitter fitter) {
     Model *model = fitter.model;
-    const Setup *setup = fitter.sweep->setup;
-    Link link = model->link;
     Solved solved;
-    if (link.only_a_start) {
-        bool started = solve_on_all_rows(fitter, &solved);
-        for (uint32_t k = 0; started && k < model->count; k++)
-            model->unknowns[k].has_start |= model->unknowns[k].solved;
-        find_linear(model, setup, SOLVE_FITTED);
-    }
+    if (model->link.only_a_start) start_from_link(fitter);
     fit_unsolved(fitter, EFFORT_SEARCH);
-    if (link.only_a_start || link.root == root_of(model)) return;
-    if (solve_on_all_rows(fitter, &solved) && closed_form_overshoots(fitter, &solved)) {
+    Link link = model->link;
+    bool guessed = count_guessed(model) > 0; /* which took so long that steps on the real errors add little */
+    if (link.kind == LINK_NONE || link.is_exact || (link.root == root_of(model) && !guessed)) return;
+    bool is_finite = solve_on_all_rows(fitter, &solved);
+    if (is_finite && closed_form_overshoots(fitter, &solved))
         reset_to_defaults(model);
-        find_linear(model, setup, SOLVE_FITTED);
-        fit_unsolved(fitter, EFFORT_SEARCH);
+    else if (is_finite && guessed)
+        keep_as_starts(model);
+    else
+        return;
+    find_linear(model, fitter.sweep->setup, SOLVE_FITTED);
+    fit_unsolved(fitter, EFFORT_SEARCH);
+}
+
+/* A quotient's linear problem is solved by any numerator of 0, so guesses for its other constants are judged by the
+ * text. */
+static void guess_for_quotient(Fitter fitter, enum Effort effort) {
+    Model *model = fitter.model;
+    Rng rng = random_stream(0, 0, 0, 0);
+    LinearProblem problem;
+    Solved solved;
+    double best[MOST_UNKNOWNS];
+    double least = INFINITY;
+    fitter = on_sample(fitter, EXPLORING.sample);
+    find_surroundings(model);
+    save_values(model, best);
+    for (uint32_t i = 0; i <= RESTARTS[effort]; i++) {
+        if (i) guess_again(model, fitter.sweep->setup, &rng);
+        double loss = fit_linear(&fitter, &problem, &solved) < INFINITY ? text_loss(&fitter) : INFINITY;
+        if (loss < least) {
+            least = loss;
+            save_values(model, best);
+        }
+        restore_values(model, best);
     }
 }
 
@@ -88,7 +132,10 @@ static void fit_to_convergence(Fitter fitter, enum Effort effort) {
     double linked_loss = INFINITY;
     fitter.sample = ALL_ROWS;
     if (model->link.kind != LINK_NONE) {
-        if (!model->link.only_a_start) fit_unsolved(fitter, effort);
+        if (model->link.kind != LINK_QUOTIENT)
+            fit_unsolved(fitter, effort);
+        else if (count_guessed(model))
+            guess_for_quotient(fitter, effort);
         if (solve_on_all_rows(fitter, &solved)) linked_loss = text_loss(&fitter);
         if (linked_loss == INFINITY) reset_to_defaults(model);
     } else if (!CLASSES && fitter.sweep->setup->metric >= METRIC_LOG) {

@@ -102,28 +102,31 @@ static Link choose_link(const Model *model, const Setup *setup) {
     const Part *parts = model->parts;
     uint32_t root = root_of(model);
     uint32_t most = parts[root].in_sum;
-    Link best = {LINK_NONE, root, false};
+    Link best = {.kind = LINK_NONE, .root = root};
     if (setup->metric == METRIC_LOG && most && parts[root].in_product == most) best.kind = LINK_PRODUCT;
     bool sign_lost = false;
     for (uint32_t i = root; i != NO_NODE; i = inner_argument(model, i)) {
         const Syntax *node = &model->tree->nodes[i];
         if (parts[i].in_sum > most) {
             most = parts[i].in_sum;
-            best = (Link){LINK_SUM, i, sign_lost};
+            best = (Link){LINK_SUM, i, .only_a_start = sign_lost};
         }
         if (parts[i].in_product > most) {
             most = parts[i].in_product;
-            best = (Link){LINK_PRODUCT, i, false};
+            best = (Link){.kind = LINK_PRODUCT, .root = i};
         }
         if (node->op == OP_DIV && parts[node->args[0]].has_unknowns) {
             uint32_t both = parts[node->args[0]].in_sum + parts[node->args[1]].in_sum;
             if (both > most) {
                 most = both;
-                best = (Link){LINK_QUOTIENT, i, true};
+                best = (Link){LINK_QUOTIENT, i, .only_a_start = true};
             }
         }
         sign_lost |= loses_sign(model, i);
     }
+    best.is_exact = setup->metric == METRIC_LOG && best.kind == LINK_PRODUCT && best.root == root;
+    best.saves_little = best.kind != LINK_NONE && !best.is_exact && most - parts[root].in_sum <= FITTED_WORTH;
+    best.only_a_start |= best.saves_little;
     return best;
 }
 
@@ -203,7 +206,7 @@ static void find_linear(Model *model, const Setup *setup, enum Solving solving) 
     }
     do {
         count_solvable(model);
-        model->link = linking ? choose_link(model, setup) : (Link){LINK_NONE, root_of(model), false};
+        model->link = linking ? choose_link(model, setup) : (Link){.kind = LINK_NONE, .root = root_of(model)};
     } while (!assign_roles(model));
     model->has_values = false;
     model->unsolved = 0;

@@ -54,7 +54,9 @@ enum LinkKind { LINK_NONE, LINK_SUM, LINK_PRODUCT, LINK_QUOTIENT };
 typedef struct {
     enum LinkKind kind;
     uint32_t root;
+    bool is_exact;     /* the linear problem has the metric's own errors: a product under the log error */
     bool only_a_start; /* the closed form may be far from the best fit, so steps must follow */
+    bool saves_little; /* it solves only one more constant than no link would, so the usual guesses are cheap */
 } Link;
 
 typedef struct {

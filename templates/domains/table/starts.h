@@ -99,14 +99,16 @@ static uint32_t count_guessed(const Model *model) {
     return count;
 }
 
-/* Gives a new value to one of the constants that need a guess or, a third of the time, to all. */
+/* Gives new values to all the constants that need a guess, a third of the time. Otherwise it is to one, or to two that
+ * are written side by side, as are the place and the width of a peak. */
 static void guess_again(Model *model, const Setup *setup, Rng *rng) {
     uint32_t count = count_guessed(model);
-    uint32_t chosen = random_below(rng, count + count / 2 + 1);
+    uint32_t first = random_below(rng, count + count / 2 + 1);
+    uint32_t last = count > 2 ? first + random_below(rng, 2) : first;
     uint32_t place = 0;
     for (Unknown *unknown = model->unknowns; unknown < model->unknowns + model->count; unknown++) {
         if (!needs_guess(unknown)) continue;
-        if (place == chosen || chosen >= count) unknown->value = guess_for(model, unknown, setup, rng);
+        if (place == first || place == last || first >= count) unknown->value = guess_for(model, unknown, setup, rng);
         place++;
     }
 }
@@ -131,22 +133,43 @@ static void screen(const Fitter *fitter, uint32_t count, Rng *rng) {
     restore_values(model, best);
 }
 
-/* Descends from the present values and from `restarts` others, and leaves the best that was reached. */
-static void try_starts(Fitter fitter, Descent descent, uint32_t restarts) {
+/* Descends from the present values, and then from `restarts` changes to the best so far. Leaves the best, and returns
+ * its sum of squares. */
+static double hop(Fitter fitter, Descent descent, uint32_t restarts, Rng *rng) {
     enum { FIRST_SCREENING = 8, LATER_SCREENING = 2 };
     Model *model = fitter.model;
-    Rng rng = random_stream(0, 0, 0, 0);
     double best[MOST_UNKNOWNS];
-    fitter = on_sample(fitter, descent.sample);
     double least = descend(fitter, descent);
-    find_surroundings(model);
     for (uint32_t i = 0; i < restarts && !halted(fitter.sweep); i++) {
         save_values(model, best);
-        screen(&fitter, i ? LATER_SCREENING : FIRST_SCREENING, &rng);
+        screen(&fitter, i ? LATER_SCREENING : FIRST_SCREENING, rng);
         double squares = descend(fitter, descent);
         if (squares < least * (1 - sqrt(EPSILON))) /* by more than rounding */
             least = squares;
         else
             restore_values(model, best);
     }
+    return least;
+}
+
+/* A long series of restarts can be stuck among the wrong minima, so it is broken into ones that begin afresh. */
+static void try_starts(Fitter fitter, Descent descent, uint32_t restarts) {
+    enum { LONGEST_SERIES = 250 };
+    Model *model = fitter.model;
+    Rng rng = random_stream(0, 0, 0, 0);
+    double start[MOST_UNKNOWNS];
+    double best[MOST_UNKNOWNS];
+    double least = INFINITY;
+    fitter = on_sample(fitter, descent.sample);
+    find_surroundings(model);
+    save_values(model, start);
+    for (uint32_t done = 0; done < restarts; done += LONGEST_SERIES) {
+        restore_values(model, start);
+        double squares =
+            hop(fitter, descent, restarts - done < LONGEST_SERIES ? restarts - done : LONGEST_SERIES, &rng);
+        if (done && !(squares < least)) continue;
+        least = squares;
+        save_values(model, best);
+    }
+    restore_values(model, best);
 }

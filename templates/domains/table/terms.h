@@ -93,7 +93,7 @@ static uint32_t follow_link(Graph *graph, const Setup *setup, const Model *model
     }
     uint32_t own = shape->target;
     if (shape->link == LINK_PRODUCT) shape->target = unary(graph, OP_log, unary(graph, OP_abs, own));
-    if (shape->link == LINK_PRODUCT && shape->at_root && setup->metric == METRIC_LOG) {
+    if (model->link.is_exact) {
         shape->weight = response_node(setup, LOSS_SCALE);
         return own;
     }
