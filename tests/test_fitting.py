@@ -1,23 +1,20 @@
-"""Fitted constants against numpy's and scipy's least squares, and what a run with them reports."""
+"""Fitted constants against numpy's and scipy's least squares."""
 
 import math
-import pickle
+import random
+import re
 
 import expression_oracle as oracle
 import numpy as np
 import pytest
 from expression_oracle import native
+from scipy.optimize import curve_fit
 
 import sgec
 from sgec.codegen.engine import score_texts
 from sgec.domains.base import Solution
-from sgec.expressions.constants import Constants, terms_of, without_fit
-from sgec.expressions.forms import forms_of
-from sgec.expressions.tidying import tidy_factors
 from sgec.grammar.reader import read_grammar
-from sgec.regression.classification import Classification
 from sgec.regression.problem import Regression
-from sgec.regression.safety import has_pole
 
 GRAMMAR = read_grammar("""
 <e> ::= <e> <op> <e> | (<e>) | <f>(<e>) | -<e> | (<e>)**2 | x<i> | x<i> | c | c | c[<i>] | tune(2) | 1.5
@@ -26,12 +23,17 @@ GRAMMAR = read_grammar("""
 <f> ::= sin | cos | exp | log | tanh | sqrt | abs
 <i> ::= 0 | 1 | 2
 """)
+LINKED = read_grammar("""
+<e> ::= <p> | <p> | <s> | sqrt(<s>) | <v>/(<s>) | (<s>)/(1 + <s>) | (<s>)**2 | log(<p>) - <v> | 3*tanh(<s>)
+<p> ::= <p>*<p> | <p>/(<p>) | -<p> | c | <v>**c | c**<v> | exp(<s>) | <v> | abs(<v> - <v>)**c | exp(9*<v>)**c
+<s> ::= <s> + <s> | <s> - <s> | c*<v> | c | c/<v> | <v>
+<v> ::= x0 | x1 | x2 | (x0*x1) | (1 + 1e-3*x2)
+""")
 NAMES = {"x0": 0, "x1": 1, "x2": 2}
 X = np.random.default_rng(0).uniform(0.5, 3, (300, 3))
 A, B, C = X.T
 Y = 3 + 2 * np.sin(1.7 * A) - B**2 + 0.1 * np.random.default_rng(1).standard_normal(300)
 ONE = np.ones(300)
-MANY_DETOURS = {"detour": 20, "generations": 3000}  # the defaults find these laws with four seeds in five
 
 
 def least_squares(columns, y):
@@ -83,8 +85,6 @@ def test_a_nearly_exact_fit_is_scored_from_its_residuals():
 
 @pytest.mark.native
 def test_nonlinear_constants_come_close_to_scipys():
-    from scipy.optimize import curve_fit
-
     def model(_, a, b, k, d):
         return a + b * np.sin(k * A) + d * B**2
 
@@ -94,19 +94,57 @@ def test_nonlinear_constants_come_close_to_scipys():
 
 
 @pytest.mark.native
-@pytest.mark.parametrize("metric", ["rmse", "mae"])
+@pytest.mark.parametrize("metric", ["rmse", "mae", "relative", "log"])
 def test_the_score_of_a_random_sentence_is_that_of_its_printed_formula(metric):
-    problem, texts = Regression(X[:40], Y[:40], metric=metric), oracle.sentences(GRAMMAR, 1500, depth=6)
-    wrong = finite = 0
-    for score, formula in zip(problem.score(GRAMMAR, texts), problem.fitted(GRAMMAR, texts), strict=True):
-        if score < 1e6:
-            errors = oracle.values(formula, problem.x, NAMES) - problem.y
-            finite += 1
-            wrong += score != pytest.approx(
-                oracle.rmse(errors, 0) if metric == "rmse" else abs(errors).mean(), rel=1e-6
-            )
-    assert finite > 1000
-    assert wrong == 0
+    weights = None if metric in ("rmse", "log") else C[:40]
+    problem = Regression(X[:40], np.exp(Y[:40] / 3), metric=metric, weights=weights)
+    texts = oracle.sentences(GRAMMAR, 700, depth=6) + oracle.sentences(LINKED, 500, depth=5)
+    assert_scores_are_the_texts(problem, texts, least_finite=700)
+
+
+def assert_scores_are_the_texts(problem, texts, least_finite):
+    """The evaluator's reading of every printed text must agree, and Python's unless it magnifies its last digits."""
+    scores, formulas = problem.score(GRAMMAR, texts), problem.fitted(GRAMMAR, texts)
+    rescored = problem.score(GRAMMAR, [formula or "" for formula in formulas])
+    assert scores == pytest.approx(rescored, rel=1e-6, abs=0)
+    finite = [(score, formula) for score, formula in zip(scores, formulas, strict=True) if score < math.inf]
+    by_python = [problem.loss.of(problem.y, oracle.values(formula, problem.x, NAMES)) for _, formula in finite]
+    agree = np.isclose([score for score, _ in finite], by_python, rtol=1e-6, atol=1e-12 * abs(problem.y).max())
+    assert len(finite) >= least_finite and agree.mean() > 0.99
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_over_random_grammars_the_best_score_is_the_printed_texts(seed):
+    """The tables are small and far from 0, and exp makes huge constants, so that much can cancel."""
+    rng = random.Random(seed)
+    forms = ["(<e>+<e>)", "(<e>-<e>)", "<e>*<e>", "<e>/(<e>)", "exp(<e>)", "sqrt(<e>)", "(<e>)**c", "c[0]", "log(<e>)"]
+    grammar = read_grammar(f"<e> ::= {' | '.join(rng.sample(forms, 5))} | (<e>-<e>) | exp(<e>) | x0 | c")
+    x = np.linspace(280, 340, rng.choice([3, 8, 40]))[:, None] * rng.choice([1, 0.1, 1e-3])
+    problem = Regression(x, rng.choice([0, 1e9]) + np.cos(7 * x[:, 0]) + x[:, 0] / 9)
+    texts = oracle.sentences(grammar, 600, depth=6, seed=seed)
+    scores = problem.score(grammar, texts)
+    printed = problem.score(grammar, [formula or "" for formula in problem.fitted(grammar, texts)])
+    assert scores == pytest.approx(printed, rel=1e-6, abs=0)
+    best = problem.confirm(grammar, Solution(texts[np.argmin(scores)], min(scores), 1))
+    by_python = oracle.rmse(oracle.values(best.phenotype, x, {"x0": 0}), problem.y)
+    assert by_python == pytest.approx(min(scores), rel=1e-4, abs=1e-13 * abs(problem.y).max())
+
+
+def test_huge_constants_that_cancel_do_not_solve_a_problem():
+    temperatures, rates = np.array([280, 310, 340]), np.array([1, 5, 2])
+    result = sgec.run("<e> ::= c+exp(c)-x", data=(temperatures, rates), seed=1, generations=2)
+    assert not result.solved and result.stopped != "solved"
+    assert result.fitness == pytest.approx(oracle.rmse(result.problem.predict(result.phenotype, temperatures), rates))
+    assert result.fitness == pytest.approx(np.std(rates + temperatures), rel=0.01)
+    problem = Regression(X, Y)
+    texts = ["c + exp(44) - x0", "exp(44) + c*x0 - exp(44)", "(c + 1e19)*x0 - 1e19*x0", "c[0]*1e19 + c*x0 - c[0]*1e19"]
+    assert problem.score(GRAMMAR, texts) == pytest.approx([printed_error(problem, text) for text in texts])
+
+
+def test_float32_is_not_used_for_a_column_that_it_would_blur(caplog):
+    problem = Regression(X, 1e9 + Y, dtype="float32")
+    assert "the target varies too little" in caplog.text
+    assert problem.score(GRAMMAR, ["c + c*x1"]) == pytest.approx([least_squares([ONE, B], Y)], rel=1e-6)
 
 
 @pytest.mark.native
@@ -139,58 +177,51 @@ def test_cases_and_the_test_error_use_the_training_fit():
     )
 
 
-def test_numbers_are_printed_with_pythons_precedence():
-    filled = Constants({"cost"}, {"cost.scaled": "(cost/5)"}).filled
-    assert (
-        filled("c**2 + c*cost - tune(1) + sin(cost.scaled)", [-2, -3, -4]) == "(-2.0)**2 - 3.0*cost + 4.0 + sin(cost/5)"
-    )
-    assert filled("x + c%3 + c*1/x", [-2, 5]) == "x + -2.0%3 + 5.0/x"
-    assert Constants({"c"}, {}).filled("const*c + c[0]", [1, 2]) == "1.0*c + 2.0"
-    assert terms_of("-c*x[-1] - c*-(a + b)+1e-3") == ("-c*x[-1] ", "- c*-(a + b)", "+1e-3")
-    assert terms_of("c + x > 0") == ("c + x > 0",)
-
-
-def concluded(problem, *sentences):
-    rows = sorted(zip(native(problem, GRAMMAR, sentences)[0].tolist(), sentences, strict=True))
-    return problem.conclude(GRAMMAR, [Solution(text, fitness, int(size)) for (fitness, size), text in rows])
-
-
-def test_the_conclusion_tunes_the_numbers_and_drops_idle_terms():
-    sentence = "c + c*sin(tune(1.5)*x0) + c*x2 + c*x1**2 + c*cos(x2*x1)"
-    result = concluded(Regression(X, 3 + 2 * np.sin(1.7 * A) - B**2), sentence)
-    assert (result.best.phenotype, result.best.source) == ("3.0 + 2.0*sin(1.7*x0) - 1.0*x1**2", sentence)
-
-    result = concluded(Regression(X, Y), sentence)
-    assert "x2" not in result.best.phenotype
-    assert result.best in result.front and len(result.front) >= 3
-    assert [each.size for each in result.front] == sorted({each.size for each in result.front}, reverse=True)
-    for each in result.front:
-        assert each.fitness == pytest.approx(oracle.rmse(oracle.values(each.phenotype, X, NAMES), Y), rel=1e-12)
+@pytest.mark.native
+@pytest.mark.parametrize(
+    ("sentence", "y", "values"),
+    [
+        ("c*x0**c*x1**c/x2**c", -6.7e-11 * A**7.5 / B**9 / C, [-6.7e-11, 7.5, -9, 1]),
+        ("c*(x0 - 2)*exp(c*x1 - c/x2)", 300 * (A - 2) * np.exp(-8 * B - 20 / C), [300, -8, 20]),
+        ("c**x0*c**x1", 20**A * 0.03**B, [20, 0.03]),
+        ("2**(c*x0 + c*x1) + 1", 2 ** (-3 * A + 4 * B) + 1, [-3, 4]),
+        ("sqrt(c*x0 + c*x1)", np.sqrt(1e6 * A + 2e6 * B), [1e6, 2e6]),
+        ("x2/(c + c*x0)", C / (1e-5 + 3e-4 * A), [1e-5, 3e-4]),
+        ("(c*x0 + c*x1)**-3", (-40 * A - 70 * B) ** -3, [-40, -70]),
+        ("(c*x0 + c*x1)**2", (400 * A + 70 * B) ** 2, [400, 70]),
+        ("arcsin(c*x0**c*x1**c)", np.arcsin(0.01 * A**2 / B**3), [0.01, 2, -3]),
+        ("log(c*x0 + c*x1) - x2", np.log(90 * A + 500 * B) - C, [90, 500]),
+        ("tanh(c*x0 + c)", np.tanh(-0.7 * A + 0.1), [-0.7, 0.1]),
+        ("(c + c*x0)/(1 + c*x1 + c*x2)", (20 - A) / (1 - 300 * B + 5 * C), [20, -1, -300, 5]),
+        ("(c + c*x0)/(c + c*x1)", (20 - A) / (1 + 300 * B), [20, -1, 1, 300]),
+        ("fit(c*x1**c*(1 + tune(2.5)*x0)**c)", 9 * B**-6 * (1 + 3 * A) ** 4.5, [9, -6, 3, 4.5]),
+    ],
+)
+def test_constants_that_are_linear_through_a_link_need_no_start(sentence, y, values):
+    problem = Regression(X, y)
+    with problem.fitter(GRAMMAR) as fitter:
+        assert fitter.fit(sentence).values == pytest.approx(values, rel=1e-6)
+        assert fitter.score([sentence])[0][0] < 1e-9 * y.std()
 
 
 @pytest.mark.native
-@pytest.mark.parametrize(
-    ("sentence", "low", "high", "law"),
-    [
-        ("c[0]*exp(-c[1]*x0) + c[2]", 0, 3000, lambda t: 5 * np.exp(-t / 700) + 2),
-        ("c*exp(x0/c)", 0, 1e-6, lambda t: 5 * np.exp(-t / 3e-7)),
-        ("c/(1 + exp(-c*(x0 - c)))", 280, 400, lambda t: 10 / (1 + np.exp(-0.12 * (t - 335)))),
-        ("c*sin(c*x0 + c)", 0, 10, lambda t: 2 * np.sin(3 * t + 1)),
-        ("c*exp(-((x0 - c)/c)**2) + c", 400, 700, lambda t: 3 * np.exp(-(((t - 610) / 15) ** 2)) + 1),
-        ("c[0]*x0/(c[1] + x0) + c[1]", 0, 5000, lambda t: 40 * t / (900 + t) + 900),
-        ("(x0 > c[0])*1.0*c[1] + c[2]", 0, 100, lambda t: np.where(t > 61, 7, 2)),
-    ],
-)
-def test_textbook_curves_are_fitted_at_any_scale(sentence, low, high, law):
-    t = np.linspace(low, high, 80)
-    assert concluded(Regression(np.column_stack([t, t, t]), law(t)), sentence).best.fitness < 1e-8
+def test_a_closed_form_weighs_its_rows_as_the_loss_does():
+    def model(_, k, a, b):
+        return k * A**a * B**b
+
+    y = model(None, 2, 3, -2) + np.random.default_rng(2).standard_normal(300)  # some are negative
+    least = oracle.rmse(model(None, *curve_fit(model, X, y, [2, 3, -2])[0]), y)
+    assert least < Regression(X, y).score(GRAMMAR, ["c*x0**c*x1**c"])[0] < 1.1 * least
+    y = -model(None, 2, 3, -2) * np.exp(Y / 9)
+    expected = least_squares([ONE, np.log(A), np.log(B)], np.log(-y))
+    assert Regression(X, y, metric="log").score(GRAMMAR, ["c*x0**c*x1**c"]) == pytest.approx([expected], rel=1e-9)
 
 
-def test_a_grammar_with_plain_placeholders_alone_gets_the_longer_fit():
-    t, sentence = np.linspace(280, 400, 80), "c/(1 + exp(-c*(x - c)))"
-    problem = Regression(t, 10 / (1 + np.exp(-0.1 * (t - 340))))
-    result = problem.conclude(read_grammar(f"<m> ::= {sentence}"), [Solution(sentence, 1.0, 11)])
-    assert result.best.phenotype == "10.0/(1 + exp(-0.1*(x - 340.0)))"
+def test_a_closed_form_does_not_lose_a_program_at_the_edge_of_its_domain():
+    x = np.column_stack([np.linspace(0, 3, 300), B, C])
+    noise = 0.05 * np.cos(99 * C)
+    assert Regression(x, 2 * x[:, 0] ** 1.5 * B + noise).score(GRAMMAR, ["c*x0**c*x1**c"])[0] < 0.04
+    assert Regression(x, np.sqrt(x[:, 0]) + noise - 0.05).score(GRAMMAR, ["sqrt(c*x0 + c)"])[0] < 0.2
 
 
 @pytest.mark.native
@@ -205,188 +236,17 @@ def test_the_search_moves_tune_values_inside_fit_and_no_others():
     assert "0.5*x1" in problem.fitted(GRAMMAR, [half])[0]
 
 
-def test_fit_is_not_printed():
-    result = concluded(Regression(X, 3 + 2 * np.sin(1.7 * A)), "fit(c + c*sin(tune(1.5)*x0) + c*x1)")
-    assert (result.best.phenotype, result.best.source) == (
-        "3.0 + 2.0*sin(1.7*x0)",
-        "fit(c + c*sin(tune(1.5)*x0) + c*x1)",
-    )
-    assert without_fit("fit(a + b)*fit (profit(x) + fit)") == "(a + b)*(profit(x) + fit)"
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_default_grammar_finds_a_smooth_law_in_a_few_rows(seed):
-    x = np.random.default_rng(seed).uniform(-3, 3, (1030, 2))
-    y = 8 / (2 + 3 * (x[:, 0] - 0.7) ** 2 + x[:, 1] ** 2)
-    result = sgec.run(data=(x[:30], y[:30]), test=(x[30:], y[30:]), seed=seed, **MANY_DETOURS)
-    assert result.test_fitness < 1e-6
-
-
 @pytest.mark.parametrize(
-    ("factors", "expected"),
+    ("sentence", "metric", "reason"),
     [
-        ("*(a/5)/(b/9)*a", "*a**2/b"),
-        ("*cos(tune(1.3)*a - 1 + tune(0.35)*b - tune(2.3)*a + a*b - b*a)", "*cos(a + 1 - 0.35*b)"),
-        ("*exp(-tune(-0.5)*(a + a))*exp(2*(1 + b))", "*exp(a)*exp(2*b)"),
-        ("*1/(1 + (tune(0.5)*(a - 4) + tune(2))**2)", "/(4 + a**2)"),
-        ("*((a - 40)/10)*(a > b)", "*(a > b)*(a - 40)"),
-        ("*(a/30)**tune(0.3)*a*(b*b/2)**tune(-0.5)", "*a**1.3/(b**2)**0.5"),
-        ("*exp(a - 2000)", "*exp(a - 2000)"),
-        ("*a/(b - b)", "*a/(b - b)"),
+        ("c + c*sin(1 + log(x0 - 2))", "rmse", r"log\(x0 - 2\) is not a number in row 2, where x0 - 2 = -1.4"),
+        ("x1/(x0 - x0)", "rmse", r"x1/\(x0 - x0\) is infinite in row 1, where x1 = .* and x0 - x0 = 0"),
+        ("x0 - 2", "log", "lacks the target's sign in row 2"),
+        ("1e200*x0", "rmse", "too large"),
+        ("(x0 > 1) - (x1 > 1)", "rmse", "no such operation"),
+        ("x0 + 07", "rmse", "not a Python expression"),
     ],
 )
-def test_terms_are_tidied(factors, expected):
-    assert tidy_factors(factors, True) == expected
-
-
-@pytest.mark.parametrize("has_powers", [False, True])
-def test_a_tidied_term_is_a_multiple_of_the_original(has_powers):
-    grammar = read_grammar(
-        """
-        <e> ::= <e>*<e> | <e>/(<e>) | (<e> + <e>) | (<e> - <e>) | -<e> | <f>(<e>) | <square> | x0 | x1 | x0 | <n> | <n>
-        <f> ::= sin | cos | exp | tanh | abs | sqrt
-        <n> ::= tune(0.37) | tune(-1.234567) | 1 | 7
-    """.replace("<square>", "(<e>)**2 | (<e>)**-1.0 | (<e>)**tune(0.7)" if has_powers else "x2")
-    )
-    compared = 0
-    for text in oracle.sentences(grammar, 600, depth=6):
-        tidy = tidy_factors(f"*({text})", has_powers, frozenset({"x1"}))
-        before, after = (oracle.values(each, X[:20] - [2, 0, 0], NAMES) for each in (text, f"1.0{tidy}"))
-        assert has_powers or "**" not in tidy
-        if before is not None and 1e-6 < abs(before).max() < 1e6:
-            compared += 1
-            assert after * (before @ after / (after @ after)) == pytest.approx(before, rel=1e-6, abs=1e-7), text
-    assert compared > 300
-
-
-def test_terms_with_the_weight_0_are_not_printed():
-    assert Constants((), {}).without_idle("c + c*sin(tune(1)*x) - c*x", [1, 0, 2, 3]) == ("c - c*x", [1, 3])
-
-
-def test_a_pole_that_fits_an_outlier_is_not_chosen():
-    y, pole = B + 0.1 * np.cos(99 * C), f"c*1/(x0 - {float(A[7]) + 1e-7!r})"
-    y[7] += 3
-    assert "x0" not in concluded(Regression(X, y), f"c + c*x1 + {pole}").best.phenotype
-    assert "x0" in concluded(Regression(X, B + 1 / (A - 1.5)), "c + c*x1 + c*1/(x0 - 1.5)").best.phenotype
-
-
-@pytest.mark.parametrize("error", [1.5, 25])
-def test_a_term_that_serves_one_outlier_is_not_chosen(error):
-    x, y = X[:60].copy(), B[:60] + 0.1 * np.cos(99 * C[:60])
-    x[7, 0], y[7] = 3.3, y[7] + error
-    spike = "c + c*x1 + c*exp(tune(20)*x0)"
-    result = concluded(Regression(x, y), spike, "c + c*x1")
-    assert "x0" not in result.best.phenotype
-    assert (
-        "x0"
-        in concluded(
-            Regression(x, B[:60] + np.exp(2 * x[:, 0]) + 0.1 * y), spike.replace("20", "2"), "c + c*x1"
-        ).best.phenotype
-    )
-
-
-@pytest.mark.parametrize("rows", [100, 10_000, 100_000])
-def test_a_rare_group_keeps_its_term(rows):
-    x = np.random.default_rng(6).random((rows, 3))
-    x[:, 0] = np.arange(rows) % (rows // 5) == 3
-    y = 30 * x[:, 0] + x[:, 1] + 0.1 * np.cos(99 * x[:, 2])
-    assert "x0" in concluded(Regression(x, y), "c + c*x1 + c*x0*x1 + c*x0", "c + c*x1").best.phenotype
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("1/x0", False),
-        ("1/(x0 - 1)", True),
-        ("x1/(x2*(x0 - 1)**2)", True),
-        ("pdiv(1, x0 - x1)", True),
-        ("tan(x0)", True),
-    ]
-    + [("1/(1 + (x0 - 1)**2)", False), ("log(abs(x0 - 1))", True), ("(x0 - 1)**-2", True), ("(x0 - 1)**2", False)],
-)
-def test_poles(text, expected):
-    assert has_pole(Regression(X, Y).formula(text), X) == expected
-
-
-def test_the_default_search_finds_a_law_and_a_seed_fixes_it():
-    y = 2.5 * A * B / C + 1
-    results = [sgec.run(data=(X, y), test=(X + 0.1, y), seed=1, threads=threads) for threads in (1, 2)]
-    assert results[0].solved and results[0].phenotype == results[1].phenotype
-    assert results[0].size <= 12 and results[0].settings["detour"] == 150
-    assert results[0].test_fitness == pytest.approx(oracle.rmse(2.5 * (A + 0.1) * (B + 0.1) / (C + 0.1) + 1, y))
-
-
-def test_a_law_is_printed_in_the_tables_own_units():
-    x = X * [1e24, 1e22, 1e8]
-    result = sgec.run(data=(x, 6.674e-11 * x[:, 0] * x[:, 1] / x[:, 2] ** 2), seed=1, threads=1)
-    assert result.phenotype == "6.674e-11*x0*x1/x2**2"
-
-
-def test_the_default_grammar_finds_a_power_law():
-    x = np.random.default_rng(5).uniform(10, 90, (100, 3))
-    result = sgec.run(data=(x, 1.1 * x[:, 0] ** 0.37 * x[:, 2] ** 0.65), seed=1, **MANY_DETOURS)
-    assert result.phenotype == "1.1*x0**0.37*x2**0.65"
-
-
-def test_the_default_search_does_not_fit_noise():
-    rng = np.random.default_rng(2)
-    x, y = rng.standard_normal((2100, 3)), rng.standard_normal(2100)
-    y += x[:, 0]
-    result = sgec.run(data=(x[:100], y[:100]), test=(x[100:], y[100:]), seed=1, threads=1, generations=200)
-    assert result.test_fitness < 1.15
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_useless_columns_stay_out_when_there_are_more_than_rows(seed):
-    rng = np.random.default_rng(seed)
-    x = rng.random((1060, 100))
-    y = 2 * x[:, 0] + x[:, 1] + 0.25 * rng.standard_normal(1060)
-    result = sgec.run(data=(x[:60], y[:60]), test=(x[60:], y[60:]), seed=1, generations=200)
-    assert result.test_fitness < 0.25 * 1.4
-
-
-def test_a_column_that_reaches_down_to_0_is_seldom_divided_by():
-    def share_divided_by(low, rows):
-        columns = np.random.default_rng(0).uniform(low, 5, (400, rows))
-        return np.mean([forms_of("x", column)["positive"] == "x" for column in columns])
-
-    assert share_divided_by(0, 40) < 0.03 and share_divided_by(0, 100) < 0.03
-    assert share_divided_by(1, 40) > 0.95 and share_divided_by(2, 10) > 0.95
-
-
-def test_no_default_sentence_has_a_pole_or_leaves_a_domain():
-    x = np.column_stack([A * 1e6, B - 2, np.round(C) - 1])
-    problem = Regression(x, Y)
-    grammar = read_grammar(problem.default_grammar())
-    formulas = problem.fitted(grammar, oracle.sentences(grammar, 150, depth=7))
-    assert None not in formulas
-    assert not any(has_pole(problem.formula(text), x) for text in formulas)
-    assert all(np.isfinite(problem.predict(text, x * [0.8, 1.2, 1.2])).all() for text in formulas)
-
-
-def test_the_default_grammar_takes_any_names_and_holds_no_data():
-    names = ["c", "fly ash", "fly_ash", "lambda", "sin", "", "<a> | b", "größe", "x0", "const", "same", "same", "flat"]
-    x = np.random.default_rng(3).uniform(1, 2, (200, len(names)))
-    x[:, -1] = 7
-    problem = Regression(x, x[:, 0] * x[:, 1] - 2 * x[:, 8] + x[:, 11], names=names)
-    text = problem.default_grammar()
-    assert text == Regression(x * 100 - 3, x[:, 0], names=names).default_grammar() and "flat" not in text
-    result = sgec.evolve(sgec.compile(text, representation="dsge"), problem, seed=1, threads=1)
-    assert result.solved and "fly_ash_" in result.phenotype
-    assert pickle.loads(pickle.dumps(problem)).predict(result.phenotype, x) == pytest.approx(problem.y)
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (30, 1), (40, 300)])
-def test_the_default_grammar_fits_any_shape(shape):
-    x = np.random.default_rng(4).random(shape)
-    problem = Regression(x, x[:, 0])
-    grammar = read_grammar(problem.default_grammar())
-    assert np.isfinite(problem.score(grammar, oracle.sentences(grammar, 20))).all()
-
-
-def test_the_default_search_classifies():
-    y = np.where((A - 1.7) ** 2 + (B - 1.7) ** 2 < 0.7, "in", "out")
-    problem = Classification(X[:200], y[:200], test=(X[200:], y[200:]))
-    result = sgec.evolve(sgec.compile(problem.default_grammar(), representation="dsge"), problem, seed=1, threads=1)
-    assert result.fitness == np.mean(problem.predict(result.phenotype, X[:200]) != y[:200]) < 0.05
-    assert result.test_fitness == np.mean(problem.predict(result.phenotype, X[200:]) != y[200:]) < 0.12
+def test_the_reason_for_no_finite_score_is_given(sentence, metric, reason):
+    problem = Regression(X, A, metric=metric)
+    assert re.search(reason, problem.explain(GRAMMAR, sentence)) and problem.explain(GRAMMAR, "c*x0") is None

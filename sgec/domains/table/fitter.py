@@ -14,14 +14,11 @@ from sgec.domains.table.language import Language
 from sgec.domains.table.loss import Loss
 from sgec.domains.table.uncertainty import standard_errors
 from sgec.errors import DataError
-from sgec.expressions.constants import Constants
 from sgec.expressions.printing import write
 from sgec.expressions.tree import Node
 
 Effort = Literal["search", "converge", "restart", "global"]  # see `enum Effort` in api.h
 Sentence = str | Node
-
-_RELEASED_EFFORTS = {"AS_SEARCHED": "search", "BRIEFLY": "restart", "THOROUGHLY": "global"}
 
 
 @dataclass(frozen=True)
@@ -33,9 +30,6 @@ class Fit:
     fitness: float  # of the text with these numbers
     size: int
 
-    def __getitem__(self, index: int) -> Any:
-        return (self.values, self.linear)[index]
-
 
 @dataclass(frozen=True)
 class Fitter:
@@ -44,12 +38,6 @@ class Fitter:
     language: Language
     y: Array
     loss: Loss
-
-    @property
-    def constants(self) -> Constants:
-        if "constants" not in self.__dict__:
-            self.__dict__["constants"] = Constants(self.language.binding.columns, self.language.expansions)
-        return self.__dict__["constants"]
 
     def score(self, texts: Sequence[str]) -> list[list[float]]:
         """Return the fitness and size of each text, as the search has them."""
@@ -74,7 +62,7 @@ class Fitter:
         if constants is None:
             return None
         scores = self.extension.ffi.new("double[]", lib.EXTRAS)
-        how = getattr(lib, f"EFFORT_{_RELEASED_EFFORTS.get(effort, effort).upper()}")
+        how = getattr(lib, f"EFFORT_{effort.upper()}")
         if not lib.expression_fit(self.evaluator, batch.texts[0], how, constants, scores):
             raise MemoryError
         values = [constant.value for constant in constants]

@@ -53,6 +53,13 @@ class ExpressionProblem(Problem):
     hit: float | None = None
     class_values: Array = np.empty(0)  # `labels` of api.h; empty for regression
 
+    # Caches, which are not pickled.
+    _languages: dict[int, tuple[Grammar, Language]]
+    _formulas: dict[tuple[str, int], tuple[Grammar | None, Formula]]
+    _packed_inputs: dict[str, Any]
+    _packed_table: PackedTable | None
+    _tester: "ExpressionProblem | None"
+
     def __init__(
         self,
         x: ArrayLike,
@@ -290,24 +297,6 @@ class ExpressionProblem(Problem):
             formula = Formula(text, columns, functions, self.categories).with_sample(self._forms_from)
             _keep(self._formulas, key, (grammar, formula), _KEPT_FORMULAS)
         return self._formulas[key][1]
-
-    def _fits(self, grammar: Grammar) -> bool:
-        return self.language(grammar).fits
-
-    def has_powers(self, grammar: Grammar) -> bool:
-        return any(primitive.name == "pow" for primitive in self.language(grammar).vocabulary.primitives)
-
-    def errors_on(self, grammar: Grammar, formulas: Sequence[str], x: Array, y: Array) -> list[float]:
-        return self.on_rows(x, y, Loss("rmse")).score(grammar, formulas)
-
-    def open_sample(self, grammar: Grammar, rows: int) -> Evaluator:
-        return self.sample(rows).open_native(grammar)
-
-    _languages: dict[int, tuple[Grammar, Language]]
-    _formulas: dict[tuple[str, int], tuple[Grammar | None, Formula]]
-    _packed_inputs: dict[str, Any]
-    _packed_table: PackedTable | None
-    _tester: "ExpressionProblem | None"
 
 
 def _no_caches() -> dict[str, Any]:
