@@ -10,6 +10,7 @@ import pytest
 import sgec
 from sgec.codegen.engine import OUTCOMES, score_texts
 from sgec.domains import detect_domain
+from sgec.grammar.derive import derive
 from sgec.grammar.reader import read_grammar
 from sgec.problems.bundled import bundled_problems
 
@@ -178,3 +179,13 @@ def test_a_test_frame_is_matched_by_name():
     y = [0, 0, 1, 0]
     result = sgec.evolve(sgec.compile("<e> ::= a and not b"), sgec.Boolean(frame, y, test=(frame[["b", "a"]], y)))
     assert (result.fitness, result.test_fitness) == (0, 0)
+
+
+@pytest.mark.parametrize(("name", "most_nodes"), [("mux6", 25), ("parity5", 300)])
+def test_the_defaults_solve_and_shrink_to_a_sentence_of_the_grammar(name, most_nodes):
+    results = [sgec.run(name, seed=seed, threads=1) for seed in range(3)]
+    assert sum(result.solved for result in results) >= 2
+    for result in (result for result in results if result.solved):
+        derive(result.module.grammar, result.phenotype)
+        assert score_texts(result.problem, result.module.grammar, [result.phenotype])[0].tolist() == [[0, result.size]]
+        assert result.size <= most_nodes

@@ -17,6 +17,7 @@ from sgec.domains.base import Conclusion, Problem, Solution, digest
 from sgec.domains.columns import by_name, column_names
 from sgec.domains.lexicon import formula_lexicon
 from sgec.domains.logic import variables_of
+from sgec.domains.shrinking import shrink
 from sgec.errors import DataError
 from sgec.expressions.binding import Binding, bind_columns, identifiers
 from sgec.expressions.primitives import LOGIC_FUNCTIONS
@@ -26,6 +27,11 @@ Truths = NDArray[np.bool_]
 
 _MOST_NARROW_ROWS = 768  # past three narrow tiles, a wide one is quicker
 _WIDE_TILE = 2048  # rows
+_SHRINKING_TRIES = 20_000
+_MOST_ROWS_FOR_LEXICASE = 4096  # on more, tournaments do as well in the same time
+# Rows times generations, by default.
+_LEXICASE_ROW_GENERATIONS, _ROW_GENERATIONS = 1_000_000, 5_000_000
+_FEWEST_GENERATIONS, _MOST_GENERATIONS = 50, 1000
 
 
 class Boolean(Problem):
@@ -129,8 +135,21 @@ class Boolean(Problem):
         )
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
-        """A generation is quick and a solution ends the run, so try for about a second."""
-        return {"generations": min(max(5_000_000 // len(self.y), 50), 500)}
+        """A generation is quick and a solution ends the run, so try for a few seconds."""
+        rows = len(self.y)
+        if rows > _MOST_ROWS_FOR_LEXICASE:
+            return {"generations": min(max(_ROW_GENERATIONS // rows, _FEWEST_GENERATIONS), _MOST_GENERATIONS)}
+        generations = min(_LEXICASE_ROW_GENERATIONS // rows, _MOST_GENERATIONS)
+        return {
+            "selection": "lexicase",
+            "search": "generational",
+            "restart": 0,
+            "tournament": 3,
+            "generations": generations,
+        }
+
+    def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
+        return {"representation": "cfggp"}
 
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
         if not self.test:
@@ -141,6 +160,11 @@ class Boolean(Problem):
         return score_texts(held_out, grammar, phenotypes)[0][:, 0].tolist()
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
+        if front[0].fitness == 0:
+            best = shrink(
+                grammar, front[0], lambda texts: score_texts(self, grammar, texts)[0], _SHRINKING_TRIES, seconds
+            )
+            front = [best, *(solution for solution in front[1:] if solution.size < best.size)]
         tested = self.test_fitness(grammar, [front[0].phenotype])
         return Conclusion(front[0], front, {"test_fitness": tested[0]} if tested else {})
 
