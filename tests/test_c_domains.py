@@ -328,3 +328,7 @@ def test_a_grammar_that_does_not_fit_is_refused(grammar, message):
 def test_the_ant_takes_names_built_from_several_productions():
     grammar = read_grammar("<s> ::= ant.turn_<side>() | ant.mo<rest>\n<side> ::= left | right\n<rest> ::= ve()")
     assert score_texts(sgec.Ant(), grammar, ["ant.move()", "ant.turn_left()"])[0][:, 0].tolist() == [86, 89]
+
+
+def test_the_defaults_mow_the_lawn():
+    assert sum(sgec.run("lawnmower", seed=seed, threads=1).solved for seed in range(5)) >= 4

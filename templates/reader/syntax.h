@@ -86,7 +86,7 @@ enum ProgramOp {
 /* What follows a word: nothing special, "(" or "[". An ATTRIBUTE comes after a dot. */
 enum Form { BARE, CALLED, INDEXED, ATTRIBUTE };
 
-enum { ROLE_FIT = 65534, ROLE_ELSE };
+enum { ROLE_FIT = 65534 };
 
 /* A name with its meaning. The same text may come once in each form. In formulas:
  *   BARE     op is a leaf with its `index` or `number`; the text may be in quotes

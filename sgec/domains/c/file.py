@@ -20,7 +20,10 @@ from sgec.files import FilePath, read_text
 Files = tuple[tuple[str, str], ...]  # names and texts
 
 UNIT = "own/unit.c"
-SETTINGS = ("STEP_LIMIT", "PASS_LIMIT", "CASE_COUNT", "OBJECTIVE_COUNT", "FITNESS_GOAL")
+SETTINGS = (
+    *("STEP_LIMIT", "PASS_LIMIT", "CASE_COUNT", "OBJECTIVE_COUNT", "FITNESS_GOAL"),
+    *("TEST_CASE_COUNT", "HOPELESS_MEAN", "PROGRAM_MEMORY"),
+)
 _PREFIX = "sgec_own_"
 _MOST_FILES = 200
 # Comments and strings are matched so that what is inside them is not.

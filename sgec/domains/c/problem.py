@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -38,6 +38,18 @@ class CDomain(Problem):
     """
 
     domain = "c"
+    runs_users_code = True
+
+    def __new__(cls, file: FilePath | None = None, **options: Any) -> Any:
+        """A file whose `score` is handed the program is a simulation. pickle gives no file."""
+        read = None if file is None else read_c_file(file)
+        score = scorer_of(read) if read else None
+        if not (read and score and score.parameters and score.parameters[0].function):
+            return super().__new__(cls)
+        from sgec.domains.c.simulation import CSimulation
+
+        _note_sharing(read)
+        return CSimulation(read, score, **options)
 
     def __init__(
         self,
@@ -55,8 +67,7 @@ class CDomain(Problem):
         self.goal = _goal(self.file) if goal is None else goal
         if steps is not None and not self.roles.interpreted:
             raise self.file.refuse("it scores the text, so there are no steps to limit.")
-        if note := self.file.sharing():
-            log.info("%s", note)
+        _note_sharing(self.file)
 
     def source(self, grammar: Grammar) -> Source:
         return _source(self.file, self.roles, grammar if self.roles.interpreted else None)
@@ -75,6 +86,9 @@ class CDomain(Problem):
             return Evaluator(pointer, objectives=0 if cases else objectives)
 
         return open_watched(open_one, threads, takes_turns=bool(self.file.sharing()))
+
+    def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
+        return {"representation": "cfggp"} if self.roles.interpreted else {}
 
     def _setting(self, native: Extension, name: str, most: int = _ENDLESS) -> int:
         """Return one of the file's counts, or 0 if it does not define it."""
@@ -95,8 +109,7 @@ def c_functions(path: FilePath) -> tuple[Files, tuple[tuple[str, int], ...]]:
     if not (functions := expression_functions(file)):
         hint = " A file with a score takes no table." * bool(scorer_of(file))
         raise file.refuse(f"there is no function for expressions, such as `double f(double a, double b)`.{hint}")
-    if note := file.sharing():
-        log.info("%s", note)
+    _note_sharing(file)
     return file.unit("domains/c/functions.c.j2", functions=functions, **_context(file)), functions
 
 
@@ -111,6 +124,11 @@ def source_for(path: FilePath, grammar: Grammar) -> Source:
     files, functions = c_functions(path)
     words = vocabulary.vocabulary_of(grammar, functions)
     return native.evaluator_source(words.primitives, False, False, words.fits(), files, functions)
+
+
+def _note_sharing(file: CFile) -> None:
+    if note := file.sharing():
+        log.info("%s", note)
 
 
 def _goal(file: CFile) -> float | None:
