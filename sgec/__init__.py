@@ -17,6 +17,7 @@ _EXPORTS = {
     "run": "runs",
     "evolve": "runs",
     "resume": "runs",
+    "AskTell": "runs.asking",
     "experiment": "experiments.experiment",
     "reproduce": "experiments.experiment",
     "locality": "experiments.locality",

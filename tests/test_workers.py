@@ -163,7 +163,7 @@ def test_unclear_places_are_refused():
             evolve(function, **options)
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (9, -9)])
 def test_no_orphans(tmp_path, number, status):
     (tmp_path / "digits.bnf").write_text(DIGITS)
     (tmp_path / "hang.py").write_text(

@@ -18,7 +18,7 @@ import platformdirs
 from sgec.errors import BuildError
 
 # Fused multiply-adds would make a result differ from numpy's, so code asks for them where it wants them.
-_FLAGS = ("-std=gnu11", "-O2", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-pthread", "-Wall", "-Wextra")
+FLAGS = ("-std=gnu11", "-O2", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-pthread", "-Wall", "-Wextra")
 
 _INSTALL_COMPILER = (
     "Install one with `pip install ziglang`, `sudo apt install gcc` (Debian, Ubuntu), `sudo dnf install gcc` (Fedora) "
@@ -67,7 +67,7 @@ def _toolchain(named: str, arch: str, extra: str, path: str | None) -> Toolchain
     status = program.stat()
     facts = (program.resolve(), status.st_size, status.st_mtime_ns, _cpu(), sysconfig.get_config_var("SOABI"))
     is_zig = program.stem == "zig" or "ziglang" in arguments
-    flags = [*_FLAGS, *_machine_flags(arch, is_zig), *shlex.split(extra)]
+    flags = [*FLAGS, *_machine_flags(arch, is_zig), *shlex.split(extra)]
     if is_zig:
         flags.append("-Wno-unused-command-line-argument")  # it warns of a -c that it adds itself
     return Toolchain((str(program), *arguments, *flags), _linking_flags(), repr(facts))

@@ -24,7 +24,7 @@ class TreeDistance:
         written = [(rule.name, production) for rule in grammar.rules for production in rule.productions]
         numbers = {each: number for number, each in enumerate(written)}
         self._names = np.array([numbers[each] for each in written], np.uint32)  # alike where productions read alike
-        self._native = load(_source())
+        self._native = load(distance_source())
         self._arities = self._native.ffi.new("uint32_t[]", grammar.arities)
 
     def __call__(self, first: Derivation, second: Derivation) -> int:
@@ -42,5 +42,5 @@ class TreeDistance:
 
 
 @cache
-def _source() -> Source:
+def distance_source() -> Source:
     return Source("distance", read_template("experiments/tree_distance.c"), _DECLARATIONS)
