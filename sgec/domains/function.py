@@ -15,6 +15,7 @@ from sgec.codegen.build import Source
 from sgec.codegen.engine import OUTCOMES, Evaluator
 from sgec.domains.base import Conclusion, Problem, Solution, digest
 from sgec.domains.callback import Scorer, callback_source, open_callback, open_watched_callback
+from sgec.domains.function_constants import WithConstants, mentions_constants, with_numbers
 from sgec.domains.in_process import InProcessScorer
 from sgec.errors import FitnessError, SettingsError
 from sgec.grammar.model import Grammar
@@ -38,6 +39,7 @@ class Function(Problem):
     maximise: bool = False
     batch: bool = False
     noisy: bool = False
+    fit_constants: bool | None = None  # None: if Python finds that c is not defined
     goal: float | None = None
     test: Callable[[Any], Any] | None = None  # scores the best programs on held-out data
     workers: int | None = None
@@ -60,9 +62,8 @@ class Function(Problem):
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
         extras = self.values if cases or self.values > 1 else 0
-        scorer = self._scorer(
-            " ".join(piece for each in grammar.productions for piece in each if isinstance(piece, str))
-        )
+        text = _words_of(grammar)
+        scorer = self._scorer(text, self._function_for(text, objectives=not cases))
         if self.tried:
             scorer = _Remembering(scorer, dict(self.tried))
         opener = open_callback if self._place() else open_watched_callback
@@ -78,15 +79,24 @@ class Function(Problem):
         if self.test is None:
             return None
         results: list[Any] = []
+        numbered = self._with_numbers(grammar, [Solution(text, math.inf, 0) for text in phenotypes], 0)
+        phenotypes = [solution.phenotype for solution in numbered]
         held_out = Function(self.test, batch=self.batch, time_limit=self.time_limit)
         if phenotypes:
-            with closing(held_out._scorer(" ".join(phenotypes))) as scorer:
+            with closing(held_out._scorer(" ".join(phenotypes), self.test)) as scorer:
                 scorer.score(phenotypes, results, bool)
         return [math.nan if isinstance(row, Fault) else sum(row) for row in map(_row, results, phenotypes)]
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
+        front = self._with_numbers(grammar, front, seconds)
         tested = self.test_fitness(grammar, [front[0].phenotype])
         return Conclusion(front[0], front, {"test_fitness": tested[0]} if tested else {})
+
+    def _with_numbers(self, grammar: Grammar, solutions: list[Solution], seconds: float) -> list[Solution]:
+        text = _words_of(grammar)
+        if solutions and isinstance(function := self._function_for(text), WithConstants):
+            return with_numbers(function, partial(self._scorer, text), solutions, seconds)
+        return solutions
 
     def explain(self, grammar: Grammar, phenotype: str) -> str | None:
         if self._place():
@@ -96,7 +106,8 @@ class Function(Problem):
     def with_vectors(self, some_phenotypes: Callable[[], list[str]]) -> "Function":
         """Try programs until one tells how many values there are: a lone NaN, a hang or a crash does not."""
         tried, values, phenotypes = {}, 1, dict.fromkeys(some_phenotypes())
-        with closing(self._scorer(" ".join(phenotypes))) as scorer:
+        text = " ".join(phenotypes)
+        with closing(self._scorer(text, self._function_for(text))) as scorer:
             for phenotype in phenotypes:
                 results: list[Any] = []
                 scorer.score([phenotype], results, bool)
@@ -109,13 +120,18 @@ class Function(Problem):
     def _place(self) -> Placement:
         return Placement(self.workers, self.time_limit, self.scheduler, self.executor)
 
-    def _scorer(self, text: str) -> Scorer:
+    def _function_for(self, text: str, objectives: bool = False) -> Any:
+        if self.fit_constants is False or not mentions_constants(text):
+            return self.function
+        return WithConstants(self.function, self.batch, self.maximise, objectives, always=bool(self.fit_constants))
+
+    def _scorer(self, text: str, function: Any) -> Scorer:
         """`text` has the words that programs use, which may name the function's globals."""
         if place := self._place():
             from sgec.workers.scorer import ParallelScorer
 
-            return ParallelScorer(self.function, self.batch, place, set(re.findall(r"\w+", text)))
-        return InProcessScorer(self.function.load() if isinstance(self.function, Loaded) else self.function, self.batch)
+            return ParallelScorer(function, self.batch, place, set(re.findall(r"\w+", text)))
+        return InProcessScorer(function.load() if isinstance(function, Loaded) else function, self.batch)
 
     def _fill(
         self, cases: bool, phenotypes: list[str], results: list[Any], rows: NDArray[Any], outcomes: NDArray[Any]
@@ -152,6 +168,10 @@ class Function(Problem):
                     "Several values need lexicase selection or a multi-objective search, and as many each time."
                 )
         return table
+
+
+def _words_of(grammar: Grammar) -> str:
+    return " ".join(piece for each in grammar.productions for piece in each if isinstance(piece, str))
 
 
 def _row(result: Any, phenotype: str) -> list[float] | Fault:

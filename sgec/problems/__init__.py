@@ -26,6 +26,7 @@ PROBLEM_OPTION_GROUPS: dict[str, tuple[Option, ...]] = {
         Option("maximise", bool, None, "A higher value of the function is better."),
         Option("batch", bool, None, "The function takes a list of phenotypes, and returns a list."),
         Option("noisy", bool, None, "The function's value varies: score a phenotype each time it appears."),
+        Option("fit_constants", bool, None, "Fit c and c[i] for a fitness function. By default, if c is not defined."),
     ),
     "Other processes and machines": PLACEMENT_OPTIONS,
     "The ant and other bundled problems": (
