@@ -27,6 +27,8 @@ def to_sympy(formula: Any, names: Names = None, *, original_names: bool = False)
     """
     from sgec.export.symbolic import expression
 
+    if model := _model(formula):
+        return model.to_sympy(original_names=original_names)
     found, names = _formula(formula, names)
     if original_names and len(set(names)) < len(names):
         raise SettingsError("Two columns have the same name, so their original names cannot be the symbols.")
@@ -48,18 +50,24 @@ def to_latex(
     """
     from sgec.export.symbolic import latex
 
+    if model := _model(formula):
+        return model.to_latex(digits=digits)
     found, names = _formula(formula, names)
     return latex(found if rows is None else found.with_sample(rows), names, digits, name)
 
 
 def to_python(formula: Any, names: Names = None, *, name: str = "model") -> str:
     """Return the source of a function from rows to values, which needs only numpy."""
+    if model := _model(formula):
+        return model.to_python(name=name)
     found, names = _formula(formula, names)
     return python_source([found], names, name)
 
 
 def to_c(formula: Any, names: Names = None, *, name: str = "model") -> str:
     """Return the source of `double name(const double *x)`, a function of one row, which needs only math.h."""
+    if model := _model(formula):
+        return model.to_c(name=name)
     found, names = _formula(formula, names)
     return c_source([found], names, name)
 
@@ -69,16 +77,25 @@ def to_program(formula: Any, names: Names = None, classes: Sequence[Any] | None 
 
     For a list of formulas it returns a tuple; or, with `classes`, the class whose formula is highest.
     """
+    if _model(formula):
+        return formula.program
     found = [_formula(each, names) for each in (formula if isinstance(formula, list | tuple) else [formula])]
     return program_source([each for each, _ in found], found[0][1], classes)
 
 
 def to_function(formula: Any, names: Names = None) -> Callable[..., Any]:
     """Return `program` itself, which is quick enough to call on one row at a time."""
-    found, names = _formula(formula, names)
-    namespace: dict[str, Any] = dict(found.functions)
-    exec(program_source([found], names), namespace)
+    namespace: dict[str, Any] = {} if _model(formula) else dict(_formula(formula, names)[0].functions)
+    exec(to_program(formula, names), namespace)
     return namespace["program"]
+
+
+def _model(result: Any) -> Any:
+    """Return what exports a result that has several formulas: one for each target, class or state."""
+    problem = getattr(result, "problem", None)
+    if hasattr(problem, "system"):
+        return result.problem.system(result.phenotype)
+    return result.model if problem and not hasattr(problem, "formula") and hasattr(result, "model") else None
 
 
 def _formula(formula: Any, names: Names) -> tuple[Formula, list[str]]:

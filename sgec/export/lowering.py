@@ -5,7 +5,7 @@ kept apart, and converted in the open. The `op` of a node is the name of a funct
 "call" as in any tree; or "column", with the position as its value.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from sgec.expressions.kinds import Kind, kind_of, result_kind
 from sgec.expressions.primitives import BY_NAME
 from sgec.expressions.printing import write
 from sgec.expressions.reading import read
-from sgec.expressions.tree import Node, apply, distinct, number
+from sgec.expressions.tree import Node, apply, distinct, number, variables
 
 _ARGUMENTS = "abc"  # of a primitive's meaning
 
@@ -39,13 +39,16 @@ class _Value(NamedTuple):
 
 def lower(formula: Formula, names: Sequence[str], exact: Collection[str] = ()) -> Lowered:
     """Parts without a column are worked out, unless their primitive is among `exact`."""
+    return lower_tree(formula.tree, formula.columns, names, exact)
+
+
+def lower_tree(tree: Node, columns: Mapping[str, int], names: Sequence[str], exact: Collection[str] = ()) -> Lowered:
     lowering = _Lowering(exact)
     inputs = {}
-    for node in distinct(formula.tree):
-        if node.op == "variable":
-            check_width(column := column_of(node.value, formula.columns), len(names))
-            inputs[node.value] = _Value(Node("column", value=column % len(names)), Kind.REAL)
-    tree = lowering.lowered(formula.tree, inputs).tree
+    for name in variables(tree):
+        check_width(column := column_of(name, columns), len(names))
+        inputs[name] = _Value(Node("column", value=column % len(names)), Kind.REAL)
+    tree = lowering.lowered(tree, inputs).tree
     return Lowered(tree, lowering.truths, _text_columns(tree, names))
 
 

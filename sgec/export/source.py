@@ -108,8 +108,12 @@ def c_source(formulas: Formulas, names: Sequence[str], name: str = "model", clas
     return render("export/function.c.j2", bodies=bodies, codes=codes, unseen=UNSEEN, **context)
 
 
-def program_source(formulas: Formulas, names: Sequence[str], classes: Classes = None) -> str:
-    """Return `program`, a function with an argument for each column. Several formulas give a tuple."""
+def program_source(
+    formulas: Formulas, names: Sequence[str], classes: Classes = None, name: str = "program", as_tuple: bool = False
+) -> str:
+    """Return `program`, a function with an argument for each column. Several formulas give a tuple, and with `as_tuple`
+    so does one.
+    """
     parameters = identifiers(names)
     local = "t"  # what the names of its own variables start with
     while any(re.fullmatch(rf"{local}[0-9_]+", parameter) for parameter in parameters):
@@ -120,7 +124,12 @@ def program_source(formulas: Formulas, names: Sequence[str], classes: Classes = 
     ]
     columns = {column: is_text for body in bodies for column, is_text in body.columns.items()}
     context = {"parameters": parameters, "local": local, "classes": classes, "failed": FAILED_SCORE}
-    return render("export/program.py.j2", bodies=bodies, columns=columns, **context)
+    return render("export/program.py.j2", bodies=bodies, columns=columns, name=name, as_tuple=as_tuple, **context)
+
+
+def c_expression(operation: str, args: Sequence[str]) -> str:
+    """Return one of the operations of a lowered tree in C."""
+    return _expression(Node(operation), [Written(arg) for arg in args], _C).text
 
 
 def _body(

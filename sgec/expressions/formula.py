@@ -13,7 +13,7 @@ from sgec.expressions.evaluation import Evaluation, Functions
 from sgec.expressions.figures import figures_needed, figures_without_rows
 from sgec.expressions.logic import on_truths
 from sgec.expressions.primitives import LOGIC_FUNCTIONS
-from sgec.expressions.reading import parse_python, read  # noqa: F401
+from sgec.expressions.reading import read
 from sgec.expressions.tree import Node
 
 _VERSION = 1  # of the stored data

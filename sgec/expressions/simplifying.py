@@ -21,12 +21,14 @@ def simplify(
     binary: Collection[str] = (),
     allowed: Collection[str] | None = None,
     centred: Collection[str] = (),
+    has_units: bool = False,
 ) -> Node:
     """Return a tree with the same value, but for rounding, wherever this one is finite.
 
     Terms and factors follow the `order` of the columns. `positive` columns are above 0, and `binary` ones are 0 or 1.
     For a `centred` column, 3*(x - 2000) is never multiplied out; a power of a sum never is. `allowed` names the
     primitives that may be brought in, where not all may. A tune() stays one, and takes up the numbers beside it.
+    With `has_units`, (a/b)**tune(p) stays whole, since two exponents would drift apart when they are fitted again.
     """
     nodes = distinct(tree)
     if any(node.op == "constant" for node in nodes):
@@ -37,7 +39,7 @@ def simplify(
     for node in nodes:  # so that what ties is ordered as it was written
         if node.op == "variable":
             writer.rank(node)
-    simplifier = _Simplifier(Algebra(writer, positive, binary, centred))
+    simplifier = _Simplifier(Algebra(writer, positive, binary, centred, has_units))
     try:
         result = simplifier.tree(fold(tree, simplifier.visit))
     except (OverflowError, RecursionError):

@@ -1,6 +1,7 @@
 """The syntax tree of an expression, and the ways to go through one. None of them recurses, so depth is no limit."""
 
 import threading
+import zlib
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -27,23 +28,30 @@ class Node:
     `args` are in the order in which they are written.
     """
 
-    __slots__ = ("__weakref__", "args", "op", "spelling", "value")
+    __slots__ = ("__weakref__", "_hash", "args", "op", "spelling", "value")
     __match_args__ = ("op", "args", "value", "spelling")
     op: str
     args: tuple["Node", ...]
     value: Any
     spelling: str | None
+    _hash: int
 
     def __new__(cls, op: str, args: Iterable["Node"] = (), value: Any = None, spelling: str | None = None) -> "Node":
         args = tuple(args)
-        key = op, tuple(map(id, args)), repr(value), spelling  # repr tells 1 from 1.0 and True, and 0.0 from -0.0
+        label = f"{op} {value!r} {spelling}"  # repr tells 1 from 1.0 and True, and 0.0 from -0.0
+        key = label, *map(id, args)
         with _LOCK:
             node = _NODES.get(key)
             if node is None:
                 node = _NODES[key] = object.__new__(cls)
                 for name, field in zip(cls.__match_args__, (op, args, value, spelling), strict=True):
                     object.__setattr__(node, name, field)
+                object.__setattr__(node, "_hash", hash((zlib.crc32(label.encode(errors="replace")), *args)))
         return node
+
+    def __hash__(self) -> int:
+        """The same in every process, so that the order of a set of nodes cannot change a seeded run."""
+        return self._hash
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("A node cannot be changed.")

@@ -28,10 +28,16 @@ class Algebra:
     """Every result equals what it was made from wherever that is finite."""
 
     def __init__(
-        self, writer: Writer, positive: Collection[str], binary: Collection[str], centred: Collection[str]
+        self,
+        writer: Writer,
+        positive: Collection[str],
+        binary: Collection[str],
+        centred: Collection[str],
+        has_units: bool,
     ) -> None:
         self.writer = writer
         self._positive, self._binary, self._centred = positive, binary, centred
+        self._has_units = has_units
         self._signs: dict[Node, int] = {}
 
     def tree(self, total: Sum) -> Node:
@@ -91,12 +97,12 @@ class Algebra:
             total = self.expanded(total)
         if len(total) <= 1:
             return next(iter(total.items()), (UNITY, ZERO))
-        scale = self.writer.terms(total)[0][1]
+        (first, scale), *others = self.writer.terms(total)
         is_shared = all(math.isclose(abs(each.value), abs(scale.value), rel_tol=ROUNDING) for each in total.values())
         if is_shared and not scale.is_unit:
             inner = {product: ONE if each.value * scale.value > 0 else MINUS_ONE for product, each in total.items()}
-        elif all(each.is_free for each in total.values()):  # one of them is spare, as the term has a coefficient
-            inner = scaled(total, scale.power(MINUS_ONE)) | {self.writer.terms(total)[0][0]: ONE}
+        elif all(each.is_free for _, each in others):  # the first coefficient is spare, as the term has one
+            inner = scaled(total, scale.power(MINUS_ONE)) | {first: ONE}
         else:
             scale = MINUS_ONE if scale.value < 0 else ONE
             inner = scaled(total, scale)
@@ -147,6 +153,8 @@ class Algebra:
             return atom(self._base(base), exponent)
         if exponent.is_whole:
             return self.term({each: power.times(exponent) for each, power in product}, scale.power(exponent))
+        if self._has_units and exponent.is_free and len(product) > 1:
+            return atom(self.tree(base), exponent)
         # (a*b)**p is a**p * b**p only if a is positive, or neither is negative.
         splits = scale.value > 0 and all(self.sign_of(each) or not power.value.is_integer() for each, power in product)
         apart = {each: power for each, power in product if splits or self.sign_of(each) == POSITIVE}
