@@ -1,0 +1,194 @@
+"""The choice of a system: the one that takes the fewest nats to describe, together with what its solution misses.
+
+    length = nats for the terms + nats for the constants' digits + trust * nats for the residuals
+
+Each state is first taken alone, with the others as known inputs. Then the search changes one equation of the whole
+system at a time. Both begin with the data in short pieces, and go on to longer ones.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from sgec.dynamics.observations import Array, Observations
+from sgec.dynamics.proposals import Proposer
+from sgec.dynamics.shooting import Fit, Linearisation, Shooting
+from sgec.dynamics.smoothing import Smoothed, size_of
+from sgec.dynamics.terms import Library, shape_of, split_sign
+from sgec.expressions.tree import Node, factors, sum_of, terms
+
+System = tuple[Node, ...]
+
+_PIECE_ROWS = (4, 12, 40)  # and then three times as many, up to a whole trajectory
+_LENGTHS_ALONE = 2  # of those, for a state alone
+_ROUNDS = 6  # over all equations, for one length of piece
+_PROPOSALS = 8  # that are integrated, for one equation in one round
+_HOPELESS = 6.0  # nats; a proposal that promises to cost more than so much is not tried
+_CARRIED = 4  # systems, from one length of piece to the next
+_LEAST_TRUST, _CHANCE_CORRELATION = 0.1, 0.15
+_LOST_TRACK, _CLOSE = (
+    1.5,
+    0.03,
+)  # longer pieces are given up if they make the errors so many times larger, and not small
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """What one state's search found."""
+
+    equations: Sequence[Node]  # the most promising first
+    library: Library  # has no terms if the grammar offers none
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    fit: Fit
+    price: float  # nats for the terms and the digits
+
+
+class Ranking:
+    """The systems that were fitted to one cutting of the data."""
+
+    def __init__(self, shooting: Shooting, candidates: Sequence[Candidates]) -> None:
+        self.shooting, self._candidates = shooting, candidates
+        self._judged: dict[object, Judged] = {}
+        self.trust = 1.0
+
+    def length(self, judged: Judged) -> float:
+        return judged.price + self.trust * judged.fit.misfit
+
+    def ranked(self) -> list[Judged]:
+        return sorted(self._judged.values(), key=self.length)
+
+    def consider(self, system: System, near: Array, is_new_only: bool = True) -> None:
+        key = tuple(frozenset(map(shape_of, terms(equation))) for equation in system)
+        if is_new_only and key in self._judged:
+            return
+        price = sum(
+            own.library.price(term)
+            for own, equation in zip(self._candidates, system, strict=True)
+            for term in terms(equation)
+        )
+        best = min(map(self.length, self._judged.values()), default=math.inf)
+        fit = self.shooting.polished(system, near, bound=(best - price) / self.trust)
+        if not fit or not (line := Linearisation.around(self.shooting, fit)):
+            return
+        if key not in self._judged or fit.misfit < self._judged[key].fit.misfit:
+            if all(fit.misfit < other.fit.misfit for other in self._judged.values()):
+                self.trust = _trust(fit)
+            self._judged[key] = Judged(fit, price + line.digits_length())
+
+
+def _trust(fit: Fit) -> float:
+    """Return the share of the residuals that are independent. Those of a solver, or of a missing cause, are smooth."""
+    residuals = fit.residuals / size_of(fit.residuals)
+    correlation = max(float(np.mean(residuals[1:] * residuals[:-1])) - _CHANCE_CORRELATION, 0)
+    return max((1 - correlation) / (1 + correlation), _LEAST_TRUST)
+
+
+def select(
+    data: Observations, smoothed: Smoothed, names: Sequence[str], candidates: Sequence[Candidates], deadline: float
+) -> Ranking | None:
+    """Return the systems on the longest pieces that one of them can follow, or None if none has a solution."""
+    lengths = piece_lengths(data)
+    if len(candidates) > 1:
+        candidates = [_alone(data, smoothed, names, at, own, deadline) for at, own in enumerate(candidates)]
+    return _Selection(candidates, deadline).run(data, smoothed, names, lengths)
+
+
+def _alone(
+    data: Observations, smoothed: Smoothed, names: Sequence[str], state: int, own: Candidates, deadline: float
+) -> Candidates:
+    """Put first the equations that best give one state from the others' smoothed values."""
+    others = np.hstack([np.delete(smoothed.values, state, axis=1), data.inputs])
+    data = replace(data, states=data.states[:, [state]], inputs=others)
+    smoothed = replace(smoothed, values=smoothed.values[:, [state]], deviations=smoothed.deviations[:, [state]])
+    names = [names[state], *names[:state], *names[state + 1 :]]
+    ranking = _Selection([own], deadline).run(data, smoothed, names, piece_lengths(data)[:_LENGTHS_ALONE])
+    best = [judged.fit.equations[0] for judged in ranking.ranked()[:_CARRIED]] if ranking else []
+    return replace(own, equations=[*best, *own.equations])
+
+
+class _Selection:
+    def __init__(self, candidates: Sequence[Candidates], deadline: float) -> None:
+        self._candidates, self._deadline = candidates, deadline
+        self._proposers = [
+            Proposer(own.library, [term for equation in own.equations for term in terms(equation)])
+            for own in candidates
+        ]
+        # Each state's own equations by their shapes, with the constants that they last had.
+        self._own = [{shape_of(each): each for each in reversed(own.equations)} for own in candidates]
+
+    def run(self, data: Observations, smoothed: Smoothed, names: Sequence[str], lengths: list[int]) -> Ranking | None:
+        shorter = None
+        for rows in lengths:
+            ranking = Ranking(Shooting(data, smoothed, names, rows), self._candidates)
+            for system, near in self._carried(shorter) if shorter else self._first_systems(smoothed):
+                ranking.consider(system, near)
+            if not ranking.ranked():
+                break
+            self._improve(ranking)
+            if shorter and _has_lost_track(ranking.ranked()[0].fit, shorter.ranked()[0].fit):
+                break
+            shorter = ranking
+        return shorter
+
+    def _first_systems(self, smoothed: Smoothed) -> Iterator[tuple[System, Array]]:
+        for rank in range(_CARRIED):
+            yield tuple(own.equations[min(rank, len(own.equations) - 1)] for own in self._candidates), smoothed.values
+        yield tuple(own.equations[-1] for own in self._candidates), smoothed.values
+
+    def _carried(self, shorter: Ranking) -> Iterator[tuple[System, Array]]:
+        ranked = shorter.ranked()
+        for judged in [*ranked[:_CARRIED], min(ranked, key=lambda each: each.fit.misfit)]:
+            yield judged.fit.equations, shorter.shooting.solution(judged.fit)
+
+    def _improve(self, ranking: Ranking) -> None:
+        count = len(self._candidates)
+        unchanged = 0
+        for turn in range(_ROUNDS * count):
+            best, state = ranking.ranked()[0], turn % count
+            system, near = best.fit.equations, ranking.shooting.solution(best.fit)
+            for equation in self._alternatives(ranking, best.fit, state):
+                if time.monotonic() > self._deadline:
+                    return
+                ranking.consider((*system[:state], equation, *system[state + 1 :]), near)
+            unchanged = unchanged + 1 if ranking.ranked()[0] is best else 0
+            if unchanged == count:
+                break
+        for judged in reversed(ranking.ranked()):
+            for own, equation in zip(self._own, judged.fit.equations, strict=True):
+                if shape_of(equation) in own:
+                    own[shape_of(equation)] = equation
+
+    def _alternatives(self, ranking: Ranking, fit: Fit, state: int) -> Iterator[Node]:
+        if not self._candidates[state].library.terms:
+            yield from self._own[state].values()
+            present = terms(fit.equations[state])
+            for at, term in enumerate(present):
+                if _has_own_weight(term):
+                    yield sum_of(present[:at] + present[at + 1 :])
+        elif line := Linearisation.around(ranking.shooting, fit):
+            for promise, equation in islice(self._proposers[state].proposals(line, state, ranking.trust), _PROPOSALS):
+                if promise > -_HOPELESS:
+                    yield equation
+
+
+def _has_own_weight(term: Node) -> bool:
+    return any(part.op == "tuned" and not part.spelling and power > 0 for part, power in factors(split_sign(term)[1]))
+
+
+def piece_lengths(data: Observations) -> list[int]:
+    longest = max(rows.stop - rows.start for rows in data.trajectories)
+    lengths = list(_PIECE_ROWS)
+    while lengths[-1] < longest:
+        lengths.append(3 * lengths[-1])
+    return [*(rows for rows in lengths if 2 * rows < longest), longest]
+
+
+def _has_lost_track(longer: Fit, shorter: Fit) -> bool:
+    return bool(((longer.errors > _LOST_TRACK * shorter.errors) & (longer.errors > _CLOSE)).any())

@@ -1,0 +1,105 @@
+"""A system of equations as it is printed and exported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from sgec import export
+from sgec.dynamics.observations import Array
+from sgec.dynamics.shooting import Fit, Linearisation
+from sgec.errors import DataError
+from sgec.export.source import c_source, program_source, python_source
+from sgec.expressions.binding import identifiers
+from sgec.expressions.constants import constants, filled
+from sgec.expressions.formula import Formula
+from sgec.expressions.simplifying import simplify
+from sgec.expressions.tree import Node, number, rewrite
+
+_ROUNDING, _ROUNDING_TO_ONE = 0.5, 2.0  # standard errors by which a constant may move: to fewer digits, and to 1
+_MOST_DIGITS = 14
+_LARGEST_WHOLE = 1000  # that is written without a decimal point
+
+
+@dataclass(frozen=True)
+class System:
+    """`names` are the states and then the known inputs. `sample` has some of their values."""
+
+    equations: Sequence[str]
+    names: Sequence[str]
+    time: str
+    sample: Array
+
+    @classmethod
+    def from_text(cls, text: str, states: int, names: Sequence[str], time: str, sample: Array) -> Self:
+        equations = [line.partition(" = ")[2] for line in text.splitlines()]
+        if len(equations) != states or not all(equations):
+            raise DataError(f"A system has a line such as 'dx/dt = -x' for each of its {states} states.")
+        return cls(equations, names, time, sample)
+
+    @property
+    def text(self) -> str:
+        *states, time = identifiers([*self.names[: len(self.equations)], self.time])
+        return "\n".join(f"d{state}/d{time} = {each}" for state, each in zip(states, self.equations, strict=True))
+
+    @property
+    def formulas(self) -> list[Formula]:
+        columns = {name: column for column, name in enumerate(identifiers(self.names))}
+        return [Formula(equation, columns).with_sample(self.sample) for equation in self.equations]
+
+    @property
+    def program(self) -> str:
+        return program_source(self.formulas, self.names, as_tuple=True)
+
+    def to_sympy(self, original_names: bool = False) -> list[Any]:
+        return [export.to_sympy(each, self.names, original_names=original_names) for each in self.formulas]
+
+    def to_latex(self, digits: int | None = None) -> list[str]:
+        return [export.to_latex(each, self.names, digits=digits) for each in self.formulas]
+
+    def to_python(self, name: str = "model") -> str:
+        return python_source(self.formulas, self.names, name)
+
+    def to_c(self, name: str = "model") -> str:
+        return c_source(self.formulas, self.names, name)
+
+
+def printable(fit: Fit, line: Linearisation | None, trust: float, names: Sequence[str]) -> list[Node]:
+    """Return a fit's equations with plain numbers, which have the digits that the data support."""
+    values = _rounded(fit.values, line.covariance() / trust) if line else fit.values
+    tidied = [simplify(rewrite(equation, _untied), names) for equation in fit.rates.with_values(values)]
+    return [filled(each, [leaf.value for leaf in constants(each)], _MOST_DIGITS) for each in tidied]
+
+
+def _untied(node: Node) -> Node:
+    if node.op != "tuned":
+        return node
+    return (
+        number(int(node.value))
+        if node.value.is_integer() and abs(node.value) < _LARGEST_WHOLE
+        else Node("tuned", value=node.value)
+    )
+
+
+def _rounded(values: Array, covariance: Array) -> Array:
+    """Round the least certain constant, move the others to make up for it, and so on."""
+    values, left = values.copy(), list(range(len(values)))
+    while left:
+        errors = np.sqrt(np.maximum(np.diag(covariance), 0))
+        at = max(left, key=lambda each: errors[each] / (abs(values[each]) or 1))
+        left.remove(at)
+        rounded = _shortest(float(values[at]), float(errors[at]))
+        if covariance[at, at] > 0:
+            shares = covariance[at] / covariance[at, at]
+            values[left] += shares[left] * (rounded - values[at])
+            covariance = covariance - np.outer(shares, covariance[at])
+        values[at] = rounded
+    return values
+
+
+def _shortest(value: float, error: float) -> float:
+    if abs(abs(value) - 1) <= _ROUNDING_TO_ONE * error < 0.5:
+        return float(np.sign(value))
+    shortened = (float(f"{value:.{digits}g}") for digits in range(1, _MOST_DIGITS))
+    return next((each for each in shortened if abs(each - value) <= _ROUNDING * error), value)
