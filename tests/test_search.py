@@ -259,6 +259,37 @@ def test_progress_cannot_be_read_after_its_generation():
         len(kept[-1].phenotypes)
 
 
+def test_a_callback_cannot_write_to_the_population():
+    def write_rows(progress):
+        progress.population.copy()[0] = 0
+        progress.population[0] = 0
+
+    for callback in (write_rows, lambda progress: setattr(progress, "population", None)):
+        with pytest.raises(sgec.SettingsError, match="can only read"):
+            short_run(callback=callback)
+
+
+def test_a_setting_with_no_effect_is_pointed_out(caplog):
+    short_run(selection="lexicase", tournament=4, generations=0)
+    assert "tournament has no effect" in caplog.text
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("settings", [{}, {"islands": 2, "preset": "paper"}], ids=str)
+def test_the_history_describes_each_population(settings):
+    def depth(steps):
+        return 1 + max([depth(steps) for _ in range(arities[next(steps)])], default=0)
+
+    def note(progress):
+        depths = [depth(iter(steps)) for steps in progress.module.derivations(progress.population)]
+        distinct = len(set(progress.phenotypes)) / len(progress.phenotypes)
+        expected.append((np.median(progress.fitnesses), progress.sizes.mean(), np.mean(depths), distinct))
+
+    expected, arities = [], sgec.compile("ant").grammar.arities
+    history = short_run(population=50, callback=note, **settings).history
+    assert np.allclose(history[["median_fitness", "mean_size", "mean_depth", "diversity"]].tolist(), expected)
+
+
 @pytest.mark.parametrize(
     "settings, complaint",
     [
@@ -274,6 +305,17 @@ def test_progress_cannot_be_read_after_its_generation():
         ({"target": "y"}, "target does not apply"),
         ({"search": "nsga2", "selection": "lexicase"}, "selects by tournament"),
         ({"plot": "curve.txt"}, "must end in"),
+        ({"plot": 5}, "plot must be a path"),
+        ({"out": 5}, "out must be a path"),
+        ({"callback": 3}, "callback must be a function"),
+        ({"overwrite": True}, "overwrite applies only with --out"),
+        ({"checkpoint_every": 0}, "checkpoint_every applies only with --out"),
+        ({"seeds": np.arange(3)}, "The random seed is `seed`"),
+        ({"seeds": np.ones((2, 2))}, "a 2-D array of integers"),
+        ({"seeds": 7}, "The random seed is `seed`"),
+        ({"seeds": ["move()", None]}, "a list of programs as text"),
+        ({"seeds": [[0, 1], [0]]}, "Pad its shorter rows"),
+        ({"problem": np.ones((2, 2))}, "A table is given as data"),
     ],
 )
 def test_a_bad_setting_is_named(settings, complaint):

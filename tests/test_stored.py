@@ -1,4 +1,4 @@
-"""What commit 3be22cf wrote still opens. The table is synthetic."""
+"""What earlier versions wrote still opens. The table is synthetic."""
 
 import json
 import pickle
@@ -55,6 +55,16 @@ def test_a_default_run_on_a_table_resumes(tmp_path):
     assert stored.fitness <= 1.2 * expected["fitness"]  # the formula is chosen anew from the stored front
     further = sgec.resume(tmp_path / "run", data=TABLE, generations=320)
     assert further.generations == 320 and further.history.best.tolist()[: len(expected["best"])] == expected["best"]
+
+
+def test_a_run_of_format_2_in_parts_resumes(tmp_path):
+    shutil.copytree(STORED / "parts-run-2", tmp_path / "run")
+    expected, steps = expected_in("parts-run-2"), []
+    result = sgec.resume(tmp_path / "run", data=pd.read_csv(TABLE), callback=steps.append)
+    assert [(step.part, step.generation) for step in steps] == [(1, 3), (1, 4)]
+    for part, bests in zip(result.parts, expected["best"], strict=True):
+        assert part.history.best.tolist()[: len(bests)] == bests
+    assert result.parts[0].phenotype == expected["first_phenotype"]
 
 
 def test_a_saved_default_grammar_runs():

@@ -15,7 +15,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from sgec.errors import DataError
+from sgec.errors import DataError, SettingsError
 from sgec.evolution.old_checkpoints import from_format_1
 from sgec.evolution.rescoring import check_search
 from sgec.evolution.result import Result
@@ -70,6 +70,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def find_checkpoint(folder: FilePath) -> Path:
+    if not isinstance(folder, str | os.PathLike):
+        raise SettingsError(f"A run's folder is a path, not {folder!r}.")
     path = Path(folder, CHECKPOINT)
     if not path.is_file():
         raise DataError(f"{path.parent} has no checkpoint. A run makes one if it is started with --out {path.parent}.")

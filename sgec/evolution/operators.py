@@ -61,11 +61,15 @@ class Operators:
             return engine.breed()
         if functions.keys() <= {"initialisation"}:
             return engine.breed()
-        if limit := self._select() if "selection" in functions else engine.select():
+        if "selection" in functions:
+            self._select()
+        elif limit := engine.select():
             return limit
         if not functions.keys() & {"crossover", "mutation"}:
             return engine.breed("crossover")
-        if limit := self._cross() if "crossover" in functions else engine.cross():
+        if "crossover" in functions:
+            self._cross()
+        elif limit := engine.cross():
             return limit
         if "mutation" not in functions:
             return engine.breed("mutation")

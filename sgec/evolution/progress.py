@@ -18,7 +18,7 @@ from sgec.module import Population
 _ONLY_READS = "A callback can only read the run. To change individuals, give a function as mutation or selection."
 
 
-class _ReadOnly(np.ndarray[Any, Any]):
+class _ReadOnly(Population):
     def __setitem__(self, index: Any, value: Any) -> None:
         if not self.flags.writeable:
             raise SettingsError(_ONLY_READS)

@@ -19,15 +19,16 @@ from sgec.evolution.search import Search
 from sgec.evolution.setup import Setup
 from sgec.module import Module
 
+SECONDS_AFTER_CTRL_C = 0.5  # for the conclusion
 _COUNTS = ("individuals", "evaluations", "invalid", "malformed", "timed_out", "crashed")
 
 
 def result_of(run: Run, stopped: str) -> Result | None:
     """Return the run so far, or None if no program has been scored."""
-    conclusion = run.conclude()
+    conclusion = run.conclude(SECONDS_AFTER_CTRL_C if stopped == "interrupted" else math.inf)
     if conclusion is None:
         return None
-    counts = {name: run.total(name) for name in _COUNTS}
+    counts: dict[str, Any] = {name: run.total(name) for name in _COUNTS}
     for name in ("individuals", "evaluations"):
         counts[name] += run.total(f"unfinished_{name}")
     malformed = [each.phenotype for search in run.searches for each in solutions_in(search.engine, "first_malformed")]
@@ -51,10 +52,11 @@ def combined_result(setup: Setup, parts: Sequence[Result], conclusions: list[Con
     problems = setup.problem.parts()  # afresh, without what their searches made them hold
     if conclusion.solved is None:
         conclusion = replace(conclusion, solved=len(parts) == len(problems) and all(part.solved for part in parts))
+    totals: dict[str, Any] = {name: sum(getattr(part, name) for part in parts) for name in (*_COUNTS, "seconds")}
     reasons = [part.stopped for part in parts if part.stopped != "solved"]
     return Result(
         **_answer(setup, conclusion, reasons[-1] if reasons else "solved"),
-        **{name: sum(getattr(part, name) for part in parts) for name in (*_COUNTS, "seconds")},
+        **totals,
         generations=max(part.generations for part in parts),
         history=side_by_side([part.history for part in parts]),
         problem=setup.problem,

@@ -239,12 +239,12 @@ class Run:
             fronts.append(Front(self.problem, [Solution(text, math.inf, 0) for text in self.setup.guesses]))
         return fronts
 
-    def conclude(self) -> Conclusion | None:
+    def conclude(self, most_seconds: float = math.inf) -> Conclusion | None:
         """Return the run's answer, or None if no program has been scored."""
         self.end()
         if self.conclusion is None:
             self._confirm()
-            self.conclusion = self._conclude(self.budget.seconds - self.seconds)
+            self.conclusion = self._conclude(min(self.budget.seconds - self.seconds, most_seconds))
         return self.conclusion
 
     def _conclude(self, seconds: float) -> Conclusion | None:

@@ -1,5 +1,6 @@
 """The settings of a search: their defaults, the presets, and how the layers combine."""
 
+import logging
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -68,6 +69,8 @@ SEARCH_OPTIONS = (
 PLAIN = {"tournament": 3, "restart": 0}  # for any search but the default one
 PAPER = {**PLAIN, "search": "generational", "retries": 0, "generations": 50, "stop_when_solved": False}
 
+log = logging.getLogger("sgec")
+
 
 @cache
 def representation_options() -> dict[str, dict[str, Option]]:
@@ -127,7 +130,9 @@ def resolve(
         values["seed"] = secrets.randbits(32)
     values["threads"] = values["threads"] or usable_cpus()
     _refuse_conflicts(values)
-    _refuse_idle(values, given)
+    if line is None:
+        _refuse_idle(values, given)
+        _warn_of_unused(values, given)
     return representation.fit(module.grammar, values, chosen_names)
 
 
@@ -226,3 +231,18 @@ def _refuse_idle(values: Mapping[str, Any], given: Mapping[str, Any]) -> None:
     idle = [name for name, (applies, _) in needs.items() if name in given and not applies]
     if idle:
         raise SettingsError(f"{idle[0].removesuffix('_function')} applies only with {needs[idle[0]][1]}.")
+
+
+def _warn_of_unused(values: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    """These are not refused, since an experiment may give one to all its set-ups."""
+    search = values["search"]
+    unused = {}
+    if values["selection"] != "tournament" or "selection_function" in values:
+        unused["tournament"] = "it is for tournament selection"
+    if search in ("hill", "map-elites", *MULTI_OBJECTIVE):
+        unused["elites"] = f"{search} keeps none"
+    if search == "hill":
+        unused |= dict.fromkeys(("selection", "tournament", "crossover"), "hill has one parent, and only mutates it")
+    for name, reason in unused.items():
+        if name in given:
+            log.warning("%s has no effect here: %s.", name, reason)

@@ -81,7 +81,7 @@ def storable_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Split off the user's functions. Each is stored as FILE.py:FUNCTION and its hash, or else by its name alone."""
     from sgec.workers.script import Script
 
-    functions = {}
+    functions: dict[str, dict[str, str | None]] = {}
     for name in settings.keys() & FUNCTION_SETTINGS:
         function = settings[name]
         if isinstance(function, Script):

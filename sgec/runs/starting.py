@@ -142,8 +142,13 @@ def _module(source: GrammarText, compiling: Mapping[str, Any], problem: Problem,
 def _identify(name: FilePath | None, grammar: FilePath | None) -> tuple[FilePath | None, Bundled | None]:
     """Tell a bundled problem's name from a grammar."""
     known = bundled_problems()
-    if isinstance(name or grammar, Module):
+    if isinstance(name, Module) or isinstance(grammar, Module):
         raise SettingsError("sgec.run takes a grammar. With a compiled module, use sgec.evolve(module, problem).")
+    for given in (name, grammar):
+        if not isinstance(given, str | os.PathLike | None):
+            raise SettingsError(
+                f"A grammar is a path or BNF text, not {type(given).__name__}. A table is given as data."
+            )
     if isinstance(name, str) and name in known:
         return grammar, known[name]
     if name is not None and grammar is not None:

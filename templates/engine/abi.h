@@ -83,6 +83,8 @@ typedef struct {
     uint32_t steps;
     uint32_t model;    /* doubles that a population learns and shares; 0 for none */
     bool fitter_first; /* `cross` wants the fitter parent as the mother */
+    bool
+        redraw_repeats; /* a repeat in a new population is created anew: a mutation could undo what `create` promises */
 } Bounds;
 
 enum Mutation {

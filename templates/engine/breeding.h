@@ -32,8 +32,14 @@ static inline bool is_repeat(const Search *search, uint64_t key) {
 static void finish_child(Search *search, Worker *worker, Rng *rng, Individual *children, size_t slot,
                          const Individual *parent, uint32_t retries) {
     Individual *child = &children[slot];
+    bool redraws = search->bounds.redraw_repeats && !search->member_count && children == search->children;
     uint64_t key = phenotype_key(search, worker, rng);
     for (; retries && (!key || is_repeat(search, key)); retries--) {
+        if (redraws) {
+            search->mapper->create(worker->workspace, rng, (uint32_t)slot, &worker->genome);
+            key = phenotype_key(search, worker, rng);
+            continue;
+        }
         if (key && !parent && store_genome(search, child, worker->genome)) parent = child;
         bool starts_again = !key && parent;
         if (starts_again) copy_genome(search, worker, parent);

@@ -67,10 +67,11 @@ enum { DRIFT_ODDS = 4 };
 /* A child that scores just as its mother does is most likely the same program in other words. It competes with her
  * alone, so that such copies cannot fill the population. */
 static void replace_mothers_or_worst(Search *search, uint32_t children) {
+    Rng rng = stream_for(search, 0, DRIFTING);
     for (Individual *child = search->children; child < search->children + children; child++) {
         Individual *mother = &search->members[child->mother];
         if (child->selection_cost != mother->selection_cost || child->selection_cost == INFINITY) continue;
-        if (child->scores[SIZE] <= mother->scores[SIZE] || child->key % DRIFT_ODDS == 0)
+        if (child->scores[SIZE] <= mother->scores[SIZE] || random_below(&rng, DRIFT_ODDS) == 0)
             swap_individuals(child, mother);
         child->selection_cost = NAN; /* which enters nowhere else */
     }

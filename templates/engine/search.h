@@ -8,7 +8,7 @@
 enum { FRONT_LIMIT = 128, MEMO_SLOTS = 4096 };
 
 /* What a random stream is for. */
-enum Purpose { BREEDING, RETRYING, SEEDING, MAPPING, LOCAL_SEARCH, SELECTING, CROSSING, SAMPLING };
+enum Purpose { BREEDING, RETRYING, SEEDING, MAPPING, LOCAL_SEARCH, SELECTING, CROSSING, SAMPLING, DRIFTING };
 
 /* Individuals move by swapping whole, so that each keeps a buffer and a row of its own. */
 typedef struct {
