@@ -15,7 +15,7 @@ TABLE_OPTIONS = (
     Option("ignore", object, None, "Columns to leave out, as A,B."),
     Option("weight", object, None, "A column of weights for the rows."),
     Option("sigma", object, None, "A column of the target's error bars: a row's weight is 1/sigma**2."),
-    Option("test", object, None, "A table of held-out rows."),
+    Option("test", object, None, "Held-out rows or examples; with --fitness, a second function."),
     Option("drop_missing", bool, None, "Leave out rows with a missing or non-numeric cell."),
     Option(
         "first_row", str, None, "What a first row of numbers is, if it could be either.", choices=("header", "data")

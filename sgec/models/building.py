@@ -79,7 +79,7 @@ def described(result: Any) -> dict[str, Any]:
 
 def _schema(problem: Problem) -> Schema:
     names = problem.names  # type: ignore[attr-defined]
-    return getattr(problem, "schema", None) or Schema.of_numbers(names, getattr(problem, "named", True))
+    return problem.schema or Schema.of_numbers(names, getattr(problem, "named", True))
 
 
 def _output(fitted: Fitted, schema: Schema, grammar: Grammar) -> Output:

@@ -19,7 +19,12 @@ def program(schema: Schema, outputs: Sequence[Output]) -> str:
     stem = "target_"
     while any(name.startswith(stem) for name in identifiers(schema.names)):
         stem += "_"
-    source = _each(outputs, stem, lambda output, name: program_source(*_alone(output, schema), name=name))
+
+    def write(output: Output, function: str) -> str:
+        source = program_source(output.score_formulas, schema.names, _classes([output]))
+        return source.replace("def program(", f"def {function}(", 1)
+
+    source = _each(outputs, stem, write)
     calls = "".join(f"        {stem}{at}({arguments}),\n" for at in range(len(outputs)))
     return f"{notes}{source}\n\ndef program({arguments}):\n    return (\n{calls}    )\n"
 
@@ -94,10 +99,6 @@ def _classes(outputs: Sequence[Output]) -> list[Any] | None:
     output = outputs[0]
     is_plain_truth = output.chosen.formulas[0].is_logic and output.classes == (0, 1)
     return None if is_plain_truth else list(output.classes) or None
-
-
-def _alone(output: Output, schema: Schema) -> tuple[Any, Any, Any]:
-    return output.score_formulas, schema.names, _classes([output])
 
 
 def _each(outputs: Sequence[Output], stem: str, write: Callable[[Output, str], str]) -> str:

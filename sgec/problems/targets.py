@@ -69,7 +69,10 @@ class TargetMaker:
             shown = listing(list(map(str, target.values)), 3)
             raise SettingsError(f"The target {target.name!r} holds text ({shown}), so this is not regression.")
         else:
-            problem, target = Regression(self.table.x, y, **self._keywords(test)), replace(target, values=())
+            problem, target = (
+                Regression(self.table.x, y, target_name=target.name, **self._keywords(test)),
+                replace(target, values=()),
+            )
         target = replace(target, kind=Kind.NUMBER) if target.kind is Kind.TEXT and not target.values else target
         problem.schema = replace(schema, targets=(target,))
         return problem

@@ -24,7 +24,7 @@ class SGEClassifier(ClassifierMixin, FormulaEstimator):
     Attributes
     ----------
     classes_ : array
-        With several targets, a list of arrays.
+        With several targets, a list of arrays, unless all have the same two classes.
     formulas_ : list of str
         One for two classes, and otherwise one for each class.
     fronts_ : list of lists of Solution
@@ -47,7 +47,8 @@ class SGEClassifier(ClassifierMixin, FormulaEstimator):
         if min(map(len, classes)) < 2:
             raise DataError("A classifier needs at least two classes, but y has only one class.")
         result = self._search("classification", table, labels, weights, target_names(y))
-        self.classes_ = classes if len(classes) > 1 else classes[0]
+        is_multilabel = all(len(each) == 2 and np.array_equal(each, classes[0]) for each in classes)
+        self.classes_ = classes[0] if len(classes) == 1 or is_multilabel else classes
         self._fronts = [list(map(asdict, search.front)) for search in result.parts or [result]]
         return self
 
@@ -74,9 +75,9 @@ class SGEClassifier(ClassifierMixin, FormulaEstimator):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         rows = self._rows(X)
         winners = [output.scores(rows).argmax(axis=1) for output in self.model_.outputs]
-        if len(winners) == 1:
-            return self.classes_[winners[0]]
-        return np.column_stack([classes[positions] for classes, positions in zip(self.classes_, winners, strict=True)])
+        classes = self.classes_ if isinstance(self.classes_, list) else [self.classes_] * len(winners)
+        columns = [labels[positions] for labels, positions in zip(classes, winners, strict=True)]
+        return np.column_stack(columns) if len(columns) > 1 else columns[0]
 
     def predict_proba(self, X: ArrayLike) -> Any:
         """Return each class's probability; with several targets, a list of such arrays.
