@@ -32,6 +32,8 @@ _EXPORTS = {
     "Boolean": "domains.boolean",
     "CDomain": "domains.c.problem",
     "c_functions": "domains.c.problem",
+    "simulation": "domains.simulation.definition",
+    "as_callable": "domains.simulation.definition",
     "Function": "domains.function",
     "Regression": "regression.problem",
     "Classification": "regression.classification",

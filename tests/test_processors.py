@@ -29,6 +29,8 @@ PROBLEMS = [
     ("majority", {}),
     ("gcd", {}),
     ("initials", {}),
+    ("cartpole", {}),
+    ("bin-packing", {}),
     ("pagie", {}),
     ("pagie.bnf", {"fitness": len}),
     (None, {"data": TABLE}),

@@ -9,6 +9,8 @@ from typing import Any
 
 from sgec.domains.base import Problem
 from sgec.grammar.model import Grammar
+from sgec.problems.simulation import from_simulation, is_simulation
+from sgec.workers.placement import Placement
 
 
 def from_function(
@@ -43,6 +45,9 @@ def from_function(
     elif hasattr(fitness, "evaluate") and (isinstance(fitness, type) or not callable(fitness) or _is_ponyge2s(fitness)):
         instance = fitness() if isinstance(fitness, type) else fitness
         fitness = partial(evaluate, instance)
+    if is_simulation(fitness):
+        placement = Placement(workers, time_limit, scheduler, executor)
+        return from_simulation(fitness, test, maximise, batch, noisy, placement)
     if maximise is None:
         maximise = bool(getattr(getattr(instance, "fitness_functions", [instance])[0], "maximise", False))
     return Function(

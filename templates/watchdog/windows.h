@@ -1,7 +1,10 @@
 /* The watchdog's handlers on Windows, where one thread cannot make another leave a call. */
 #pragma once
 #include <signal.h>
+#define WIN32_LEAN_AND_MEAN
+#define SIZE WINDOWS_SIZE /* abi.h has its own */
 #include <windows.h>
+#undef SIZE
 #include "watchdog/calls.h"
 
 enum { EXIT_ERROR = 2 };
