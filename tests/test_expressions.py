@@ -119,49 +119,42 @@ def test_no_text_crashes_it():
     assert scores[1, 0] < 1e-3
 
 
-def signed_values(text, x, dtype):
-    """Read a function's values back from the errors per case, with markers for NaN and the infinities."""
-    problem = Regression(x, np.zeros(len(x)), dtype=dtype, metric="mae")
-    finite = f"np.where(abs({text}) < 1e400, {text}, 0)"
-    texts = [
-        f"maximum({finite}, 0)",
-        f"maximum(-{finite}, 0)",
-        f"{text} == 1e400",
-        f"{text} == -1e400",
-        f"{text} != {text}",
-    ]
-    above, below, high, low, nan = native(problem, EVERYTHING, texts, cases=True)[0][:, 2:]
-    return np.select([high > 0, low > 0, nan > 0], [np.inf, -np.inf, np.nan], above - below)
+VECTORISED = "sin cos tan tanh exp log log1p sqrt sinh cosh log2 log10 expm1 cbrt arcsin arccos arctan"
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.native
 def test_vector_functions_are_accurate(dtype):
     rng, info = np.random.default_rng(1), np.finfo(dtype)
-    edges = [0, 1, 2, 3, 0.5, info.tiny, info.tiny / 8, np.pi, np.pi / 2, 1e5, 1e15, 1e30, 87.5, 103, 708.5, 740, 760]
-    sizes = np.concatenate([edges, 10 ** rng.uniform(-30, 30, 2000), 10 ** rng.uniform(-3, 3, 8000)])
+    edges = [0, 1, 2, 3, 0.5, info.tiny, info.tiny / 8, info.max, np.pi, np.pi / 2, 1 + info.eps, 1 - info.eps]
+    limits = [87.5, 89, 103, 708.5, 710, 740, 760]
+    huge = 2 ** rng.uniform(info.minexp, info.maxexp - 1, 2000)
+    sizes = np.concatenate([edges * 40, limits, huge, 10 ** rng.uniform(-3, 3, 6000), rng.random(2000)])
     first = np.concatenate([sizes, -sizes])
     second = np.where(rng.random(len(first)) < 0.5, rng.integers(-4, 5, len(first)), rng.uniform(-9, 9, len(first)))
+    second[::7] = np.round(second[::7] / info.eps)
     x = np.column_stack([first, second, rng.random(len(first)) > 0.02]).astype(dtype)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), Regression(x, np.zeros(len(x)), dtype=dtype).fitter(EVERYTHING) as fitter:
         a, b = (x[:, 0] / x[:, 2]).astype(np.longdouble), x[:, 1].astype(np.longdouble)  # with infinities
         a[x[:, 1] == 4] = np.nan
         argument = "np.where(x1 == 4, sqrt(-1.0), x0 / x2)"
-        cases = {
-            f"{name}({argument})": getattr(np, name)(a)
-            for name in ("sin", "cos", "tan", "tanh", "exp", "log", "log1p", "sqrt")
-        }
-        cases[f"pow({argument}, x1)"] = a**b
+        cases = {f"{name}({argument})": getattr(np, name)(a) for name in VECTORISED.split()}
+        cases |= {f"pow({argument}, x1)": a**b, f"arctan2({argument}, x1)": np.arctan2(a, b)}
         for text, exact in cases.items():
-            expected = exact.astype(dtype)
-            too_large_to_sum = np.isfinite(expected) & (abs(expected) > info.max / 1e5)
-            found = signed_values(
-                text.replace("cos", "np.cos").replace("tan(", "math.tan("), x[~too_large_to_sum], dtype
-            )
-            expected, exact = expected[~too_large_to_sum], exact[~too_large_to_sum]
+            expected, found = exact.astype(dtype), fitter.predictions(text, [])
             finite = np.isfinite(expected)
             assert np.array_equal(found[~finite], expected[~finite], equal_nan=True), text
-            assert (abs(found - exact) / np.spacing(abs(expected)))[finite].max() < 4, text
+            assert (abs(found - exact) / np.spacing(np.minimum(abs(expected), info.max / 2)))[finite].max() < 4, text
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.native
+def test_whole_logarithms_and_roots_are_exact(dtype):
+    whole = np.arange(200.0)
+    x = np.column_stack([10 ** (whole % 11), 2 ** (whole - 100), -(whole**3)])
+    with Regression(x, whole, dtype=dtype).fitter(EVERYTHING) as fitter:
+        for text, expected in {"log10(x0)": whole % 11, "log2(x1)": whole - 100, "cbrt(x2)": -whole}.items():
+            assert np.array_equal(fitter.predictions(text, []), expected), text
 
 
 @pytest.mark.parametrize("rows", [1, 17, 129, 700, 5000, 20_011])

@@ -27,9 +27,10 @@ from sgec.errors import DataError, SettingsError
 from sgec.expressions.binding import bind
 from sgec.expressions.formula import Formula
 from sgec.expressions.primitives import FIT, TUNED
+from sgec.expressions.reading import read
+from sgec.expressions.tree import variables
 from sgec.expressions.vocabulary import binding_for, check_without_table, vocabulary_of
 from sgec.grammar.model import Grammar
-from sgec.grammar.words import words_in
 from sgec.options import one_of
 
 # C files as (name, text), of which the first is compiled and defines each `user_NAME`; and each NAME with its arity.
@@ -293,7 +294,7 @@ class ExpressionProblem(Problem):
                 language = self.language(grammar)
                 columns, functions = language.binding.for_formula(language.read(text)), self.own_functions(grammar)
             else:
-                columns, functions = bind(words_in(text), self.names), {}
+                columns, functions = bind(variables(read(text, self.names)), self.names), {}
             formula = Formula(text, columns, functions, self.categories).with_sample(self._forms_from)
             _keep(self._formulas, key, (grammar, formula), _KEPT_FORMULAS)
         return self._formulas[key][1]

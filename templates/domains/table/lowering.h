@@ -125,7 +125,9 @@ static void choose_places(Tape *tape) {
             Node *argument = &nodes[step->args[k]];
             step->in[k] = argument->place;
             free_slots[free_count] = argument->place;
-            free_count += (--argument->readers == 0) & (space_of(argument->place) == SCRATCH);
+            bool is_scratch = space_of(argument->place) == SCRATCH;
+            argument->readers--;
+            free_count += (argument->readers == 0) & is_scratch;
         }
         if (!step->node) continue;
         Node *node = &nodes[step->node];

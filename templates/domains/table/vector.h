@@ -149,8 +149,18 @@ INLINE bool any(Bits mask) {
     return NATIVE_ANY(mask) != 0;
 }
 #else
-static __attribute__((noinline, unused)) Vec mad(Vec a, Vec b, Vec c) {
+static __attribute__((noinline, unused)) Vec mad_by_lane(Vec a, Vec b, Vec c) {
     return EACH(BY_TYPE(fmaf, fma)(a[lane], b[lane], c[lane]));
+}
+INLINE Vec mad(Vec a, Vec b, Vec c) {
+#if defined(__x86_64__) && !defined(__clang__)
+    /* A build for any x86-64 mostly runs on one that has the instruction. */
+    if (__builtin_expect(__builtin_cpu_supports("fma") != 0, 1)) {
+        __asm__ volatile("vfmadd231p" BY_TYPE("s", "d") " %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+        return c;
+    }
+#endif
+    return mad_by_lane(a, b, c);
 }
 INLINE Vec v_sqrt(Vec a) {
     return EACH(sqrt(a[lane]));
@@ -162,6 +172,20 @@ INLINE bool any(Bits mask) {
     return found;
 }
 #endif
+
+/* Adding this rounds to a whole number, which is then the low bits of the sum. */
+#define ROUNDER all(BY_TYPE(0x1.8p23, 0x1.8p52))
+
+INLINE Vec polynomial(Vec x, const Real *terms, int count) {
+    Vec sum = all(terms[count - 1]);
+#pragma GCC unroll 16
+    for (int i = count - 2; i >= 0; i--)
+        sum = mad(sum, x, all(terms[i]));
+    return sum;
+}
+
+/* The terms come lowest power first. */
+#define POLYNOMIAL(x, ...) polynomial(x, (const Real[]){__VA_ARGS__}, sizeof((Real[]){__VA_ARGS__}) / sizeof(Real))
 
 /* Python's % and //, whose remainder has the sign of the divisor. */
 INLINE double python_mod(double a, double b) {
