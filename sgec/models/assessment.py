@@ -91,7 +91,8 @@ def _linear(problem: Any, weights: Array | None, classes: int) -> Predictor | No
     numeric = [column for column in range(problem.x.shape[1]) if column not in texts]
     rows = slice(None, None, -(-len(problem.y) // _MOST_ROWS))
     count = len(problem.y[rows])
-    if count * width > _MOST_CELLS or count * width * max(min(count, width), 100 * classes) > _MOST_WORK:
+    work = classes * width * (100 * count + count * width + width**2) if classes else count * width * min(count, width)
+    if count * width > _MOST_CELLS or work > _MOST_WORK:
         return None
 
     def expanded(x: Array) -> Array:

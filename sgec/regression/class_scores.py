@@ -2,45 +2,33 @@
 
 1. Each class gets a search, for a formula that is 1 on its rows and -1 on the rest.
 2. The formulas' terms are weighted afresh, all together, by logistic regression. The scores are then log-odds.
-3. Of the sets of formulas that were tried, the one that describes the rows' classes in the fewest nats is chosen.
+3. Weak terms are dropped in steps. The set that describes the rows' classes in the fewest nats is chosen.
 4. A rare class's score is raised, to the threshold at which its F1 is expected to be highest.
 """
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sgec.domains.base import Conclusion, Problem, Solution, digest
 from sgec.expressions.binding import identifiers
-from sgec.expressions.constants import filled
 from sgec.expressions.printing import quoted, write
-from sgec.expressions.tree import Node, apply, factors, number, size, sum_of, terms, variable, variables
+from sgec.expressions.tree import Node, apply, size, terms, variable, variables
 from sgec.grammar.model import Grammar
+from sgec.regression.class_terms import TermFitter, TermModel, Terms, unweighted, weighted_sum
 from sgec.regression.classes import class_error, rare_classes, scores_of, softmax
 from sgec.regression.classification import Classification
 from sgec.regression.divided import Divided, Parts
-from sgec.regression.logistic import Array, LogisticFit, fit_logistic
+from sgec.regression.logistic import Array
 from sgec.regression.problem import Regression
 
-_MOST_ROWS, _MOST_CELLS = 50_000, 10_000_000  # in the logistic fit
 _MOST_PLAIN_TERMS = 300  # in the formula that has every column
-_PRIORS = (1.0, 3.0, 10.0, 30.0)  # deviations of the weights; a sharper boundary earns a wider one
-_SHARES = (1.0, 0.5, 0.25, 0.1)  # of the chosen formulas' sizes, for the shorter sets that are tried
-_NODE_LENGTH = 1.0  # nats for each node of a term beyond its first
-_PRECISION = 1e-3  # of the log-odds, to which weights are rounded
-
-Terms = tuple[Node, ...]
-
-
-class _Model(NamedTuple):
-    terms: list[Terms]  # of each class
-    fit: LogisticFit
-    length: float
+_BLOCK_CELLS = 1_000_000  # rows times classes, predicted at a time
 
 
 class ClassScores(Divided, Classification):
@@ -81,12 +69,11 @@ class ClassScores(Divided, Classification):
         return Classification(self.x, is_member, metric="f1" if is_rare else self.metric, **self._keywords)
 
     def combine(self, grammar: Grammar, conclusions: list[Conclusion], seconds: float = math.inf) -> Conclusion:
-        fitter = _Fitter(self, grammar, time.perf_counter() + seconds)
-        models = []
-        for candidate, length in self._candidates(grammar, conclusions):
-            if models and fitter.is_late():
-                break
-            models.append(fitter.fit(candidate, length))
+        found = [self._terms(end.best.phenotype, grammar) for end in conclusions]
+        found += [()] * (len(self._scored) - len(found))  # the run was interrupted
+        plain = () if self.own_grammar else self._plain_terms()
+        fitter = TermFitter(self, grammar, plain, time.perf_counter() + seconds)
+        models = [fitter.fit(found)] if self.own_grammar else fitter.models(found)
         lengths = [model.length for model in models]
         solutions = [self._solution(model, fitter, grammar) for model in models]
         best = solutions[lengths.index(min(lengths))]
@@ -98,22 +85,6 @@ class ClassScores(Divided, Classification):
             )
         is_solved = self.goal is not None and best.fitness <= self.goal
         return Conclusion(best, sorted(front, key=lambda each: (each.fitness, each.size)), details, is_solved)
-
-    def _candidates(self, grammar: Grammar, conclusions: list[Conclusion]) -> Iterator[tuple[list[Terms], float]]:
-        """Yield terms for each class, with the nats that it takes to name them."""
-        plain = () if self.own_grammar else self._plain_terms()
-        if plain:
-            yield [plain] * len(self._scored), 0.0
-        tried = []
-        for share in _SHARES:
-            chosen = [self._terms(_at_most(end, share).phenotype, grammar) for end in conclusions]
-            chosen += [()] * (len(self._scored) - len(chosen))  # the run was interrupted
-            if chosen not in tried:
-                tried.append(chosen)
-                yield chosen, sum(self._length(term) for each in chosen for term in each)
-
-    def _length(self, term: Node) -> float:
-        return math.log(len(self.names) + 1) + _NODE_LENGTH * (size(term) - 1)
 
     def _plain_terms(self) -> Terms:
         """Return each column that varies, and each category, if they are few enough for a formula."""
@@ -131,13 +102,13 @@ class ClassScores(Divided, Classification):
     def _terms(self, phenotype: str, grammar: Grammar) -> Terms:
         """Return a formula's terms without their weights."""
         tree = self.formula(phenotype, grammar).tree
-        found = [tree] if self.own_grammar else map(_unweighted, terms(tree))
+        found = [tree] if self.own_grammar else map(unweighted, terms(tree))
         return tuple(dict.fromkeys(term for term in found if variables(term)))
 
-    def _solution(self, model: _Model, fitter: "_Fitter", grammar: Grammar) -> Solution:
+    def _solution(self, model: TermModel, fitter: TermFitter, grammar: Grammar) -> Solution:
         shifts = self._shifts(model.fit.scores, fitter.weights)[-len(self._scored) :]
         trees = [
-            _score(each, fitter.values(each), weights, intercept)
+            weighted_sum(each, fitter.values(each), weights, intercept)
             for each, weights, intercept in zip(
                 model.terms, model.fit.weights, model.fit.intercepts + shifts, strict=True
             )
@@ -175,7 +146,7 @@ class ClassScores(Divided, Classification):
 
     def _predicted(self, phenotype: str, x: Array, grammar: Grammar | None) -> NDArray[np.intp]:
         formulas = [self.formula(text, grammar) for text in self.score_texts(phenotype)]
-        step = max(1, _MOST_CELLS // 10 // len(formulas))
+        step = max(1, _BLOCK_CELLS // len(formulas))
         return np.concatenate([scores_of(formulas, x[at : at + step]).argmax(axis=1) for at in range(0, len(x), step)])
 
     def _error(self, phenotype: str, grammar: Grammar, x: Array, y: Array, weights: Array | None) -> float:
@@ -184,81 +155,6 @@ class ClassScores(Divided, Classification):
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
         """A sentence of the grammar is no classifier by itself."""
         return None
-
-
-class _Fitter:
-    """Fits sets of terms, on all the rows or on a sample that keeps the rare classes' rows."""
-
-    def __init__(self, problem: ClassScores, grammar: Grammar, deadline: float) -> None:
-        self.problem, self.grammar, self.deadline = problem, grammar, deadline
-        classes = len(problem.labels)
-        most = max(min(_MOST_ROWS, _MOST_CELLS // (classes * min(len(problem.names) + 10, 100))) // classes, 20)
-        members = [np.flatnonzero(problem.y == position) for position in range(classes)]
-        steps = np.array([-(-len(rows) // most) if len(problem.y) > most * classes else 1 for rows in members]).clip(1)
-        rows = np.sort(np.concatenate([each[::step] for each, step in zip(members, steps, strict=True)]))
-        self.x, self.positions = problem.x[rows], problem.y[rows].astype(np.intp)
-        self.weights = steps[self.positions] * (1.0 if problem.loss.weights is None else problem.loss.weights[rows])
-        self._values: dict[Terms, Array] = {}
-
-    def is_late(self) -> bool:
-        return time.perf_counter() > self.deadline
-
-    def values(self, chosen: Terms) -> Array:
-        """Return rows by terms. One that is not finite somewhere counts as a constant, and so gets no weight."""
-        if chosen not in self._values:
-            values = np.empty((len(self.x), len(chosen)), order="F")
-            for column, term in zip(values.T, chosen, strict=True):
-                column[:] = self.problem.formula(write(term), self.grammar)(self.x)
-            values[:, ~np.isfinite(values).all(axis=0)] = 0
-            self._values[chosen] = values
-        return self._values[chosen]
-
-    def fit(self, chosen: list[Terms], length: float) -> _Model:
-        """Widen the prior for as long as that shortens the description."""
-        values, best = [self.values(each) for each in chosen], None
-        for prior in _PRIORS:
-            fit = fit_logistic(values, self.positions, self.weights, prior, self.deadline)
-            if best and fit.length > best.length:
-                break
-            best = fit
-            if self.is_late():
-                break
-        assert best
-        return _Model(chosen, best, best.length + length)
-
-
-def _at_most(conclusion: Conclusion, share: float) -> Solution:
-    """Return the best formula that has at most a share of the chosen one's size, or else the shortest."""
-    short = [each for each in conclusion.front if each.size <= share * conclusion.best.size]
-    if share == 1:
-        return conclusion.best
-    return min(short, key=lambda each: each.fitness) if short else min(conclusion.front, key=lambda each: each.size)
-
-
-def _unweighted(term: Node) -> Node:
-    while term.op == "neg":
-        term = term.args[0]
-    kept = [(factor, power) for factor, power in factors(term) if factor.op != "number"]
-    has_numerator = bool(kept) and kept[0][1] > 0
-    return _product(kept[0][0], kept[1:]) if has_numerator else _product(number(1), kept)
-
-
-def _product(first: Node, others: list[tuple[Node, int]]) -> Node:
-    for factor, power in others:
-        first = apply("mul" if power > 0 else "div", first, factor)
-    return first
-
-
-def _score(chosen: Terms, values: Array, weights: Array, intercept: float) -> Node:
-    """Write a weighted sum, with no more digits than the log-odds need."""
-    rounded = np.zeros(len(weights))
-    for at, (weight, deviation) in enumerate(zip(weights, values.std(axis=0), strict=True)):
-        if weight:
-            rounded[at] = round(float(weight), math.ceil(-math.log10(_PRECISION / deviation)))
-    intercept = round(float(intercept + (weights - rounded) @ values.mean(axis=0)), round(-math.log10(_PRECISION)))
-    free = Node("constant", spelling="c")
-    weighted = [_product(free, factors(term)) for term, weight in zip(chosen, rounded, strict=True) if weight]
-    return filled(sum_of([free, *weighted]), [intercept, *rounded[rounded != 0]])
 
 
 def _is_beaten(solution: Solution, others: list[Solution]) -> bool:

@@ -20,6 +20,7 @@ class LogisticFit:
     """A class's score is its intercept plus its weighted terms, and the scores' softmax gives the probabilities."""
 
     weights: list[Array]
+    strengths: list[Array]  # each weight over its standard error
     intercepts: Array
     scores: Array  # rows by classes
     length: float  # nats for the classes of the rows and for the weights, by Laplace's approximation
@@ -77,13 +78,16 @@ def fit_logistic(
     )
     scores = scores_of(found.x)
     probabilities = softmax(scores)[:, first:]
-    length, weights, intercepts = float(found.fun), [], found.x[: len(terms)].copy()
+    length, weights, strengths, intercepts = float(found.fun), [], [], found.x[: len(terms)].copy()
     for at, unit in enumerate(units):
         _, means, deviations = standardised[id(terms[at])]
         weights.append(found.x[ends[at] : ends[at + 1]] / deviations)
         intercepts[at] -= weights[-1] @ means
-        length += _weights_length(unit, shares * probabilities[:, at] * (1 - probabilities[:, at]), prior)
-    return LogisticFit(weights, intercepts, scores, length)
+        precision = _precision(unit, shares * probabilities[:, at] * (1 - probabilities[:, at]), prior)
+        length += float(np.linalg.slogdet(precision)[1]) / 2
+        errors = prior * np.sqrt(np.linalg.inv(precision).diagonal())
+        strengths.append(np.abs(found.x[ends[at] : ends[at + 1]]) / errors)
+    return LogisticFit(weights, strengths, intercepts, scores, length)
 
 
 def _standardised(terms: Array) -> tuple[Array, Array, Array]:
@@ -92,8 +96,7 @@ def _standardised(terms: Array) -> tuple[Array, Array, Array]:
     return (terms - means) / deviations, means, deviations
 
 
-def _weights_length(unit: Array, variances: Array, prior: float) -> float:
-    """Return the nats by which the data narrow the weights down from their prior."""
+def _precision(unit: Array, variances: Array, prior: float) -> Array:
+    """Return the inverse of the covariance of one class's weights, in units of the prior's."""
     scaled = unit * (prior * np.sqrt(variances))[:, None]
-    gram = scaled.T @ scaled if scaled.shape[1] <= len(scaled) else scaled @ scaled.T
-    return float(np.linalg.slogdet(np.eye(len(gram)) + gram)[1]) / 2
+    return np.eye(unit.shape[1]) + scaled.T @ scaled
