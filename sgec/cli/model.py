@@ -1,13 +1,15 @@
 """`sgec predict` and `sgec export`, which use the model that a run on a table saved."""
 
 import csv
+import json
 import math
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgec.errors import SettingsError
+from sgec.errors import DataError, SettingsError
 
 if TYPE_CHECKING:
     from sgec.models.model import Model
@@ -55,6 +57,9 @@ def export(folder: str, language: str, pick: str | None, digits: int | None) -> 
     """Print the model of a run with --out DIR in another language."""
     if digits and language != "latex":
         raise SettingsError("--digits is for --to latex: code keeps every digit, so that it predicts as sgec does.")
+    if language == "python" and not pick and (program := _program_of_a_run_without_a_model(folder)):
+        click.echo(program.rstrip("\n"))
+        return
     model = _model(folder, pick)
     if language == "python":
         text = model.program() + "\n\n" + model.to_python().partition("import numpy as np\n")[2].lstrip()
@@ -66,6 +71,17 @@ def export(folder: str, language: str, pick: str | None, digits: int | None) -> 
         expressions = model.to_sympy()
         text = "\n".join(map(str, expressions if isinstance(expressions, list) else [expressions]))
     click.echo(text.rstrip("\n"))
+
+
+def _program_of_a_run_without_a_model(folder: str) -> str | None:
+    """A run on examples, in a simulation or for differential equations has its program in its result."""
+    result = Path(folder, "result.json")
+    if Path(folder, "model.json").exists() or not result.is_file():
+        return None
+    try:
+        return json.loads(result.read_bytes()).get("program")
+    except (ValueError, AttributeError):
+        raise DataError(f"{result} is damaged.") from None
 
 
 def _model(folder: str, pick: str | None) -> "Model":

@@ -25,6 +25,7 @@ _FAULTS = {
     "crashed": ("program", "crashed a worker, and scored worst"),
 }
 _SHOWN_ELSEWHERE = ("program", "targets", "positive_class")
+_CONSTANTS_A_LINE = 4
 _LONGEST_EXAMPLE = 200  # characters
 
 
@@ -33,7 +34,9 @@ def show_result(result: Result, as_json: bool) -> None:
     if as_json:
         print_json(result.as_json())
         return
-    click.echo(result.details.get("program", result.phenotype).rstrip("\n") + "\n")
+    # A program from examples reads best as the function that it is the body of.
+    shown = result.details.get("program") if "passed" in result.details else None
+    click.echo((shown or result.phenotype).rstrip("\n") + "\n")
     facts = {
         "fitness": f"{result.fitness:.6g}" + (" (solved)" if result.solved else ""),
         **{name: value for name, value in result.details.items() if name not in _SHOWN_ELSEWHERE},
@@ -49,16 +52,31 @@ def show_result(result: Result, as_json: bool) -> None:
         facts = show_model(result, facts)
     width = max(13, *map(len, facts))
     for name, value in facts.items():
-        click.echo(f"{name.replace('_', ' '):{width}} {as_text(value)}")
+        label = f"{name.replace('_', ' '):{width}} "
+        if name == "constants":
+            click.echo(label + f"\n{'':{width}} ".join(_constants(value)))
+        else:
+            click.echo(label + _as_text(value))
     if result.settings["search"] in ("nsga2", "spea2") and (not result.model or result.front[0].objectives):
         _show_front(result)
 
 
-def as_text(value: Any) -> str:
+def _constants(constants: list[dict[str, Any]]) -> list[str]:
+    """Return lines of the fitted constants, each with its standard error."""
+    texts = []
+    for constant in constants:
+        name = f"{constant['name']} = " if "[" in constant["name"] else ""
+        error = constant.get("standard_error")
+        texts.append(f"{name}{constant['value']:.6g}" + ("" if error is None else f" ± {error:.2g}"))
+    starts = range(0, len(texts), _CONSTANTS_A_LINE)
+    return [", ".join(texts[start : start + _CONSTANTS_A_LINE]) for start in starts] or ["none"]
+
+
+def _as_text(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name}: {as_text(each)}" for name, each in value.items())
+        return ", ".join(f"{name}: {_as_text(each)}" for name, each in value.items())
     if isinstance(value, list | tuple):
-        return ", ".join(map(as_text, value))
+        return ", ".join(map(_as_text, value))
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 

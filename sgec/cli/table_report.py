@@ -81,7 +81,7 @@ def _front_table(output: Output) -> str:
     for at in shown:
         choice = output.front[at]
         text = " ".join("; ".join(formula.text for formula in choice.formulas).split())
-        text = text if len(text) <= _LONGEST_FORMULA else text[: _LONGEST_FORMULA - 4] + " ..."
+        text = text if len(text) <= _LONGEST_FORMULA else text[: _LONGEST_FORMULA - 3].rsplit(" ", 1)[0] + " ..."
         rows.append(["*" if at == output.index else "", str(at), str(choice.size), f"{choice.fitness:.4g}", text])
     title = "The front, with * at the chosen row. `sgec predict` and `sgec export` take another with --pick ROW."
     return f"{title}\n{_aligned(rows, left={0, 4})}"

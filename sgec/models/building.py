@@ -41,8 +41,10 @@ def fitted_targets(result: Any) -> list[Fitted]:
         return []
     if isinstance(problem, Regression | Classification | Boolean):
         return [Fitted(problem, Solution(result.phenotype, result.fitness, result.size), result.front, result.details)]
+    if "targets" not in result.details:
+        return []
     found = []
-    for target, end in zip(getattr(problem, "targets", ()), result.details.get("targets", {}).values(), strict=False):
+    for target, end in zip(problem.targets, result.details["targets"].values(), strict=False):  # some, if interrupted
         best, *front = (Solution(each["phenotype"], each["fitness"], each["size"]) for each in (end, *end["front"]))
         details = {name: value for name, value in end.items() if name not in ("front", *vars(best))}
         found.append(Fitted(target, best, front, details))

@@ -69,6 +69,8 @@ def from_table(
     reading = {"target": target, "inputs": inputs, "ignore": ignore, "weight": weight if sigma is None else sigma}
     wanted = _used_by(read_grammar) if read_grammar else None
     table, held_out = read_data(data, test, drop_missing=drop_missing, first_row=first_row, wanted=wanted, **reading)
+    if units is not None and len(table.schema.targets) > 1:
+        raise SettingsError("With units, each target needs a grammar of its own: give one target in each run.")
     grammar = read_grammar(len(table.names)) if read_grammar else None
     maker = TargetMaker(table, held_out, grammar, options, sigma is not None, count_target, ordered)
     chosen = maker.domains(domain and one_of("domain for a table", domain, TABLE_DOMAINS))
