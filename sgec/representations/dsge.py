@@ -26,7 +26,6 @@ SHARED = (
     MAX_DEPTH,
     INITIAL_DEPTH,
     MIN_INITIAL_DEPTH,
-    MAX_STEPS,
     initialisation("grow", "pi-grow"),
     REAL_MUTATION,
     Option("adaptive_mutation", bool, False, "Each individual evolves a mutation rate for each rule."),
@@ -39,7 +38,7 @@ class DynamicSge(Representation):
     """The genotype is a list for each rule. Under adaptive mutation, one more list has the rules' rates."""
 
     name = "dsge"
-    options: tuple[Option, ...] = (mutation(0.0), SUBTREE, *SHARED)
+    options: tuple[Option, ...] = (mutation(0.0), SUBTREE, MAX_STEPS, *SHARED)
     paper = {"subtree": 0.0, "mutation": 0.1}
     template = "representations/dsge.c.j2"
     probabilities: str | None = None  # the part of the template that changes them, in a variant that has them

@@ -1,17 +1,24 @@
 """PSGE and Co-PSGE (Mégane, Lourenço and Machado): dynamic SGE whose codons pick productions by probabilities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 from typing import Any
 
 from sgec.errors import DataError
 from sgec.options import Option
 from sgec.representations.base import Gene, Layout
-from sgec.representations.common import mutation
+from sgec.representations.common import MAX_STEPS, mutation
 from sgec.representations.dsge import SHARED, DynamicSge
 from sgec.representations.lists import ONE, check_count, join_lists, rate_lists, rate_words, split_lists, unit_list
 
-_CODONS = (mutation(0.05), Option("codon_step", float, 0.5, "Standard deviation of a codon's mutation.", high=1000))
+_BOTH = (
+    mutation(0.05),
+    Option("codon_step", float, 0.5, "Standard deviation of a codon's mutation.", high=1000),
+    # Once a recursive production is likely, every tree grows to the limit.
+    replace(MAX_STEPS, default=200),
+    *SHARED,
+)
 
 
 class ProbabilisticSge(DynamicSge):
@@ -20,12 +27,11 @@ class ProbabilisticSge(DynamicSge):
 
     name = "psge"
     options: tuple[Option, ...] = (
-        *_CODONS,
-        *SHARED,
+        *_BOTH,
         Option("learning_factor", float, 0.01, "How far a generation moves the shared probabilities.", high=0.99),
     )
     # The authors count the root's depth as 0, so their 10 is a height of 11.
-    paper = {"population": 1000, "elites": 100, "initial_depth": 11, "max_depth": 11}
+    paper = {"population": 1000, "elites": 100, "initial_depth": 11, "max_depth": 11, "max_steps": 10_000}
     template = "representations/psge.c.j2"
     probabilities = "shared"
 
@@ -55,8 +61,7 @@ class ProbabilisticSge(DynamicSge):
 class CoevolutionaryPsge(ProbabilisticSge):
     name = "copsge"
     options = (
-        *_CODONS,
-        *SHARED,
+        *_BOTH,
         Option("grammar_mutation", float, 0.05, "Probability that a production's probability mutates.", high=1),
         Option("grammar_step", float, 0.5, "Standard deviation of that mutation.", high=1000),
     )

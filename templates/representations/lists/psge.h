@@ -53,55 +53,46 @@ static void normalise(const Rule *rule, double *probabilities, Word *sums) {
 }
 
 /* Near a limit, the productions that still fit share the codons, as their probabilities do. If those are all 0, they
- * share them equally. */
-typedef struct {
-    uint32_t total;
-    bool equal;
-} Shares;
-
-static inline Shares shares_within(const Growth *growth, const Rule *rule, const Word *sums) {
+ * share them equally. Writes the running sums of the shares, and returns their total. */
+static inline uint32_t share_among_fitting(Workspace *w, const Growth *growth, const Word *sums) {
+    const Rule *rule = &RULES[growth_next(growth).rule];
+    Word *restrict shares = w->shares;
     uint32_t total = 0;
-    uint32_t count = 0;
+    Word previous = 0;
     for (uint32_t production = rule->first; production < rule->first + rule->choices; production++) {
-        bool fits = growth_allows(growth, production);
-        total += fits * probability_of(sums, rule, production);
-        count += fits;
+        total += growth_allows(growth, production) * (sums[production] - previous);
+        previous = sums[production];
+        shares[production] = total;
     }
-    return (Shares){total ? total : count, !total};
+    if (total) return total;
+    for (uint32_t production = rule->first; production < rule->first + rule->choices; production++) {
+        total += growth_allows(growth, production);
+        shares[production] = total;
+    }
+    return total;
 }
 
-static inline uint32_t share_of(const Growth *growth, const Rule *rule, const Word *sums, Shares shares,
-                                uint32_t production) {
-    return growth_allows(growth, production) * (shares.equal ? 1 : probability_of(sums, rule, production));
-}
-
-static inline uint32_t production_for(const Workspace *w, const Growth *growth, const Word *sums, Word codon) {
+static inline uint32_t production_for(Workspace *w, const Growth *growth, const Word *sums, Word codon) {
     Pending next = growth_next(growth);
     const Rule *rule = &RULES[next.rule];
+    if (w->tallest[next.rule] > next.height || w->largest[next.rule] > growth->spare + rule->size) {
+        codon = (Word)((uint64_t)codon * share_among_fitting(w, growth, sums) / ONE);
+        sums = w->shares;
+    }
     uint32_t production = rule->first;
-    if (w->tallest[next.rule] <= next.height && w->largest[next.rule] <= growth->spare + rule->size) {
-        for (uint32_t span = rule->choices; span > 1; span -= span / 2)
-            production += sums[production + span / 2 - 1] <= codon ? span / 2 : 0;
-        return production;
-    }
-    Shares shares = shares_within(growth, rule, sums);
-    uint32_t point = (uint32_t)((uint64_t)codon * shares.total / ONE);
-    for (uint32_t sum = 0;; production++) {
-        sum += share_of(growth, rule, sums, shares, production);
-        if (point < sum) return production;
-    }
+    for (uint32_t span = rule->choices; span > 1; span -= span / 2)
+        production += sums[production + span / 2 - 1] <= codon ? span / 2 : 0;
+    return production;
 }
 
 /* Draws one of the codons that pick a production. False if there are none. */
-static bool codon_for(const Growth *growth, Rng *rng, const Word *sums, uint32_t production, Word *codon) {
-    const Rule *rule = &RULES[rule_of(production)];
-    Shares shares = shares_within(growth, rule, sums);
-    uint64_t before = 0;
-    for (uint32_t earlier = rule->first; earlier < production; earlier++)
-        before += share_of(growth, rule, sums, shares, earlier);
-    uint64_t after = before + share_of(growth, rule, sums, shares, production);
-    uint32_t begin = (uint32_t)((before * ONE + shares.total - 1) / shares.total);
-    uint32_t end = (uint32_t)((after * ONE + shares.total - 1) / shares.total);
+static bool codon_for(Workspace *w, const Growth *growth, Rng *rng, const Word *sums, uint32_t production,
+                      Word *codon) {
+    uint64_t total = share_among_fitting(w, growth, sums);
+    uint64_t after = w->shares[production];
+    uint64_t before = after - probability_of(w->shares, &RULES[rule_of(production)], production);
+    uint32_t begin = (uint32_t)((before * ONE + total - 1) / total);
+    uint32_t end = (uint32_t)((after * ONE + total - 1) / total);
     *codon = begin + random_below(rng, end - begin);
     return begin < end;
 }
@@ -153,7 +144,7 @@ static bool write_codons(Workspace *w, Rng *rng, const Derivation *derivation, G
     const Word *sums = find_lists(w, genome);
     Growth growth = growth_begin(w->editor.stack, 0, w->max_depth, w->max_steps);
     for (uint32_t at = 0; at < derivation->length; at++) {
-        if (!codon_for(&growth, rng, sums, derivation->steps[at], &w->codons[at])) return false;
+        if (!codon_for(w, &growth, rng, sums, derivation->steps[at], &w->codons[at])) return false;
         growth_expand(&growth, derivation->steps[at]);
     }
     write_lists(w, derivation, genome, false);
