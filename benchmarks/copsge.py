@@ -40,7 +40,9 @@ def main(runs: int) -> None:
         results = [sgec.run("parity5", grammar=GRAMMAR, seed=seed, **SETTINGS, **method) for seed in range(runs)]
         best = errors[name] = np.array([result.fitness for result in results])
         p = "" if name == "SGE" else f"{mannwhitneyu(best, errors['SGE']).pvalue:.2g}"
-        print(f"| {name} | {best.mean():.1f} | {best.std(ddof=1):.1f} | {(best == 0).sum()} of {runs} | {p} |", flush=True)
+        print(
+            f"| {name} | {best.mean():.1f} | {best.std(ddof=1):.1f} | {(best == 0).sum()} of {runs} | {p} |", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -240,7 +240,8 @@ class Module:
                 break
             engine.replace("members", self.pack(parents[waiting]))
             engine.tally.rounds += 1  # which names the next try's random streams
-        return join([*children, parents[waiting]])[np.concatenate([*places, waiting]).argsort()]
+        order = np.concatenate([*places, waiting]).argsort()
+        return join([*children, parents[waiting]])[order].view(Population)
 
     def _mapper(self) -> Any:
         build_together([engine_source(), self.source])

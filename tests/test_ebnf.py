@@ -118,6 +118,7 @@ def test_weights_become_repeats(file, body, counts):
         ('s ::= "a" trm\nterm ::= "b"', "1:11", "Did you mean <term>?"),
         ('s ::= [a-z] - "a"', "1:13", "exceptions"),
         ('s ::= "a', "1:7", "quote is not closed"),
+        ("s ::= 1 " + "(* " * 99_999, "1:9", "comment is not closed"),
         ("<s> ::= 9..0", "1:9", "lower end"),
         ("<s> ::= [z-a]", "1:9", "bad character range"),
         ("<s> ::= a{3,2}", "1:10", "lower count"),
@@ -130,7 +131,7 @@ def test_weights_become_repeats(file, body, counts):
         ("<s> ::= a @2 b", "1:11", "end of its choice"),
         ("<s> ::= <s>+", "1:1", "cannot finish"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_errors_have_a_position(text, place, message):
     with pytest.raises(GrammarError) as caught:

@@ -132,9 +132,9 @@ def test_files_as_saved(tmp_path, newline):
 
 def test_unreadable_files(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_TEXT_BYTES", 100)
-    (tmp_path / "latin").write_bytes("<a> ::= x\n | é".encode("latin-1"))
+    (tmp_path / "binary").write_bytes(b"\x81\x8d\x00")
     (tmp_path / "huge").write_text("x" * 101)
-    for name, message in [("no", "No such file"), ("", "directory"), ("latin", ":2:4: .*UTF-8"), ("huge", "limit")]:
+    for name, message in [("no", "No such file"), ("", "directory"), ("binary", "not text"), ("huge", "limit")]:
         with pytest.raises(GrammarError, match=message):
             read_text(tmp_path / name)
 

@@ -16,6 +16,11 @@ from sgec.package import package_name, write_package
 from sgec.problems import PROBLEM_OPTIONS
 from sgec.runs import prepare
 
+_SHAPE_A_DEFAULT_GRAMMAR = {
+    *("data", "target", "inputs", "ignore", "weight", "sigma", "time", "drop_missing", "first_row"),
+    *("metric", "domain", "operators", "max_nodes", "units", "examples", "helpers", "frame", "fitness"),
+}
+
 
 @click.command()
 @click.argument("grammar")
@@ -95,7 +100,7 @@ def sample(grammar: str, count: int, as_json: bool, **options: Any) -> None:
 
 @click.command()
 @click.argument("problem", required=False)
-@flags(option for option in PROBLEM_OPTIONS if option.name in ("data", "target", "drop_missing", "metric", "domain"))
+@flags(option for option in PROBLEM_OPTIONS if option.name in _SHAPE_A_DEFAULT_GRAMMAR)
 def grammar(problem: str | None, **options: Any) -> None:
-    """Print a bundled problem's grammar, or the default one for a table, to save and edit."""
+    """Print a bundled problem's grammar, or the default one for a table or for examples, to save and edit."""
     click.echo(prepare(problem, **given(options)).module.recipe.source.text, nl=False)

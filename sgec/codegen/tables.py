@@ -106,7 +106,7 @@ def tabulate(grammar: Grammar) -> Tables:
 
 
 def _cell_rows(grammar: Grammar) -> dict[int, CellRow]:
-    rows = {}
+    rows: dict[int, CellRow] = {}
     for rule in grammar.rules:
         first = grammar.first_production[rule.name]
         for cell in cells(rule.real) if rule.real else ():

@@ -147,7 +147,7 @@ class Parser:
         if not (rule.real and numeral and rule.real.low <= Fraction(numeral[0]) <= rule.real.high):
             return
         choice, *digits = nearest_choices(rule.real, Fraction(numeral[0]))
-        children = None
+        children: Any = None
         for digit in digits:
             children = (children, (self.grammar.first_production[self.grammar.digit_rule or ""] + digit, None))
         production = self.grammar.first_production[rule.name] + choice

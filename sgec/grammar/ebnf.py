@@ -196,6 +196,8 @@ class _Parser:
     def _bare_text(self, token: Token) -> str:
         if token.kind in ("word", "number"):
             return token.text
+        if token.kind == "open_comment":
+            raise ValueError("this comment is not closed.")
         if token.text in ('"', "'"):
             raise ValueError("this quote is not closed on its line.")
         if token.text == "-" and not self.style.angled:

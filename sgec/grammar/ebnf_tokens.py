@@ -12,8 +12,9 @@ _CHARACTER = r""" "\\?[^\n]" | '\\?[^\n]' | ["']\\[xuU][0-9a-fA-F]+["'] | [^\W\d
 _HEAD = re.compile(rf"(?:^|;)[ \t]*(?:\[\d+\w?\][ \t]*)?({_ANGLED}|{_WORD})\s*(::=|:=|=)", re.MULTILINE)
 _TOKEN = re.compile(
     rf"""
-      (?P<skip> \s+ | \(\*(?s:.*?)\*\) | /\*(?s:.*?)\*/ | //.* | \#(?!x[0-9a-fA-F]+\b).*
+      (?P<skip> \s+ | \(\*(?![|)])(?s:.*?)\*\) | /\*(?s:.*?)\*/ | //.* | \#(?!x[0-9a-fA-F]+\b).*
               | ^\[\d+\w?\](?=\s*{_WORD}\s*::=) )
+    | (?P<open_comment> (?:\(\*(?![|)])|/\*) (?s:.*) )
     | (?P<weight> (?:@|GE_WEIGHT:)[ ]?[-+.\d][-+.\w]*? (?=[;.]?(?:[\s|)\]}}]|\Z)) )
     | (?P<count_range> GE_RANGE:[ ]?\w+ )
     | (?P<range> (?:GE_REAL:[ ]?)? {NUMBER} [ ]?\.\.[ ]? {NUMBER} (?::(?:log|linear))? )
@@ -21,7 +22,7 @@ _TOKEN = re.compile(
     | (?P<string> {_STRING} )
     | (?P<code_point> \#x[0-9a-fA-F]+ )
     | (?P<counts> \{{ [ ]* (?:\d+|\d*[ ]*,[ ]*\d+|\d+[ ]*,) [ ]* \}} )
-    | (?P<set> \[ (?:[^\]\\\n]|\\.)++ \] )
+    | (?P<set> \[ (?:[^\]\\\n]|\\.){{1,2000}}+ \] )
     | (?P<angled> {_ANGLED} )
     | (?P<word> {_WORD} )
     | (?P<number> \d+(?:\.\d+)? )

@@ -26,7 +26,7 @@ _NOTATIONS = [
     (None, rf"^[ \t]*{_NAME}[ \t]*(?:<-|←)", f"this looks like a PEG (<-), which sgec does not read. {_REWRITE}"),
     (
         None,
-        rf"^{_NAME}\s*:(?![:=])[^;]{{0,2000}};[ \t]*$",
+        rf"^{_NAME}\s*:(?![:=])[^;]{{0,500}};[ \t]*$",
         f"this looks like an ANTLR grammar (name : ... ;), which sgec does not read. {_REWRITE}",
     ),
     (

@@ -2,8 +2,8 @@
 
 import re
 import string
-from re import _constants as codes  # type: ignore[attr-defined]
-from re import _parser  # type: ignore[attr-defined]
+from re import _constants as codes
+from re import _parser
 from typing import Any
 
 from sgec.grammar.lowering import Choice, Expansion, Repeat

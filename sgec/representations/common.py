@@ -43,13 +43,13 @@ def fit_tree_limits(grammar: Grammar, values: dict[str, Any], given: set[str]) -
     for_lists = height_within(grammar, MAX_STEPS.default, DEEPEST_DEFAULT) if start.recursive else 0
     roomy = {
         "max_depth": max(lowest + _HEADROOM, for_lists),
-        "initial_depth": lowest + _FIRST_TREES_HEADROOM,
+        "initial_depth": max(start.height + _FIRST_TREES_HEADROOM, lowest),
         "max_steps": min(MOST_STEPS, _STEPS_FACTOR * max(start.size, lowest)),
     }
     if not values.get("preset"):  # which keeps its paper's limits, even if they leave productions out
         covering = covering_limits(grammar)
         roomy["max_depth"] = max(roomy["max_depth"], covering.height + _FIRST_TREES_HEADROOM)
-        roomy["initial_depth"] = max(roomy["initial_depth"], covering.height)
+        roomy["initial_depth"] = max(lowest + _FIRST_TREES_HEADROOM, covering.height)
         roomy["max_steps"] = max(roomy["max_steps"], min(2 * covering.steps, _MOST_COVERING_STEPS))
     for name, least in [("max_depth", start.height), ("initial_depth", start.height), ("max_steps", start.size)]:
         if name in values and name not in given:

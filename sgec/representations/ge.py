@@ -112,6 +112,8 @@ class GrammaticalEvolution(Representation):
 
     def fit(self, grammar: Grammar, values: dict[str, Any], given: set[str]) -> dict[str, Any]:
         values = fit_tree_limits(grammar, values, given)
+        if "mutation" in given and "flips" not in given:
+            values["flips"] = 0.0  # or a preset's would overrule the rate
         if values["initialisation"] == "random" and values["min_initial_depth"] > 1:
             raise SettingsError("Random codons make trees of any height, so they cannot keep to min_initial_depth.")
         span = max(digit.span for digit in self.digits(grammar)[values.get("choice", "modulo")])
