@@ -9,7 +9,6 @@ from sgec.regression.round_numbers import number_length
 
 OPERATION = 1.5  # nats for an operator, a function or an inner constant
 WEIGHT = 0.5  # nats for an outer term's weight, with its + and *
-_LONGEST_NUMBER = 7.0  # nats; a longer one came from the grammar or from a column's scale, which the reader knows
 
 _FREE = ("tuned", "constant")
 _OF_NUMBERS = {"number", "mul", "div", "neg", "sqrt", "pow", "log"}  # as in 1/sqrt(2*pi)
@@ -35,7 +34,7 @@ def operations_length(term: Node) -> float:
             parts.append(factor)
     if weight := next((part for part in parts if part.op in _FREE), None):
         parts.remove(weight)
-    return _exact_length(exact) + OPERATION * max(len(parts) - 1, 0) + sum(map(_length, parts))
+    return number_length(exact) + OPERATION * max(len(parts) - 1, 0) + sum(map(_length, parts))
 
 
 def _length(tree: Node) -> float:
@@ -43,11 +42,11 @@ def _length(tree: Node) -> float:
     while pending:
         node = pending.pop()
         if (value := _exact_value(node)) is not None:
-            total += _exact_length(value)
+            total += number_length(value)
             continue
         pending += node.args
         if node.op == "sqrt":
-            total += _exact_length(1 / 2)
+            total += number_length(1 / 2)
         elif node.op == "pow" and (node.args[1].op in _FREE or _exact_value(node.args[1])):
             continue  # a power costs its exponent
         elif node.op in _FREE or (node.args and node.op != "neg"):
@@ -62,10 +61,6 @@ def _exact_value(node: Node) -> float | None:
         return None
     value = float(node.value if node.op == "number" else evaluate(node, [[]], NOTHING)[0])
     return value if math.isfinite(value) else None
-
-
-def _exact_length(value: float) -> float:
-    return min(number_length(value), _LONGEST_NUMBER) if math.isfinite(value) else _LONGEST_NUMBER
 
 
 def _log_choose(count: int, chosen: int) -> float:

@@ -3,83 +3,98 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sgec.domains.base import Front
 from sgec.regression.contest import length_of, shortlist_of
-from sgec.regression.judge import Judge
+from sgec.regression.judge import Candidate, Judge
 from sgec.regression.refining import candidates_of, shortened
 from sgec.regression.table import Table
 
 _FIRST_REVIEW = 0.01  # share of the budget; until then only a search that reaches its goal is looked at
 _LONGEST_LAW = 80.0  # nats; a leading formula that is this long takes the whole budget to confirm
+_MOST_CONSTANTS = 15  # in a formula that is refined during the run
+_BY_CHANCE = 3.0  # standard errors of a correlation
 _LEADING, _OTHER_NOISE = 2.0, 0.5  # times a search's own pace
 
 
 class Standing(NamedTuple):
-    """The shortest description that a search's favourite sentence leads to."""
+    """What a search's favourite sentence comes to."""
 
     length: float = math.inf
-    model_length: float = math.inf
-    unexplained: float = 1.0  # share of the target's variance
     is_relative: bool = False  # whether its noise is
     is_solved: bool = False
+    settled_at: float = math.inf  # the share of the budget after which nothing better is to be expected
 
 
-Standings = dict[tuple[int, str], Standing]  # by the search's place and the sentence
+class Pacer:
+    """Its verdicts depend on the fronts alone, so a resumed run gets the same. What it remembers only saves work."""
 
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._known: dict[tuple[int, str, bool], Standing] = {}
 
-@np.errstate(all="ignore")
-def review(table: Table, fronts: Sequence[Front], spent: float, known: Standings) -> str | list[float] | None:
-    """Return why the run should end, or a factor for each search's pace. `known` only saves work."""
-    at_goal = [front for front in fronts if _is_at_goal(front)]
-    if spent < _FIRST_REVIEW and not at_goal:
-        return None
-    standings: list[Standing] = []
-    with closing(Judge(table)) as judge:
-        for place, front in enumerate(fronts):
-            favourites = shortlist_of(front)[:1]
-            key = place, favourites[0].phenotype if favourites else ""
-            if favourites and key not in known and (spent >= _FIRST_REVIEW or front in at_goal):
-                known[key] = _standing(judge, front)
-            standings.append(known.get(key, Standing()) if spent >= _FIRST_REVIEW or front in at_goal else Standing())
-    leader = min(standings)
-    if any(standing.is_solved for standing in standings):
-        return "solved"
-    if spent < _FIRST_REVIEW or leader.length == math.inf:
-        return None
-    # A short formula is found early. Had it left anything but noise, longer ones would have gained on it by now.
-    if spent >= (leader.model_length / _LONGEST_LAW) ** 2 + leader.unexplained:
-        return "settled"
-    return [_pace(front, standing, leader) for front, standing in zip(fronts, standings, strict=True)]
+    @np.errstate(all="ignore")
+    def review(self, fronts: Sequence[Front], spent: float) -> str | list[float] | None:
+        """Return why the run should end, or a factor for each search's pace."""
+        with closing(Judge(self._table)) as judge:
+            at_goal = [place for place, front in enumerate(fronts) if _is_at_goal(front)]
+            if any(self._standing(judge, fronts, place, refine=True).is_solved for place in at_goal):
+                return "solved"
+            if spent < _FIRST_REVIEW:
+                return None
+            places = sorted(range(len(fronts)), key=lambda place: self._standing(judge, fronts, place, refine=False))
+            leader, first = min((self._standing(judge, fronts, place, refine=True), place) for place in places[:2])
+        if leader.is_solved or spent >= leader.settled_at:
+            return "solved" if leader.is_solved else "settled"
+        is_alike = [(front.options.get("noise") == "relative") == leader.is_relative for front in fronts]
+        return [_LEADING if place == first else 1.0 if is_alike[place] else _OTHER_NOISE for place in range(len(fronts))]
+
+    def _standing(self, judge: Judge, fronts: Sequence[Front], place: int, refine: bool) -> Standing:
+        front = fronts[place]
+        if not front.solutions:
+            return Standing()
+        favourite = shortlist_of(front)[0]
+        key = place, favourite.phenotype, refine
+        if key not in self._known:
+            fits = candidates_of(judge, front, favourite, "converge" if refine and _is_at_goal(front) else "search")
+            best = min(fits, key=length_of, default=None)
+            if best and refine and best.constants <= _MOST_CONSTANTS:
+                *_, best = shortened(judge, best)
+            self._known[key] = self._summary(judge, best) if best else Standing()
+        return self._known[key]
+
+    def _summary(self, judge: Judge, candidate: Candidate) -> Standing:
+        table, y = self._table, candidate.noise.y
+        goal = table.problem.goal
+        if candidate.constants >= table.distinct_rows:
+            return Standing()
+        if not table.as_allowed(candidate.tree):
+            return Standing(candidate.length, candidate.noise.is_relative)
+        predictions = judge.fitter(None).predictions(candidate.tree, candidate.values.tolist())
+        residuals = (y - predictions) / candidate.misfit.deviations
+        unexplained = (residuals**2).sum() / (((y - y.mean()) / candidate.misfit.deviations) ** 2).sum()
+        # A short formula is found early. Had it left anything but noise, longer ones would soon have gained on it.
+        settled_at = (candidate.model_length / _LONGEST_LAW) ** 2 + np.nan_to_num(unexplained)
+        if residuals @ residuals[self._neighbours] > _BY_CHANCE * (residuals @ residuals) / math.sqrt(len(y)):
+            settled_at = math.inf  # noise would not be alike on rows that are alike
+        is_solved = goal is not None and candidate.fitness <= goal
+        return Standing(candidate.length, candidate.noise.is_relative, is_solved, float(settled_at))
+
+    @cached_property
+    def _neighbours(self) -> NDArray[np.intp]:
+        """The nearest other row to each, by the ranks of the inputs."""
+        x = self._table.problem.x
+        ranks = np.column_stack([np.sort(column).searchsorted(column) for column in x.T]).astype(np.float64)
+        distances = (ranks**2).sum(1) - 2 * np.einsum("ik,jk->ij", ranks, ranks)  # not @, which would start threads
+        np.fill_diagonal(distances, np.inf)
+        return distances.argmin(1)
 
 
 def _is_at_goal(front: Front) -> bool:
     goal = front.problem.goal
     return goal is not None and any(solution.fitness <= goal for solution in front.solutions)
-
-
-def _standing(judge: Judge, front: Front) -> Standing:
-    table = judge.table
-    fits = candidates_of(judge, front, shortlist_of(front)[0], "search")
-    if not fits:
-        return Standing()
-    *_, best = shortened(judge, min(fits, key=length_of))
-    if not table.as_allowed(best.tree) or best.constants >= table.distinct_rows:
-        return Standing()
-    y, goal = best.noise.y, table.problem.goal
-    weights = 1 / best.misfit.deviations**2
-    residuals = y - judge.fitter(None).predictions(best.tree, best.values.tolist())
-    unexplained = np.average(residuals**2, weights=weights) / np.average((y - y.mean()) ** 2, weights=weights)
-    is_solved = goal is not None and best.fitness <= goal
-    return Standing(
-        best.length, best.model_length, float(np.nan_to_num(unexplained)), best.noise.is_relative, is_solved
-    )
-
-
-def _pace(front: Front, standing: Standing, leader: Standing) -> float:
-    if standing is leader:
-        return _LEADING
-    return 1.0 if (front.options.get("noise") == "relative") == leader.is_relative else _OTHER_NOISE

@@ -20,7 +20,7 @@ _ROWS_FOR_RESTARTS = 16_384
 def candidates_of(judge: Judge, front: Front, solution: Solution, effort: Effort) -> list[Candidate]:
     """Fit one of a search's sentences under each model of the noise.
 
-    `effort` is spent only on constants that cannot be solved for and have no start.
+    With the effort "search", its tune() values stay as they are. Restarts serve only constants that have no start.
     """
     table, text = judge.table, solution.phenotype
     try:
@@ -35,7 +35,7 @@ def candidates_of(judge: Judge, front: Front, solution: Solution, effort: Effort
     is_only_sentence = all(len(rule.productions) == 1 for rule in table.grammar.rules)
     if is_only_sentence or any(map(is_numbered, constants(sentence))):
         return judge.assess(table.language.expanded(without_fit(sentence)), text, values)
-    trees = starts(table, sentence, values, bool(front.options.get("magnitude")))
+    trees = starts(table, sentence, values, bool(front.options.get("magnitude")), is_quick=effort == "search")
     return [candidate for tree in trees for candidate in judge.assess(tree, text)]
 
 

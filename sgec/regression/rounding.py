@@ -71,7 +71,8 @@ class _Estimate:
         if to_zero and part:
             return self._gain_of_dropping(position, part), 0.0
         is_weight = part and part.tree in self.outer_terms and part.first == position
-        nearest, cost = nearest_round(value, math.sqrt(variance))
+        is_exponent = bool(part and part.tree.op == "pow" and part.tree.args[1].op == "tuned")
+        nearest, cost = nearest_round(value, math.sqrt(variance), is_exponent)
         return math.log1p(value**2 / variance) / 2 + (0 if is_weight else OPERATION) - cost, nearest
 
     def apply(self, position: int, value: float) -> None:

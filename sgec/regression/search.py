@@ -14,11 +14,12 @@ from sgec.errors import DataError
 from sgec.expressions.formula import classes_of
 from sgec.expressions.tree import variables
 from sgec.grammar.model import Grammar
-from sgec.regression import conclusion, pacing, samples
+from sgec.regression import conclusion, samples
 from sgec.regression.default_grammar import default_grammar
 from sgec.regression.noise import Noise
 from sgec.regression.operators import operator_names
 from sgec.regression.options import MAX_NODES, NOISE
+from sgec.regression.pacing import Pacer
 from sgec.regression.table import Limits, Table
 
 _SQUARED = ("rmse", "mse", "rrse")
@@ -51,12 +52,10 @@ class FormulaProblem(ExpressionProblem):
         self.max_nodes = None if max_nodes is None else MAX_NODES.check(max_nodes)
         self.noise = NOISE.check(noise)
         self.laws = laws and not len(self.class_values)
-        self._standings: dict[Grammar, pacing.Standings] = {}
+        self._pacer: tuple[Grammar, Pacer] | None = None
 
-    def variant(self, *changes: Any, **keywords: Any) -> Self:
-        other = super().variant(*changes, **keywords)
-        other._standings = {}
-        return other
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_pacer": None}  # for copies too, which may have other rows
 
     def default_grammar(self) -> str:
         return default_grammar(self, self.laws, self.operators, self.max_nodes)
@@ -81,8 +80,9 @@ class FormulaProblem(ExpressionProblem):
     def review(self, grammar: Grammar, fronts: list[Front], spent: float) -> str | Sequence[float] | None:
         if len(fronts) == 1 or not any(front.options for front in fronts) or not self.language(grammar).fits:
             return None
-        known = self._standings.setdefault(grammar, {})
-        return pacing.review(self._as_table(grammar, self.sample(_REVIEW_ROWS)), fronts, spent, known)
+        if not self._pacer or self._pacer[0] is not grammar:
+            self._pacer = grammar, Pacer(self._as_table(grammar, self.sample(_REVIEW_ROWS)))
+        return self._pacer[1].review(fronts, spent)
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         return self.conclude_searches(grammar, [Front(self, front)], seconds)

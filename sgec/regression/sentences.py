@@ -43,19 +43,22 @@ def _sharpness(left: _Point, middle: _Point, right: _Point) -> float:
     return left[1] + (right[1] - left[1]) * (middle[0] - left[0]) / (right[0] - left[0]) - middle[1]
 
 
-def starts(table: Table, sentence: Node, values: list[float], is_magnitude: bool) -> list[Node]:
-    """Return a fitted sentence with as few free constants as it can have, and with as many."""
+def starts(table: Table, sentence: Node, values: list[float], is_magnitude: bool, is_quick: bool) -> list[Node]:
+    """Return a fitted sentence with as few free constants as it can have, and with as many.
+
+    If `is_quick`, return it only as the search has it.
+    """
     sparing, generous = [], []
     for written, value in zip(constants(sentence), values, strict=True):
         is_offer = written.op == "tuned" and written.value == value and value in (0, 1)  # as in tune(1)*x
-        sparing.append(number(value) if is_offer or not value else _free(value))
+        sparing.append(number(value) if is_offer or not value or (is_quick and written.op == "tuned") else _free(value))
         generous.append(_free(value or _NEARLY_ZERO) if is_offer else sparing[-1])
     bare, language = without_fit(sentence), table.language
     forms = {name: language.expanded(variable(name)) for name in variables(bare)}
-    trees = [
-        substitute(with_constants(bare, sparing), forms),
-        substitute(with_constants(bare, generous), {name: rewrite(form, _freed) for name, form in forms.items()}),
-    ]
+    trees = [substitute(with_constants(bare, sparing), forms)]
+    if not is_quick:
+        freed_forms = {name: rewrite(form, _freed) for name, form in forms.items()}
+        trees.append(substitute(with_constants(bare, generous), freed_forms))
     if is_magnitude:
         trees = [with_signs(tree, table.problem.y, table.values) for tree in dict.fromkeys(trees)]
     return list(dict.fromkeys(map(table.simplify, dict.fromkeys(trees))))
