@@ -8,12 +8,13 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sgec.domains.base import Conclusion, Front, Solution
-from sgec.expressions.constants import constants
+from sgec.expressions.constants import constants, filled
 from sgec.expressions.printing import write
 from sgec.expressions.tree import size
 from sgec.regression.contest import Contest, length_of
@@ -67,7 +68,7 @@ def _chosen(table: Table, candidates: Sequence[Candidate]) -> Candidate:
     goal = -math.inf if table.problem.goal is None else table.problem.goal
     ranked = sorted([each for each in candidates if each.fitness <= goal] or candidates, key=length_of)
     close = (each for each in ranked if each.length < ranked[0].length + _POLE)
-    return next((each for each in close if not table.has_pole(each.tree)), ranked[0])
+    return next((each for each in close if not table.has_pole(filled(each.tree, each.values.tolist()))), ranked[0])
 
 
 def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) -> Candidate | None:
@@ -83,8 +84,9 @@ def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) 
         return model + min((misfit.length for misfit in misfits), default=math.inf)
 
     finalist = min(finalists, key=rough_length)
-    noises = [noise for noise in table.noises if noise.is_relative == finalist.noise.is_relative] or table.noises
-    fitted = judge.fit(finalist.tree, list(finalist.values), finalist.source, noises[0], noises[0].first_weights)
+    alike = next((noise for noise in table.noises if noise.is_relative == finalist.noise.is_relative), table.noises[0])
+    noise = replace(alike, allows_outliers=finalist.noise.allows_outliers)
+    fitted = judge.fit(finalist.tree, list(finalist.values), finalist.source, noise, noise.first_weights)
     steps = [fitted] if fitted else []
     for step in shortened(judge, fitted) if fitted and time.monotonic() < deadline else ():
         steps.append(step)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from sgec.domains.base import Front, Solution
 from sgec.domains.table.problem import ExpressionProblem
-from sgec.expressions.tree import Node
+from sgec.expressions.tree import Node, apply
 from sgec.regression.judge import Candidate, Judge
 from sgec.regression.refining import candidates_of, shortened
-from sgec.regression.sentences import linear_model, shortlist
+from sgec.regression.sentences import linear_model, shortlist, weighted
 
+_MOST_POOLED = 3
 _REFINED_ANYWAY = 40.0  # nats; refining so short a formula is quick, and it may be shown in the front
 
 
@@ -39,13 +40,32 @@ class Contest:
                 self._enter(candidates_of(self.judge, front, solutions[0], "global"))
         self._refine(1)
         source = next(solutions[0].phenotype for _, solutions in shortlists if solutions)
-        if any(front.options.get("linear") for front in fronts) and (tree := linear_model(self.judge.table)):
-            self._enter(self.judge.assess(tree, source))
+        is_pooled = any(front.options.get("pool") for front in fronts)
+        if is_pooled and (linear := linear_model(self.judge.table)):
+            self._enter(self.judge.assess(linear, source))
         for front, solutions in shortlists:
             for solution in solutions[1:]:
                 if self._has_time():
                     self._enter(candidates_of(self.judge, front, solution, "restart"))
         self._refine(len(self._waiting))
+        if is_pooled and self.refined:
+            self._pool([{solution.phenotype for solution in front.solutions} for front in fronts])
+
+    def _pool(self, sentences: Sequence[set[str]]) -> None:
+        """Add each search's best formula to the leader, and prune the sum."""
+        table, leader = self.judge.table, min(self.refined, key=length_of)
+        if leader.fitness <= table.problem.rounding():
+            return
+        rivals = [
+            min((each for each in self.refined if each.source in own), key=length_of, default=leader)
+            for own in sentences
+        ]
+        for rival in sorted(set(rivals) - {leader}, key=length_of)[:_MOST_POOLED]:
+            if self._has_time() and leader.is_editable and rival.is_editable:
+                both = table.simplify(apply("add", weighted(leader.tree), weighted(rival.tree)))
+                self._enter(filter(None, [self.judge.edited(leader, both)]))
+                self._refine(1)
+                leader = min(self.refined, key=length_of)
 
     def _has_time(self) -> bool:
         return not self.candidates or time.monotonic() < self.deadline

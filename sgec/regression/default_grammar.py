@@ -12,6 +12,8 @@ from sgec.expressions.printing import write
 from sgec.expressions.tree import Node, apply, variable
 from sgec.grammar.writer import spell
 from sgec.regression.operators import restricted_grammar
+from sgec.regression.units import Units
+from sgec.regression.units_grammar import units_grammar
 
 _MOST_SHAPES = 79
 _ROWS_PER_TERM = 3
@@ -23,7 +25,11 @@ _IN_TEMPLATE = {"add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", 
 
 
 def default_grammar(
-    problem: ExpressionProblem, laws: bool, operators: Collection[str] | None, max_nodes: int | None
+    problem: ExpressionProblem,
+    laws: bool,
+    operators: Collection[str] | None,
+    max_nodes: int | None,
+    units: Units | None,
 ) -> str:
     """Without `laws` it has only the sum of shapes. Columns that never change are left out."""
     x, y, written = problem.x, problem.y, identifiers(problem.names)
@@ -31,6 +37,14 @@ def default_grammar(
     numeric = [column for column in varying if column not in problem.text_columns]
     most_terms = max(1, min(len(y) // _ROWS_PER_TERM, (max_nodes or 10**9) // _NODES_PER_TERM))
     placeholder = "const" if "c" in written else "c"
+    conditions = [
+        spell((write(apply("eq", variable(written[column]), Node("text", value=text))).join("()"),))
+        for column in varying
+        for text in problem.text_columns.get(column, ())
+    ]
+    if units:
+        text = units_grammar(problem, units, conditions, placeholder)
+        return text if operators is None else restricted_grammar(text, operators, _POWER_RULES)
     has_all_powers = len(numeric) <= min(_MOST_POWERS, len(y) // 2)
     # A power of 0 is 0 or infinite, so it suits only the rows whose target is 0.
     powers = [f"*abs({written[column]})**{placeholder}" for column in numeric if not y[x[:, column] == 0].any()]
@@ -38,11 +52,7 @@ def default_grammar(
         "regression/default.bnf.j2",
         c=placeholder,
         columns=[written[column] for column in numeric] or ["1"],
-        conditions=[
-            spell((write(apply("eq", variable(written[column]), Node("text", value=text))).join("()"),))
-            for column in varying
-            for text in problem.text_columns.get(column, ())
-        ],
+        conditions=conditions,
         laws=laws and bool(numeric),
         has_product=bool(y.any()),
         has_all_powers=has_all_powers,

@@ -72,9 +72,9 @@ class Judge:
             self._open.pop(next(iter(self._open)))[2].close()
         return entry[1]
 
-    def assess(self, tree: Node, source: str, starts: Sequence[float] | None = None) -> list[Candidate]:
+    def assess(self, tree: Node, source: str) -> list[Candidate]:
         """Fit a formula under each model of the noise."""
-        found = [self.fit(tree, starts, source, noise, noise.first_weights) for noise in self.table.noises]
+        found = [self.fit(tree, None, source, noise, noise.first_weights) for noise in self.table.noises]
         return [candidate for candidate in found if candidate]
 
     def edited(self, parent: Candidate, tree: Node) -> Candidate | None:

@@ -11,4 +11,5 @@ NOISE = Option(
     "Whether the noise has one size, or grows with the target. By default the data decide.",
     choices=("auto", "absolute", "relative"),
 )
-OPTIONS = (OPERATORS, MAX_NODES, NOISE)
+UNITS = Option("units", object, None, 'The unit of each input and of the target, such as "m=kg,v=m/s,E=J".')
+OPTIONS = (OPERATORS, MAX_NODES, UNITS, NOISE)

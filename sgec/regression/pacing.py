@@ -19,13 +19,14 @@ _FIRST_REVIEW = 0.01  # share of the budget; until then only a search that reach
 _LONGEST_LAW = 80.0  # nats; a leading formula that is this long takes the whole budget to confirm
 _MOST_CONSTANTS = 15  # in a formula that is refined during the run
 _BY_CHANCE = 3.0  # standard errors of a correlation
-_LEADING, _OTHER_NOISE = 2.0, 0.5  # times a search's own pace
+_LEADING, _OTHER_NOISE, _SLOWEST = 2.0, 0.5, 0.2  # times a search's own pace
 
 
 class Standing(NamedTuple):
     """What a search's favourite sentence comes to."""
 
     length: float = math.inf
+    explained: float = 0.0  # share of the target's variance
     is_relative: bool = False  # whether its noise is
     is_solved: bool = False
     settled_at: float = math.inf  # the share of the budget after which nothing better is to be expected
@@ -47,12 +48,14 @@ class Pacer:
                 return "solved"
             if spent < _FIRST_REVIEW:
                 return None
-            places = sorted(range(len(fronts)), key=lambda place: self._standing(judge, fronts, place, refine=False))
+            standings = [self._standing(judge, fronts, place, refine=False) for place in range(len(fronts))]
+            places = sorted(range(len(fronts)), key=standings.__getitem__)
             leader, first = min((self._standing(judge, fronts, place, refine=True), place) for place in places[:2])
         if leader.is_solved or spent >= leader.settled_at:
             return "solved" if leader.is_solved else "settled"
-        is_alike = [(front.options.get("noise") == "relative") == leader.is_relative for front in fronts]
-        return [_LEADING if place == first else 1.0 if is_alike[place] else _OTHER_NOISE for place in range(len(fronts))]
+        paces = [_pace(front, standing, leader) for front, standing in zip(fronts, standings, strict=True)]
+        paces[first] = _LEADING
+        return paces
 
     def _standing(self, judge: Judge, fronts: Sequence[Front], place: int, refine: bool) -> Standing:
         front = fronts[place]
@@ -74,16 +77,17 @@ class Pacer:
         if candidate.constants >= table.distinct_rows:
             return Standing()
         if not table.as_allowed(candidate.tree):
-            return Standing(candidate.length, candidate.noise.is_relative)
+            return Standing(candidate.length, 1.0, candidate.noise.is_relative)
         predictions = judge.fitter(None).predictions(candidate.tree, candidate.values.tolist())
         residuals = (y - predictions) / candidate.misfit.deviations
-        unexplained = (residuals**2).sum() / (((y - y.mean()) / candidate.misfit.deviations) ** 2).sum()
+        spread = (((y - y.mean()) / candidate.misfit.deviations) ** 2).sum()
+        unexplained = min(float(residuals @ residuals / spread), 1.0) if spread else 0.0
         # A short formula is found early. Had it left anything but noise, longer ones would soon have gained on it.
-        settled_at = (candidate.model_length / _LONGEST_LAW) ** 2 + np.nan_to_num(unexplained)
+        settled_at = (candidate.model_length / _LONGEST_LAW) ** 2 + unexplained
         if residuals @ residuals[self._neighbours] > _BY_CHANCE * (residuals @ residuals) / math.sqrt(len(y)):
             settled_at = math.inf  # noise would not be alike on rows that are alike
         is_solved = goal is not None and candidate.fitness <= goal
-        return Standing(candidate.length, candidate.noise.is_relative, is_solved, float(settled_at))
+        return Standing(candidate.length, 1 - unexplained, candidate.noise.is_relative, is_solved, float(settled_at))
 
     @cached_property
     def _neighbours(self) -> NDArray[np.intp]:
@@ -93,6 +97,13 @@ class Pacer:
         distances = (ranks**2).sum(1) - 2 * np.einsum("ik,jk->ij", ranks, ranks)  # not @, which would start threads
         np.fill_diagonal(distances, np.inf)
         return distances.argmin(1)
+
+
+def _pace(front: Front, standing: Standing, leader: Standing) -> float:
+    """A search is slowed if it expects other noise than the leader has, or explains much less than the leader does."""
+    is_alike = (front.options.get("noise") == "relative") == leader.is_relative
+    closeness = min(standing.explained / leader.explained, 1.0) if leader.explained > 0 else 1.0
+    return max(closeness**4 * (1.0 if is_alike else _OTHER_NOISE), _SLOWEST)
 
 
 def _is_at_goal(front: Front) -> bool:

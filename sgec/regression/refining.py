@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sgec.domains.base import Front, Solution
 from sgec.domains.table.fitter import Effort
@@ -34,7 +35,10 @@ def candidates_of(judge: Judge, front: Front, solution: Solution, effort: Effort
         return []
     is_only_sentence = all(len(rule.productions) == 1 for rule in table.grammar.rules)
     if is_only_sentence or any(map(is_numbered, constants(sentence))):
-        return judge.assess(table.language.expanded(without_fit(sentence)), text, values)
+        # A model of the user's own is fitted by the user's own loss.
+        noise = replace(table.noises[0], allows_outliers=False)
+        fitted = judge.fit(table.language.expanded(without_fit(sentence)), values, text, noise, noise.first_weights)
+        return [fitted] if fitted else []
     trees = starts(table, sentence, values, bool(front.options.get("magnitude")), is_quick=effort == "search")
     return [candidate for tree in trees for candidate in judge.assess(tree, text)]
 

@@ -13,7 +13,7 @@ SEARCH_OPTIONS = (
     Option("rows", int, None, "Search on a sample of at most so many rows.", 1),
     Option("noise", str, "absolute", "The noise that the search expects.", choices=("absolute", "relative")),
     Option("magnitude", bool, False, "Fit the size of the target by its logarithm, and find the sign afterwards."),
-    Option("linear", bool, False, "Let the linear model of all columns compete with this search's sentences."),
+    Option("pool", bool, False, "At the end, offer this search's sum each column, and the other searches' terms."),
 )
 
 _POOL = 4  # the largest targets are picked from so many times the rows wanted

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from sgec.regression.operators import operator_names
 from sgec.regression.options import MAX_NODES, NOISE
 from sgec.regression.pacing import Pacer
 from sgec.regression.table import Limits, Table
+from sgec.regression.units import Units
 
 _SQUARED = ("rmse", "mse", "rrse")
 _ROUNDING = {"float64": 1e-12, "float32": 1e-6}  # share of a value
@@ -43,6 +45,7 @@ class FormulaProblem(ExpressionProblem):
         *table: Any,
         operators: str | Iterable[str] | None = None,
         max_nodes: int | None = None,
+        units: Any = None,
         noise: str = "auto",
         laws: bool = True,
         **keywords: Any,
@@ -50,6 +53,7 @@ class FormulaProblem(ExpressionProblem):
         super().__init__(*table, **keywords)
         self.operators = None if operators is None else operator_names(operators)
         self.max_nodes = None if max_nodes is None else MAX_NODES.check(max_nodes)
+        self.units = None if units is None else Units.read(units, self.names, self.target_name, self.text_columns)
         self.noise = NOISE.check(noise)
         self.laws = laws and not len(self.class_values)
         self._pacer: tuple[Grammar, Pacer] | None = None
@@ -58,7 +62,7 @@ class FormulaProblem(ExpressionProblem):
         return super().__getstate__() | {"_pacer": None}  # for copies too, which may have other rows
 
     def default_grammar(self) -> str:
-        return default_grammar(self, self.laws, self.operators, self.max_nodes)
+        return default_grammar(self, self.laws, self.operators, self.max_nodes, self.units)
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
         return {"parsimony": _NODE_IN_SEARCH / min(len(self.y), _MOST_EVIDENCE)} if self.language(grammar).fits else {}
@@ -101,7 +105,8 @@ class FormulaProblem(ExpressionProblem):
         return replace(result, details=({"test_fitness": held_out[0]} if held_out else {}) | result.details)
 
     def _as_table(self, grammar: Grammar, sample: Self) -> Table:
-        return Table(sample, grammar, sample.noises(), Limits(self.operators, self.max_nodes), self.x)
+        is_sound = self.units and partial(self.units.is_sound, columns=self.language(grammar).binding.columns)
+        return Table(sample, grammar, sample.noises(), Limits(self.operators, self.max_nodes, is_sound), self.x)
 
     def noises(self) -> list[Noise]:
         """Return the models of the noise that compete. A loss other than squared error stands for one of its own."""

@@ -1,14 +1,13 @@
 """From a search's front to formulas in the table's own columns, with starting values for their constants."""
 
 import math
-from functools import reduce
 
 import numpy as np
 
 from sgec.domains.base import Solution
 from sgec.expressions.constants import constants, with_constants, without_fit
 from sgec.expressions.forms import forms_of
-from sgec.expressions.tree import Node, apply, number, rewrite, substitute, variable, variables
+from sgec.expressions.tree import Node, apply, number, rewrite, substitute, sum_of, terms, variable, variables
 from sgec.regression.length import OPERATION
 from sgec.regression.signs import with_signs
 from sgec.regression.table import Table
@@ -73,6 +72,11 @@ def _freed(node: Node) -> Node:
     return _free(node.value) if node.op == "number" and node.value != 1 else node
 
 
+def weighted(tree: Node) -> Node:
+    """Return a sum in which each term has a free weight."""
+    return sum_of([apply("mul", _free(1), term) for term in terms(tree)])
+
+
 def centred(table: Table, tree: Node) -> Node:
     """Return a formula whose sums and products measure each far column from its middle, as in (year - 2000)**2."""
     pending, inside = [tree], set()
@@ -109,5 +113,4 @@ def linear_model(table: Table) -> Node | None:
         inputs = x[:, list(columns.values())]
         weights = np.linalg.lstsq((inputs - inputs.mean(0)) / inputs.std(0), y - y.mean())[0]
         names = [names[at] for at in np.sort(np.argsort(-np.abs(weights), kind="stable")[:most])]
-    terms = [apply("mul", _free(1), variable(name)) for name in names]
-    return reduce(lambda total, term: apply("add", total, term), [*terms, _free(1)])
+    return table.simplify(weighted(sum_of([*map(variable, names), number(1)])))

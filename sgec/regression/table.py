@@ -65,6 +65,7 @@ class Table:
             "binary": {name for name, values in self._columns.items() if ((values == 0) | (values == 1)).all()},
             "allowed": _ALWAYS_COMPILED if self.limits.operators is None else self.limits.operators,
             "centred": self.far_columns,
+            "has_units": self.limits.is_sound is not None,
         }
 
     @cached_property
