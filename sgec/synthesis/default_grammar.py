@@ -84,7 +84,10 @@ def _scopes(types: list[str], inputs: list[tuple[str, str]]) -> Iterator[_Scope]
     for item, kind in lists.items():
         variable = _VARIABLES.get(item) or "row" + "s" * (item.count("[") - 1)
         if item in ("int", *(["char", "str"] if has_text else [])) or any(kind in each for each, _ in inputs):
-            yield _Scope(variable, item, ((Ref(_TOP.rule(kind)),),), ((item, variable),))
+            sources: list[Production] = [(name,) for each, name in inputs if each == kind]
+            sources += [(f"{name}.split()",) for each, name in inputs if each == item == "str"]
+            sources += [(Ref(_TOP.rule(kind)),)] * max(1, len(sources))
+            yield _Scope(variable, item, tuple(sources), ((item, variable),))
     sequences = [(item, name) for kind, name in inputs for item in lists if lists[item] == kind][:_MOST_INDEXED]
     if sequences:
         lengths = [f"len({name})" for _, name in sequences]

@@ -19,7 +19,7 @@ from sgec.domains.programs.evaluator import Judge, Machine, Refused, Suite, eval
 from sgec.domains.programs.helpers import NO_HELPERS, Helpers
 from sgec.domains.programs.interpreter import Interpreted
 from sgec.domains.programs.language import DEFAULT_STEPS, MOST_STEPS, Language
-from sgec.domains.programs.printing import as_function, function_body
+from sgec.domains.programs.printing import as_function, function_body, write
 from sgec.domains.programs.subset import first_unsupported_on
 from sgec.domains.programs.values import Failure
 from sgec.domains.programs.vocabulary import BUILTINS, spellings
@@ -28,12 +28,12 @@ from sgec.synthesis.default_grammar import RESERVED_NAMES, default_grammar
 from sgec.synthesis.examples import Examples
 from sgec.synthesis.frame import Frame
 from sgec.synthesis.judging import default_judge
+from sgec.synthesis.search import SEARCH_LINES, default_settings
 from sgec.synthesis.shrinking import shrink
 
 _STEPS_PER_ITEM = 20  # of the largest example, beyond the steps that any program gets
 _TEST_ALLOWANCE = 10  # times the steps, so that a program is not failed for a larger case than it was trained on
 _SURVEYED_CASES = 20
-_SAMPLE_SHARE, _SMALLEST_SAMPLE = 0.1, 16
 
 log = logging.getLogger("sgec")
 
@@ -52,6 +52,7 @@ class Synthesis(Problem):
 
     domain = "programs"
     cuts_off = True
+    generations_after_goal = 10
 
     examples: Examples
     test: Examples | None = None
@@ -76,22 +77,13 @@ class Synthesis(Problem):
         return digest(examples.input_names, examples.inputs, examples.outputs, self.helpers.source, frame, self.steps)
 
     def default_grammar(self) -> str:
-        return default_grammar(self.examples, self.frame.inputs if self.frame else self._own_names())
+        return SEARCH_LINES + default_grammar(self.examples, self.frame.inputs if self.frame else self._own_names())
 
     def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
         return {"representation": "cfggp"}
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
-        share = min(1.0, max(_SAMPLE_SHARE, _SMALLEST_SAMPLE / len(self.examples)))
-        return {
-            "search": "generational",
-            "selection": "lexicase",
-            "downsample": share,
-            "population": 1000,
-            "generations": 500,
-            "elites": 1,
-            "restart": 100,
-        }
+        return default_settings(len(self.examples), self._setup(grammar).is_native)
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         setup = self._setup(grammar)
@@ -188,7 +180,7 @@ class Synthesis(Problem):
     def _shrunk(self, grammar: Grammar, suite: Suite, text: str, seconds: float) -> str:
         body = function_body(text, suite.language)
         is_expression = len(body) == 1 and isinstance(body[0], ast.Return) and not text.lstrip().startswith("return")
-        text = text.strip() if is_expression else ast.unparse(ast.fix_missing_locations(ast.Module(body, [])))
+        text = text.strip() if is_expression else write(ast.Module(body, []))
         with Machine(suite, grammar) as machine:
             types = _types_of(machine.run(text))
 

@@ -1,18 +1,20 @@
-"""Rewrites that make a program read better and leave its results as they were."""
+"""Rewrites that make a program read better and nearly always leave its results alone. Callers score them."""
 
 import ast
-from typing import Any
+import copy
+from dataclasses import dataclass
+from typing import Any, cast
 
-from sgec.domains.programs.printing import parse_program
+from sgec.domains.programs.printing import names_in, parse_program, write
 
 # These read their one argument at once, so they need no list.
 _READERS = ("sum", "min", "max", "sorted", "list", "set", "join", "prod", "fromkeys")
+_ITEM = "item"
 _OPPOSITES: dict[type, type] = {ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.In: ast.NotIn, ast.NotIn: ast.In}
 
 
 def tidy(text: str) -> str:
-    tree = _Tidying().visit(parse_program(text))
-    return ast.unparse(ast.fix_missing_locations(tree))
+    return write(_Tidying().visit(parse_program(text)))
 
 
 class _Tidying(ast.NodeTransformer):
@@ -47,11 +49,38 @@ def _tidy_node(node: ast.AST) -> Any:
             return ast.comprehension(target, _unlisted(source), [each for each in conditions if not _is(each, True)], 0)
         case ast.Call(ast.Name(name) | ast.Attribute(_, name), [ast.ListComp(element, clauses)]) if name in _READERS:
             node.args = [ast.GeneratorExp(element, clauses)]
-        case ast.Call(ast.Name("min" | "max" as outer), [first, *rest], []) if rest:
-            match first:
-                case ast.Call(ast.Name(inner), [_, _, *_] as arguments, []) if inner == outer:
-                    node.args = [*arguments, *rest]
+        case ast.Call(ast.Name("min" | "max" as name), [_, _, *_] as arguments, []):
+            node.args = [each for argument in arguments for each in _arguments_of(name, argument)]
+        case ast.ListComp(_, [clause]) | ast.GeneratorExp(_, [clause]):
+            return _without_index(node, clause)
     return node
+
+
+def _arguments_of(name: str, node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.Call(ast.Name(called), [_, _, *_] as arguments, []) if called == name:
+            return arguments
+    return [node]
+
+
+def _without_index(node: ast.expr, clause: ast.comprehension) -> ast.expr:
+    """Turn `xs[i] for i in range(len(xs))` into `item for item in xs`, if the index has no other use."""
+    match clause.target, clause.iter:
+        case ast.Name(index), ast.Call(ast.Name("range"), [ast.Call(ast.Name("len"), [ast.Name() as sequence])]):
+            changed = _Replacing(f"{sequence.id}[{index}]", ast.Name(_ITEM, ast.Load())).visit(copy.deepcopy(node))
+            changed.generators[0].target, changed.generators[0].iter = ast.Name(_ITEM, ast.Store()), sequence
+            if index not in names_in(changed) and _ITEM not in names_in(node):
+                return cast(ast.expr, changed)
+    return node
+
+
+@dataclass
+class _Replacing(ast.NodeTransformer):
+    old: str
+    new: ast.expr
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        return self.new if ast.unparse(node) == self.old else self.generic_visit(node)
 
 
 def _is(node: ast.expr | None, value: object) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from itertools import accumulate
 
 from sgec.domains.programs.language import LOOP_CONSTANTS, Language
 
@@ -13,6 +14,18 @@ def parse_program(text: str) -> ast.Module:
             return ast.parse(text)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error)) from None
+
+
+def write(tree: ast.Module | ast.stmt) -> str:
+    """As `ast.unparse`, but with sum(x for x in xs) in one pair of brackets."""
+    source = ast.unparse(ast.fix_missing_locations(tree)).encode()
+    line_starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
+    spare = set()
+    for node in ast.walk(parse_program(source.decode())):
+        match node:
+            case ast.Call(_, [ast.GeneratorExp(end_lineno=int(line), end_col_offset=int(end)) as generator], []):
+                spare |= {line_starts[generator.lineno - 1] + generator.col_offset, line_starts[line - 1] + end - 1}
+    return bytes(byte for at, byte in enumerate(source) if at not in spare).decode()
 
 
 def names_in(tree: ast.AST, context: type = ast.expr_context) -> set[str]:
@@ -55,7 +68,7 @@ def function_tree(text: str, language: Language) -> ast.Module:
 def as_function(text: str, language: Language) -> str:
     """Return the source of `program`, after the helpers that it uses."""
     module = function_tree(text, language)
-    parts = [*_helpers_for(module, language), *map(ast.unparse, module.body)]
+    parts = [*_helpers_for(module, language), *map(write, module.body)]
     if "math" in names_in(parse_program("\n".join(parts))) and "import math" not in parts[0].splitlines():
         parts.insert(0, "import math")
     return "\n\n\n".join(parts) + "\n"
@@ -73,7 +86,7 @@ def _helpers_for(module: ast.Module, language: Language) -> list[str]:
     if used & {*helpers.foreign, *imported}:
         return [helpers.source.strip()]
     constants = [f"{name} = {_literal(value)}" for name, value in helpers.constants.items() if name in used]
-    functions = [ast.unparse(definition) for name, definition in definitions.items() if name in used]
+    functions = [write(definition) for name, definition in definitions.items() if name in used]
     return ["\n".join(constants), *functions] if constants else functions
 
 
