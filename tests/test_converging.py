@@ -40,6 +40,17 @@ def test_values_and_standard_errors_are_scipys(given):
     assert fit.fitness == pytest.approx(math.sqrt(np.average((decay(A, *values) - y) ** 2, weights=sigma**-2)))
 
 
+@pytest.mark.parametrize("given", ["weights", "sigma"])
+def test_a_run_reports_them(given):
+    sigma = 0.1 * B**2
+    y = decay(A, 9, 1.3, 2) + 2 * sigma * NOISE
+    values, covariance = curve_fit(decay, A, y, [9, 1.3, 2], sigma, given == "sigma", xtol=1e-14, ftol=1e-14)
+    problem = Regression(X, y, **{given: sigma if given == "sigma" else sigma**-2})
+    constants = sgec.evolve(sgec.compile(f"<model> ::= {DECAY}"), problem, seed=1).details["constants"]
+    assert [each["value"] for each in constants] == pytest.approx(values, rel=1e-6)
+    assert [each["standard_error"] for each in constants] == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-4)
+
+
 @pytest.mark.parametrize("metric", ["rmse", "mse", "rrse", "mae", "sae", "relative", "log"])
 def test_a_weight_is_a_number_of_copies(metric):
     y, copies = decay(A, 9, 1.3, 2) * np.exp(0.1 * NOISE), np.arange(300) % 4

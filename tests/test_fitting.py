@@ -14,6 +14,7 @@ import sgec
 from sgec.codegen.engine import score_texts
 from sgec.domains.base import Solution
 from sgec.grammar.reader import read_grammar
+from sgec.regression.classification import Classification
 from sgec.regression.problem import Regression
 
 GRAMMAR = read_grammar("""
@@ -128,6 +129,21 @@ def test_over_random_grammars_the_best_score_is_the_printed_texts(seed):
     best = problem.confirm(grammar, Solution(texts[np.argmin(scores)], min(scores), 1))
     by_python = oracle.rmse(oracle.values(best.phenotype, x, {"x0": 0}), problem.y)
     assert by_python == pytest.approx(min(scores), rel=1e-4, abs=1e-13 * abs(problem.y).max())
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_ties_between_classes_fall_as_they_do_in_the_text(classes):
+    grammar = read_grammar("""
+        <r> ::= <s> | <s> > 0 | <s> <= <t>
+        <s> ::= c + c*<t> | c + c*<t> + c*<t>
+        <t> ::= x0 | x1 | x2 | x0*x1 | (x1 > 0)
+    """)
+    rng, texts = np.random.default_rng(0), oracle.sentences(grammar, 400)
+    y, weights = np.arange(12) % classes, rng.integers(1, 3, 12)
+    problem = Classification(rng.integers(0, 3, (12, 3)), y, weights=weights)
+    formulas = problem.fitted(grammar, texts)
+    errors = [np.average(problem.predict(formula, problem.x, grammar) != y, weights=weights) for formula in formulas]
+    assert problem.score(grammar, texts) == pytest.approx(errors)
 
 
 def test_huge_constants_that_cancel_do_not_solve_a_problem():
@@ -250,3 +266,14 @@ def test_the_search_moves_tune_values_inside_fit_and_no_others():
 def test_the_reason_for_no_finite_score_is_given(sentence, metric, reason):
     problem = Regression(X, A, metric=metric)
     assert re.search(reason, problem.explain(GRAMMAR, sentence)) and problem.explain(GRAMMAR, "c*x0") is None
+
+
+@pytest.mark.native
+def test_conditions_on_a_column_of_text():
+    categories = {f"k{code}": code for code in range(50)}
+    codes = np.arange(2000) % 51 - 1.0  # -1 is a text that training never saw
+    x, y = np.column_stack([codes, np.cos(codes * 99)]), 3 * (codes == 7) - 2 * (codes == 49)
+    problem = Regression(x, y, names=["kind", "size"], categories=categories)
+    grammar = read_grammar("""<e> ::= c*size + c*(kind == '"k7"') | (kind == '"absent"')""")
+    scores = problem.score(grammar, ['c*(kind == "k7") + c*(kind == "k49")', '(kind == "absent")'])
+    assert scores == pytest.approx([0, oracle.rmse(0, y)], abs=1e-12)

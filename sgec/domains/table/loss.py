@@ -24,7 +24,7 @@ class Loss:
     metric: str
     weights: Array | None = None  # with a mean of 1
     function: LossFunction | None = None
-    error_bar: float | None = None  # of a row of weight 1, if the weights came from error bars
+    sigma: Array | None = None  # the error bars that the weights came from, if they did
 
     @classmethod
     def checked(
@@ -44,7 +44,7 @@ class Loss:
             bars = row_sizes(sigma, "sigma", len(y), may_be_zero=False)
             power = 1 if name in _ABSOLUTE else 2
             shares = (bars.min() / bars) ** power
-            return cls(name, shares / shares.mean(), error_bar=float(bars.min() / shares.mean() ** (1 / power)))
+            return cls(name, shares / shares.mean(), sigma=bars)
         if weights is None:
             return cls(name, function=function)
         shares = row_sizes(weights, "weights", len(y), may_be_zero=True)
@@ -54,6 +54,13 @@ class Loss:
     @property
     def is_absolute(self) -> bool:
         return self.metric in _ABSOLUTE
+
+    @property
+    def error_bar(self) -> float | None:
+        """That of a row of weight 1, if there are error bars."""
+        if self.sigma is None or self.weights is None:
+            return None
+        return float(self.sigma.min() * self.weights.max() ** (1 if self.is_absolute else 0.5))
 
     @property
     def native_metric(self) -> str:

@@ -1,197 +1,46 @@
-"""What regression and classification share: a table, a loss, and the evaluator that scores expressions on them."""
+"""What regression and classification share: the evaluator that scores a grammar's expressions on a table."""
 
-import copy
-import logging
 import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import Any, ClassVar, Self
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import Any
 
 from sgec.codegen.build import Source, load
-from sgec.domains.base import Evaluator, Problem, Solution, digest
-from sgec.domains.columns import by_name, column_names
+from sgec.domains.base import Evaluator, Solution
 from sgec.domains.table import native
-from sgec.domains.table.checks import Array, Starts, numbers, paired, start_values, too_fine_for_float32
+from sgec.domains.table.checks import Array
+from sgec.domains.table.dataset import TableProblem
+from sgec.domains.table.dataset import UserFunctions as UserFunctions
 from sgec.domains.table.diagnosis import explain
 from sgec.domains.table.fitter import Fitter
 from sgec.domains.table.language import Language
-from sgec.domains.table.loss import Loss, LossFunction
+from sgec.domains.table.loss import Loss
 from sgec.domains.table.own_loss import OwnLossFitter, open_with_own_loss
-from sgec.domains.table.packing import PackedTable, first_rows, pack_inputs, pack_table
-from sgec.errors import DataError, SettingsError
 from sgec.expressions.binding import bind
 from sgec.expressions.formula import Formula
-from sgec.expressions.primitives import FIT, TUNED
 from sgec.expressions.reading import read
 from sgec.expressions.tree import variables
 from sgec.expressions.vocabulary import binding_for, check_without_table, vocabulary_of
 from sgec.grammar.model import Grammar
-from sgec.options import one_of
 
-# C files as (name, text), of which the first is compiled and defines each `user_NAME`; and each NAME with its arity.
-UserFunctions = tuple[Sequence[tuple[str, str]], Sequence[tuple[str, int]]]
-
-_MOST_ARGUMENTS = 4  # as in templates/reader/syntax.h
-_ROUNDING = {"float64": 1e-12, "float32": 1e-6}  # errors below this share of the target's deviation are rounding
 _KEPT_LANGUAGES, _KEPT_FORMULAS = 8, 64
 
 
-class ExpressionProblem(Problem):
-    """Expressions over the columns of `x`, scored against a target.
+class ExpressionProblem(TableProblem):
+    """Expressions over the columns of a table, scored against its target."""
 
-    `weights` or the error bars `sigma` say how much each row counts; rows of weight 0 are left out. `test` is (x, y)
-    or (x, y, weights). `starts` gives starting values for c[0], c[1], ... A column of text holds the codes in
-    `categories`, and `text_columns` gives its texts. See `bind_columns` for `target_at` and `count_target`.
-    """
-
-    metrics: ClassVar[tuple[str, ...]]
     cuts_off = True
-    hit: float | None = None
-    class_values: Array = np.empty(0)  # `labels` of api.h; empty for regression
-
-    # Caches, which are not pickled.
-    _languages: dict[int, tuple[Grammar, Language]]
-    _formulas: dict[tuple[str, int], tuple[Grammar | None, Formula]]
-    _packed_inputs: dict[str, Any]
-    _packed_table: PackedTable | None
-    _tester: "ExpressionProblem | None"
-
-    def __init__(
-        self,
-        x: ArrayLike,
-        y: Array,
-        names: Sequence[str] | None,
-        test: tuple[Any, ...] | None,
-        metric: str | LossFunction,
-        dtype: Any,
-        functions: UserFunctions | None,
-        *,
-        weights: ArrayLike | None = None,
-        sigma: ArrayLike | None = None,
-        starts: Starts | None = None,
-        categories: Mapping[str, int] | None = None,
-        text_columns: Mapping[int, Sequence[str]] | None = None,
-        target_at: int | Sequence[int] | None = None,
-        count_target: bool = False,
-        target_name: str | None = None,
-    ) -> None:
-        self.x, self.y = paired(x, y), y
-        self.variables = self.x.shape[1]
-        self.names, self.named = column_names(x, names, self.variables)
-        metric = self._checked_metric(metric)
-        self.loss = Loss.checked(metric, y, weights, sigma)
-        if self.loss.weights is not None and not (counts := self.loss.weights > 0).all() and sigma is None:
-            self.x, self.y = self.x[counts], y[counts]
-            self.loss = Loss.checked(metric, self.y, self.loss.weights[counts])
-        self.test: tuple[NDArray[Any], Array] | None = None
-        self.test_loss = self.loss
-        if test is not None:
-            self.test = paired(self.inputs(test[0], "The test data's x"), test[1], "The test data's "), test[1]
-            self.test_loss = Loss.checked(metric, test[1], *test[2:3])
-        self.dtype = one_of("dtype", getattr(dtype, "__name__", str(dtype)), ("float64", "float32"))
-        self.precision = self._precision()
-        self.code, self.functions = _checked_functions(functions)
-        self.starts = start_values(starts)
-        self.categories = dict(categories or {})
-        self.text_columns = dict(text_columns or {})
-        self.target_at, self.count_target, self.target_name = target_at, count_target, target_name
-        self._forms_from = self.x  # a variant keeps it
-        self.__dict__.update(_no_caches())
-
-    def _checked_metric(self, metric: str | LossFunction) -> str | LossFunction:
-        if callable(metric) and not len(self.class_values):
-            return metric
-        return one_of("metric", metric.lower() if isinstance(metric, str) else metric, self.metrics)
-
-    def _precision(self) -> str:
-        """Return the type that the evaluator works in."""
-        if self.dtype == "float32" and (column := too_fine_for_float32(self.x, self.y, self.names)):
-            logging.getLogger("sgec").warning("Using float64, as %s varies too little for its size in float32.", column)
-            return "float64"
-        return self.dtype
-
-    @property
-    def metric(self) -> str:
-        return self.loss.metric
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | _no_caches()
-
-    def variant(
-        self,
-        rows: ArrayLike | None = None,
-        y: Array | None = None,
-        metric: str | LossFunction | None = None,
-        weights: ArrayLike | None = None,
-    ) -> Self:
-        """Return a quick copy on some of the rows, or with another target or loss, and without the test data.
-
-        `y` and `weights` are for the chosen rows. What is not given stays, as do the numbers in forms such as x.scaled.
-        """
-        chosen: Any = slice(None) if rows is None else np.asarray(rows)
-        other = copy.copy(self)
-        other._languages, other._formulas = self._languages, self._formulas
-        other._packed_inputs = self._packed_inputs if rows is None else {}
-        other.x = self.x[chosen]
-        other.y = self.y[chosen] if y is None else numbers(y, "y", 1)
-        other.test = None
-        if len(other.y) != len(other.x):
-            raise DataError(f"x has {len(other.x):,} rows, but y has {len(other.y):,}.")
-        if weights is None and self.loss.weights is not None:
-            weights = self.loss.weights[chosen]
-        metric = self.loss.function or self.metric if metric is None else metric
-        other.loss = Loss.checked(metric, other.y, weights)
-        return other
-
-    def sample(self, rows: int) -> Self:
-        """Return a variant on at most so many of the rows, evenly spread."""
-        return self if rows >= len(self.y) else self.variant(first_rows(rows, len(self.y)))
-
-    def inputs(self, x: Any, what: str = "x") -> NDArray[Any]:
-        """Return more rows with the training data's columns: by name if both have names, and otherwise in order."""
-        rows = numbers(by_name(x, self.names, what) if self.named else x, what, 2)
-        if rows.shape[1] != len(self.names):
-            raise DataError(f"{what} has {rows.shape[1]} columns, and the training data {len(self.names)}.")
-        return rows
-
-    def targets(self, y: Array) -> list[Array]:
-        """Return the target, and then what constants are fitted to if that is something else."""
-        return [y]
-
-    def fingerprint(self) -> str:
-        settings = self.domain, self.names, self.metric, self.dtype, self.hit, self.code[:1], self.functions
-        # These count only where they are used, so that older checkpoints still match.
-        more: list[Any] = [self.loss.weights] if self.loss.weights is not None else []
-        more += [self.starts] if len(self.starts) else []
-        more += [self.categories] if self.categories else []
-        more += [self.target_at] if self.count_target else []
-        more += [getattr(self.loss.function, "__qualname__", "")] if self.loss.function else []
-        return digest(self.x, self.y, self.class_values, *settings, *more)
-
-    def error_of(self, share: float) -> float:
-        """Return the fitness of errors that are this share of the target's deviation."""
-        return 0.0 if len(self.class_values) else self.loss.of_share(self.y, share)
-
-    def rounding(self) -> float:
-        """Return the fitness below which an error is only rounding."""
-        share = _ROUNDING[self.precision]
-        if self.metric not in ("relative", "log") and (deviation := math.sqrt(self.loss.spread(self.y))):
-            share = max(share, float(np.finfo(self.precision).eps) * abs(self.y.mean(dtype=np.float64)) / deviation)
-        return self.error_of(share)
 
     def language(self, grammar: Grammar) -> Language:
         """Return what a grammar's words mean on this table."""
-        if id(grammar) not in self._languages:
+        languages = self._by_grammar.setdefault("languages", {})
+        if id(grammar) not in languages:
             vocabulary = vocabulary_of(grammar, self.functions)
             binding = binding_for(vocabulary, self.names, target_at=self.target_at, count_target=self.count_target)
             language = Language(vocabulary, binding, self._forms_from, self.functions, self.categories)
-            _keep(self._languages, id(grammar), (grammar, language), _KEPT_LANGUAGES)
-        return self._languages[id(grammar)][1]
+            _keep(languages, id(grammar), (grammar, language), _KEPT_LANGUAGES)
+        return languages[id(grammar)][1]
 
     def source(self, grammar: Grammar) -> Source:
         language = self.language(grammar)
@@ -222,14 +71,7 @@ class ExpressionProblem(Problem):
             "cases": cases,
             "share": share,
         }
-        return native.open_evaluator(extension, self._table(), self.language(grammar).lexicon(extension), settings)
-
-    def _table(self) -> PackedTable:
-        if self._packed_table is None:
-            if self.precision not in self._packed_inputs:
-                self._packed_inputs[self.precision] = pack_inputs(self.x, self.precision)
-            self._packed_table = pack_table(self._packed_inputs[self.precision], self.targets(self.y), self.loss)
-        return self._packed_table
+        return native.open_evaluator(extension, self.packed(), self.language(grammar).lexicon(extension), settings)
 
     @contextmanager
     def fitter(self, grammar: Grammar, evaluator: Evaluator | None = None) -> Iterator[Fitter]:
@@ -269,18 +111,10 @@ class ExpressionProblem(Problem):
         with self.fitter(grammar) as fitter:
             return explain(fitter, self.x, phenotype, self.own_functions(grammar))
 
-    def on_rows(self, x: NDArray[Any], y: Array, loss: Loss) -> Self:
-        """Return a variant on rows that are not the training data's."""
-        other = self.variant()
-        other.x, other.y, other.loss, other._packed_inputs = x, y, loss, {}
-        return other
-
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
-        if not self.test:
+        if not (held_out := self.held_out()):
             return None
-        if self._tester is None:
-            self._tester = self.on_rows(*self.test, self.test_loss)
-        return self._tester.score(grammar, [formula or "" for formula in self.fitted(grammar, phenotypes)])
+        return held_out.score(grammar, [formula or "" for formula in self.fitted(grammar, phenotypes)])
 
     def own_functions(self, grammar: Grammar) -> dict[str, Any]:
         """Return the user's C functions, as functions of arrays."""
@@ -289,19 +123,16 @@ class ExpressionProblem(Problem):
     def formula(self, text: str, grammar: Grammar | None = None) -> Formula:
         """Return a phenotype as a function of rows. The grammar settles whether its x1, x2, ... count from 0 or 1."""
         key = text, id(grammar)
-        if key not in self._formulas:
+        formulas = self._by_grammar.setdefault("formulas", {})
+        if key not in formulas:
             if grammar:
                 language = self.language(grammar)
                 columns, functions = language.binding.for_formula(language.read(text)), self.own_functions(grammar)
             else:
                 columns, functions = bind(variables(read(text, self.names)), self.names), {}
             formula = Formula(text, columns, functions, self.categories).with_sample(self._forms_from)
-            _keep(self._formulas, key, (grammar, formula), _KEPT_FORMULAS)
-        return self._formulas[key][1]
-
-
-def _no_caches() -> dict[str, Any]:
-    return {"_languages": {}, "_formulas": {}, "_packed_inputs": {}, "_packed_table": None, "_tester": None}
+            _keep(formulas, key, (grammar, formula), _KEPT_FORMULAS)
+        return formulas[key][1]
 
 
 def _keep(cache: dict[Any, Any], key: Any, value: Any, most: int) -> None:
@@ -309,17 +140,6 @@ def _keep(cache: dict[Any, Any], key: Any, value: Any, most: int) -> None:
     if len(cache) >= most:
         del cache[next(iter(cache))]
     cache[key] = value
-
-
-def _checked_functions(functions: UserFunctions | None) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    if not functions:
-        return (), ()
-    for name, arity in functions[1]:
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or arity not in range(_MOST_ARGUMENTS + 1):
-            raise SettingsError(f"{name!r} of {arity} arguments: a function needs a C name and at most four.")
-        if name in (FIT, TUNED):
-            raise SettingsError(f"{name}() has a meaning of its own in a grammar. Give your function another name.")
-    return tuple(map(tuple, functions[0])), tuple(map(tuple, functions[1]))
 
 
 def source_for(grammar: Grammar, classes: bool = False) -> Source:

@@ -42,6 +42,7 @@ static inline double sign_of_scale(const Equations *equations, const System *sys
 
 static enum Scoring choose_scoring(const Setup *setup, const Equations *equations, const System *system,
                                    const Solved *solved) {
+    if (CLASSES) return FROM_TEXT; /* a tie between two classes hangs on the last digit */
     const Shape *shape = &system->shape;
     double least_squares = fmax(solved->squares - solved->rounding_error_bound, 0);
     double allowed = TOLERANCE * sqrt(least_squares);
