@@ -1,5 +1,6 @@
 """The native evaluator and Formula against Python's own reading of the printed text."""
 
+import json
 import math
 import os
 import random
@@ -9,6 +10,7 @@ import expression_oracle as oracle
 import numpy as np
 import pytest
 from expression_oracle import MALFORMED, SCORED, native
+from processes import finish, start
 
 from sgec.codegen.engine import score_texts
 from sgec.domains.table.problem import source_for
@@ -191,6 +193,15 @@ def test_one_bad_row_scores_worst_wherever_it_is():
         assert Regression(x, x[:, 1]).score(EVERYTHING, ["1/x0", "log(x0-0.5)", "1/(1/x0)"]) == pytest.approx(
             [math.inf, math.inf, math.sqrt(1 / 1000)]
         )
+
+
+def test_max_time_ends_an_endless_loop_in_a_users_function(tmp_path):
+    (tmp_path / "g.bnf").write_text("<e> ::= " + "x + <d> | " * 30 + "endless(x)\n<d> ::= 1 | 2 | 3\n")
+    (tmp_path / "f.c").write_text("double endless(double a) { for (volatile int on = 1; on;); return a; }\n")
+    (tmp_path / "t.csv").write_text("x,y\n1,9\n2,4\n3,7\n")
+    arguments = "g.bnf", "--data", "t.csv", "--domain", "f.c", "--seed", 2, "--max-time", 1, "--json"
+    out, err = finish(start("run", *arguments, cwd=tmp_path))
+    assert "endless(x)" in err and json.loads(out)["stopped"] == "time"
 
 
 def test_formula_refuses_what_is_not_arithmetic():
