@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from sgec.codegen.arrays import Batch
 from sgec.codegen.build import Extension, Source, declarations_in, load
+from sgec.codegen.exchange import Exchange, constant
+from sgec.codegen.exchange import Genomes as Genomes
 from sgec.codegen.render import read_template
-from sgec.errors import DataError
 from sgec.grammar.model import Grammar
 
 OUTCOMES = ("unscored", "scored", "malformed", "timed_out", "crashed")
@@ -47,19 +48,6 @@ class Evaluator:
             self.pointer = 0
 
 
-@dataclass(frozen=True)
-class Genomes:
-    """Genomes of any lengths, one after another."""
-
-    lengths: NDArray[np.uint32]
-    words: NDArray[np.unsignedinteger[Any]]
-
-    def take(self, places: NDArray[np.integer[Any]]) -> "Genomes":
-        ends = self.lengths.cumsum(dtype=np.int64)
-        pieces = [self.words[ends[place] - self.lengths[place] : ends[place]] for place in places]
-        return Genomes(self.lengths[places], np.concatenate([self.words[:0], *pieces]))
-
-
 @cache
 def engine_source() -> Source:
     declarations = declarations_in("engine/abi.h", "engine/api.h") + 'extern "Python" bool poll_python(void);'
@@ -79,12 +67,6 @@ def _with_poll(extension: Extension) -> Extension:
 
     extension.ffi.def_extern("poll_python", error=True, onerror=hold)(lambda: False)
     return extension
-
-
-@cache
-def _constant(name: str) -> int:
-    """Return a value of one of api.h's enums."""
-    return getattr(engine().lib, name.upper().replace("-", "_"))
 
 
 def _raise_if_failed(stop: int, evaluator: Evaluator | None) -> None:
@@ -115,7 +97,7 @@ class ThreadPool:
             self.lib.pool_close(pointer)
 
 
-class Engine:
+class Engine(Exchange):
     """One native search. `config` has the fields of SearchConfig.
 
     With a `pool` it borrows that and the evaluator. Otherwise it has `config["threads"]`, and closes the evaluator.
@@ -136,7 +118,9 @@ class Engine:
         native = evaluator.native() if evaluator else self.ffi.NULL
         self.word = np.dtype(f"u{mapper.word_size}")
         self.width = self.lib.EXTRAS + (native.extras if evaluator else 0)
-        values = {name: _constant(value) if isinstance(value, str) else value for name, value in config.items()}
+        values = {
+            name: constant(self.lib, value) if isinstance(value, str) else value for name, value in config.items()
+        }
         threads = values.pop("threads", 1)
         if "arities" in values:
             values["arities"] = self._arities = self.ffi.new("uint32_t[]", values["arities"])
@@ -172,7 +156,7 @@ class Engine:
 
     def breed(self, first_stage: str = "selection") -> str | None:
         """Do a generation's work from a stage on. If a limit broke it off, return the limit's name."""
-        stop = self.lib.search_breed(self.search, _constant(first_stage))
+        stop = self.lib.search_breed(self.search, constant(self.lib, first_stage))
         return self._limit_met(stop) if stop else None
 
     def end_generation(self) -> None:
@@ -211,91 +195,17 @@ class Engine:
         return np.frombuffer(self.ffi.buffer(self.lib.search_model(self.search), 8 * size)) if size else np.empty(0)
 
     def operate(self, operation: str, count: int, how: str = "mutate_at_rate") -> None:
-        stop = self.lib.search_operate(self.search, _constant(operation), _constant(how), count)
+        stop = self.lib.search_operate(self.search, constant(self.lib, operation), constant(self.lib, how), count)
         _raise_if_failed(stop, None)
 
     def score_members(self) -> None:
         _raise_if_failed(self.lib.search_score(self.search), self.evaluator)
-
-    def count(self, group: str) -> int:
-        return self.lib.group_count(self.search, _constant(group))
-
-    def genomes(self, group: str) -> Genomes:
-        lengths = np.empty(self.count(group), np.uint32)
-        self.lib.group_lengths(self.search, _constant(group), self._at("uint32_t", lengths))
-        words = np.empty(int(lengths.sum()), self.word)
-        self.lib.group_words(self.search, _constant(group), self._at("uint8_t", words))
-        return Genomes(lengths, words)
-
-    def scores(self, group: str) -> NDArray[np.float64]:
-        """Return a row for each individual: selection cost, fitness, size and the evaluator's extras."""
-        rows = np.empty((self.count(group), 1 + self.width))
-        self.lib.group_scores(self.search, _constant(group), self._at("double", rows))
-        return rows
-
-    def depths(self, group: str) -> NDArray[np.uint32]:
-        depths = np.empty(self.count(group), np.uint32)
-        self.lib.group_depths(self.search, _constant(group), self._at("uint32_t", depths))
-        return depths
-
-    def phenotypes(self, group: str, count: int | None = None) -> list[str | None]:
-        return [None if part is None else part.decode() for part in self._map(group, count, as_text=True)]
-
-    def derivations(self, group: str) -> list[NDArray[np.uint32] | None]:
-        return [
-            None if part is None else np.frombuffer(part, np.uint32) for part in self._map(group, None, as_text=False)
-        ]
-
-    def replace(self, group: str, genomes: Genomes, scores: NDArray[np.float64] | None = None) -> None:
-        """Put genomes from outside in a group's place, after checking them."""
-        lengths, words = np.ascontiguousarray(genomes.lengths, np.uint32), genomes.words
-        same_bits = words.dtype == self.word.str.replace("u", "i")
-        words = np.ascontiguousarray(words.view(self.word) if same_bits else words, self.word)
-        if lengths.ndim != 1 or words.shape != (lengths.sum(),):
-            raise DataError("The genotypes' lengths do not add up.")
-        if scores is not None and scores.shape != (len(lengths), 1 + self.width):
-            raise DataError("The scores do not fit the genotypes.")
-        rows = self.ffi.NULL if scores is None else self._at("double", np.ascontiguousarray(scores, float))
-        arrays = self._at("uint32_t", lengths), self._at("uint8_t", words), rows
-        taken = self.lib.group_replace(self.search, _constant(group), len(lengths), *arrays)
-        self._need(taken >= 0)
-        if taken < len(lengths):
-            raise DataError(f"Genotype {taken} has the wrong length or a value out of range for this grammar.")
-
-    def memory(self, name: str) -> NDArray[np.uint64]:
-        """Return the phenotypes "seen", or those "cached" with their scores, an entry to a row."""
-        entries = np.empty((self.lib.memory_count(self.search, _constant(name)), self._entry_width(name)), np.uint64)
-        self.lib.memory_read(self.search, _constant(name), self._at("uint64_t", entries))
-        return entries
-
-    def remember(self, name: str, entries: NDArray[np.uint64]) -> None:
-        if entries.shape[1:] != (self._entry_width(name),):
-            raise DataError("The remembered phenotypes do not fit the problem.")
-        pointer = self._at("uint64_t", np.ascontiguousarray(entries, np.uint64))
-        self._need(self.lib.memory_write(self.search, _constant(name), pointer, len(entries)))
 
     def _limit_met(self, stop: int) -> str | None:
         if not stop:
             return None
         _raise_if_failed(stop, self.evaluator)
         return "time" if stop == self.lib.STOP_TIME else "evaluations"
-
-    def _map(self, group: str, count: int | None, as_text: bool) -> list[bytes | None]:
-        lengths = np.empty(self.count(group) if count is None else min(count, self.count(group)), np.int64)
-        pointer = self.lib.group_map(self.search, _constant(group), len(lengths), as_text, self._at("int64_t", lengths))
-        self._need(pointer)
-        ends = np.maximum(lengths, 0).cumsum().tolist()
-        data = self.ffi.buffer(pointer, ends[-1] if ends else 0)[:]
-        return [data[end - size : end] if size >= 0 else None for end, size in zip(ends, lengths.tolist(), strict=True)]
-
-    def _entry_width(self, name: str) -> int:
-        return 1 if name == "seen" else 1 + self.width
-
-    def _at(self, kind: str, array: NDArray[Any]) -> Any:
-        return self.ffi.from_buffer(f"{kind}[]", array)
-
-    def _need(self, allocated: object) -> None:
-        _raise_if_failed(self.lib.RUNNING if allocated else self.lib.STOP_MEMORY, None)
 
 
 class Census:

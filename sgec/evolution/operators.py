@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.codegen.engine import Engine, Genomes
+from sgec.codegen.engine import Engine
+from sgec.codegen.exchange import Genomes
 from sgec.errors import DataError, FitnessError, SgecError
 from sgec.evolution.individuals import Individuals
 from sgec.module import Module, Population

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sgec.codegen.engine import Engine, Genomes
+from sgec.codegen.engine import Engine
+from sgec.codegen.exchange import Genomes
 from sgec.domains.base import Solution
 from sgec.errors import SettingsError
 from sgec.evolution.individuals import FITNESS, SIZE

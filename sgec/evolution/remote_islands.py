@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.codegen.engine import Evaluator, Genomes, ThreadPool
+from sgec.codegen.engine import Evaluator, ThreadPool
+from sgec.codegen.exchange import Genomes
 from sgec.domains.base import Problem
 from sgec.domains.remote import RemoteProblem
 from sgec.errors import FitnessError

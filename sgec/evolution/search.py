@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgec.codegen.build import build_together
-from sgec.codegen.engine import Engine, Evaluator, Genomes, ThreadPool, engine_source
+from sgec.codegen.engine import Engine, Evaluator, ThreadPool, engine_source
+from sgec.codegen.exchange import Genomes
 from sgec.domains.base import Problem, Solution
 from sgec.errors import SettingsError
 from sgec.evolution.fronts import solutions_in

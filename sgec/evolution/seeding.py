@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sgec.codegen.engine import Genomes
+from sgec.codegen.exchange import Genomes
 from sgec.domains.base import Problem
 from sgec.errors import DataError, SettingsError
 from sgec.evolution.search import Search
