@@ -38,4 +38,5 @@ if __name__ == "__main__":
         usual = cost(problem)
         compare(f"{problem}, 4 islands", cost(problem, islands=4, population=125), usual, 3)
         compare(f"{problem}, map-elites", cost(problem, search="map-elites"), usual, 3)
-        compare(f"{problem}, downsample 0.1", cost(problem, downsample=0.1), usual, 3)
+        sampled, whole = cost(problem, downsample=0.1, selection="lexicase"), cost(problem, selection="lexicase")
+        show(f"{problem}, lexicase on a tenth of the cases", f"{sampled:.2f} µs against {whole:.2f} on all")

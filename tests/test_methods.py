@@ -180,6 +180,15 @@ def test_the_archive_holds_the_best_program_of_each_cell(settings):
     assert len(result.as_json()["archive"]) == len(expected) > 60
 
 
+def test_the_default_cells_are_sizes_and_depths():
+    archive = sgec.run("ant", search="map-elites", **SMALL).archive
+    assert all(size <= elite.size < 1.25 * size and depth >= 3 for (size, depth), elite in archive.items())
+    assert {size for size, _ in archive} <= {
+        *range(8),
+        *(unit * 2**power for unit in (4, 5, 6, 7) for power in range(9)),
+    }
+
+
 def test_a_full_archive_keeps_its_best_cells(caplog):
     scored = []
     own = {"search": "map-elites", "descriptors": first_digits, "cells": 5}

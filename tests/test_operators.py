@@ -5,6 +5,7 @@ import pytest
 from processes import command_json, lasting
 
 import sgec
+from sgec.evolution.individuals import may_read_errors
 from sgec.representations import REPRESENTATIONS
 from sgec.runs.asking import AskTell
 
@@ -57,6 +58,30 @@ def test_the_selection_function_sees_the_members_and_decides_the_parents():
     assert after == before[::-1] == shown[0].phenotypes[::-1]
     with pytest.raises(sgec.SettingsError, match="inside your function"):
         len(shown[0].depths)
+
+
+def spread(population):
+    return population.errors.sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    "costs, keeps_errors",
+    [
+        (lambda population, *_: population.fitnesses + 0 * len(population), False),
+        (lambda population, *_: population.errors.sum(axis=1), True),
+        (lambda population, *_: spread(population), True),
+        (lambda population, *_: [population.errors[at].sum() for at in range(40)], True),
+        (lambda population, *_: getattr(population, "ERRORS".lower()).sum(axis=1), True),
+        (lambda *arguments: arguments[0].errors.sum(axis=1), True),
+    ],
+)
+def test_errors_are_kept_unless_a_function_plainly_ignores_them(costs, keeps_errors):
+    assert may_read_errors(costs) == keeps_errors
+    own, plain = (
+        sgec.run("ant", search="map-elites", descriptors=function, **SMALL).archive
+        for function in (costs, lambda population: population.fitnesses)
+    )
+    assert own == plain
 
 
 def test_children_are_what_the_functions_return():

@@ -206,6 +206,14 @@ def test_lexicase_selection_follows_its_distribution(selection, ties):
     assert np.allclose(shares(after), expected, atol=0.015) and (shares(after)[expected == 0] == 0).all()
 
 
+def test_parsimony_breaks_the_ties_of_lexicase_selection():
+    seen, module = [], sgec.compile("<s> ::= a | bb")
+    clones = {"crossover": 0, "mutation": 0, "retries": 0, "elites": 0, "generations": 1, "population": 10_000}
+    note = lambda progress: seen.append((progress.sizes == 2).mean())  # noqa: E731
+    sgec.evolve(module, lambda text: [1, 1], selection="lexicase", parsimony=0.01, callback=note, seed=1, **clones)
+    assert seen[1] == pytest.approx(seen[0] ** 2, abs=0.015)
+
+
 @pytest.mark.parametrize("search", ["plus", "steady"])
 def test_these_searches_never_lose_ground(search):
     populations = []

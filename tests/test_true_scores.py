@@ -58,6 +58,14 @@ def test_a_run_goes_on_when_its_conclusion_does_not_bear_the_goal_out():
     assert (result.stopped, result.solved, result.generations) == ("generations", False, 64) and len(calls) < 10
 
 
+def test_a_problem_may_ask_for_more_generations_after_its_goal():
+    module, problem = sgec.compile(DIGITS), sgec.Function(distance, goal=0)
+    first = sgec.evolve(module, problem, **SMALL).generations
+    problem.generations_after_goal = 3
+    result = sgec.evolve(module, problem, **SMALL)
+    assert (result.stopped, result.generations) == ("solved", first + 3)
+
+
 def test_the_search_leaves_the_conclusion_its_share_of_the_time(monkeypatch):
     class Slow(sgec.Function):
         conclusion_share = 0.75

@@ -48,10 +48,11 @@ class Exchange:
         self.lib.group_words(self.search, constant(self.lib, group), self._at("uint8_t", words))
         return Genomes(lengths, words)
 
-    def scores(self, group: str) -> NDArray[np.float64]:
-        """Return a row for each individual: selection cost, fitness, size and the evaluator's extras."""
-        rows = np.empty((self.count(group), 1 + self.width))
-        self.lib.group_scores(self.search, constant(self.lib, group), self._at("double", rows))
+    def scores(self, group: str, extras: int | None = None) -> NDArray[np.float64]:
+        """Return a row for each individual: selection cost, fitness, size, and all the extras or so many."""
+        width = self.width if extras is None else min(self.width, self.lib.EXTRAS + extras)
+        rows = np.empty((self.count(group), 1 + width))
+        self.lib.group_scores(self.search, constant(self.lib, group), width, self._at("double", rows))
         return rows
 
     def depths(self, group: str) -> NDArray[np.uint32]:

@@ -57,6 +57,7 @@ class Problem(ABC):
     real_errors: bool = False  # errors per case seldom tie, so lexicase selection needs an epsilon
     cuts_off: bool = False  # the evaluator gives up on programs that are worse than Batch.cutoff
     goal: float | None = 0.0  # a fitness at least this good is a solution
+    generations_after_goal: int = 0  # that a run goes on for after its first solution, to find a smaller one
     variables: int | None = None  # the value of GE_RANGE:dataset_n_vars
     schema: Any = None  # how a table's columns were read, if it came from one
 

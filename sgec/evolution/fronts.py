@@ -16,7 +16,7 @@ def solutions_in(engine: Engine, group: str, count: int | None = None) -> list[S
     if not engine.count(group):
         return []
     objectives = engine.evaluator.objectives if engine.evaluator else 0
-    rows = engine.scores(group)[:count, : EXTRAS + objectives].tolist()
+    rows = engine.scores(group, objectives)[:count].tolist()
     return [
         Solution(text, row[FITNESS], int(row[SIZE]) if row[SIZE] < math.inf else 0, tuple(row[EXTRAS:]))
         for text, row in zip(engine.phenotypes(group, count), rows, strict=True)

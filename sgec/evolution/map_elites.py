@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -17,18 +18,27 @@ from sgec.options import one_of
 
 DEFAULT_CELLS = 10_000
 DEFAULT_DESCRIPTORS = "size,depth"
-_BUILT_IN = {"size": "sizes", "depth": "depths"}
+SIZE_BITS = 3  # so that there are four cells to each doubling of the size
 
 Cell = tuple[float, ...]
 
 log = logging.getLogger("sgec")
 
 
+def _size_classes(individuals: Individuals) -> NDArray[np.float64]:
+    """Round sizes down to 1, 2, ..., 8, 10, 12, 14, 16, 20, ... With a cell for each size, most would be bloated."""
+    fractions, exponents = np.frexp(individuals.sizes)
+    return np.ldexp(np.floor(fractions * 2**SIZE_BITS), exponents - SIZE_BITS)
+
+
+_BUILT_IN: dict[str, Callable[[Individuals], NDArray[Any]]] = {"size": _size_classes, "depth": attrgetter("depths")}
+
+
 def built_in_descriptors(names: Any) -> Callable[[Individuals], NDArray[Any]]:
     """Take names with commas between them, or a list of names."""
     listed = names if isinstance(names, list | tuple) and names else str(names).split(",")
-    arrays = [_BUILT_IN[one_of("descriptor", str(name).strip(), _BUILT_IN)] for name in listed]
-    return lambda individuals: np.column_stack([getattr(individuals, name) for name in arrays])
+    axes = [_BUILT_IN[one_of("descriptor", str(name).strip(), _BUILT_IN)] for name in listed]
+    return lambda individuals: np.column_stack([axis(individuals) for axis in axes])
 
 
 class Archive:
@@ -46,7 +56,7 @@ class Archive:
         self._has_overflowed = False
 
     def admit(self) -> None:
-        costs = self.engine.scores("children")[:, SELECTION_COST]
+        costs = self.engine.scores("children", extras=0)[:, SELECTION_COST]
         winners: dict[int, int] = {}  # for each place that changes, its child
         for child, (cell, cost) in enumerate(zip(self._cells_of_children(costs), costs.tolist(), strict=True)):
             place = self._places.get(cell)
@@ -63,7 +73,7 @@ class Archive:
 
     def restore(self, cells: NDArray[np.float64]) -> None:
         self.cells = [tuple(cell) for cell in cells.tolist()]
-        self._costs = self.engine.scores("members")[:, SELECTION_COST].tolist()
+        self._costs = self.engine.scores("members", extras=0)[:, SELECTION_COST].tolist()
         self._places = dict(zip(self.cells, range(len(self._costs)), strict=True))
 
     def _new_place(self, cell: Cell, cost: float) -> int | None:

@@ -92,7 +92,7 @@ class Progress:
 
     @cached_property
     def _scores(self) -> NDArray[np.float64]:
-        return np.concatenate([engine.scores("members") for engine in self._engines()])
+        return np.concatenate([engine.scores("members", extras=0) for engine in self._engines()])
 
     def _engines(self) -> list[Engine]:
         return [search.engine for search in self._current().population_searches()]

@@ -33,7 +33,7 @@ class _Marks:
     """How far a run has come, beyond what its searches and its history say."""
 
     begun: int = 0  # generations; one more than the history has while one is under way
-    next_conclusion: int = 0  # after a goal that the conclusion did not bear out, the generation of the next try
+    next_conclusion: int = 0  # the generation before which the goal does not end the run
     seconds: float = 0.0  # of search, before this process took the run up
 
 
@@ -169,6 +169,8 @@ class Run:
         if best != self._confirmed:
             self._confirm()
             self._confirmed = self.best = self.leader().tally.best
+        if self.best <= self.goal and self.problem.generations_after_goal and not self.marks.next_conclusion:
+            self._put_off_conclusion(self.problem.generations_after_goal)
         self._is_at_goal = self.best <= self.goal and self._may_conclude()
 
     def _may_conclude(self) -> bool:
@@ -187,10 +189,13 @@ class Run:
         if conclusion and conclusion.solved:
             self.conclusion, self._ended = conclusion, before
             return True
-        self.marks.next_conclusion = 2 * self.marks.begun + 1
+        self._put_off_conclusion(self.marks.begun + 1)
+        return False
+
+    def _put_off_conclusion(self, generations: int) -> None:
+        self.marks.next_conclusion = self.marks.begun + generations
         self._is_at_goal = False
         self._set_goals()
-        return False
 
     def _set_goals(self) -> None:
         stops = self.setup.settings["stop_when_solved"] and not self.marks.next_conclusion

@@ -13,7 +13,7 @@ from sgec.codegen.exchange import Genomes
 from sgec.domains.base import Problem, Solution
 from sgec.errors import SettingsError
 from sgec.evolution.fronts import solutions_in
-from sgec.evolution.individuals import SELECTION_COST
+from sgec.evolution.individuals import SELECTION_COST, may_read_errors
 from sgec.evolution.map_elites import DEFAULT_CELLS, Archive
 from sgec.evolution.operators import Operators
 from sgec.evolution.settings import LEXICASE, MULTI_OBJECTIVE
@@ -35,14 +35,22 @@ def needs_cases(settings: Mapping[str, Any]) -> bool:
     return settings["selection"] in LEXICASE or (settings["downsample"] or 1) < 1
 
 
-def may_read_cases(settings: Mapping[str, Any]) -> bool:
-    """Whether a user's function is shown the population, and may look at its errors."""
-    shown = settings.get("selection_function") or settings.get("descriptors_function")
-    return bool(shown) and settings["search"] not in MULTI_OBJECTIVE
+def wants_cases(problem: Problem, settings: Mapping[str, Any]) -> bool:
+    """Whether the search needs the errors by case, or a user's function may look at them."""
+    if needs_cases(settings):
+        return True
+    readers = _readers(settings) if settings["search"] not in MULTI_OBJECTIVE else []
+    # A fitness function's several values must mean the same, whatever is done with them.
+    return any(problem.domain == "function" or may_read_errors(function) for function in readers)
+
+
+def _readers(settings: Mapping[str, Any]) -> list[Any]:
+    """Return the user's functions that are shown individuals."""
+    return [settings[name] for name in ("selection_function", "descriptors_function") if settings.get(name)]
 
 
 def needs_vectors(settings: Mapping[str, Any]) -> bool:
-    return needs_cases(settings) or may_read_cases(settings) or settings["search"] in MULTI_OBJECTIVE
+    return needs_cases(settings) or bool(_readers(settings)) or settings["search"] in MULTI_OBJECTIVE
 
 
 def with_vectors(module: Module, problem: Problem, settings: Mapping[str, Any]) -> Problem:
@@ -58,7 +66,7 @@ def with_vectors(module: Module, problem: Problem, settings: Mapping[str, Any]) 
 
 def open_evaluator(grammar: Grammar, problem: Problem, settings: Mapping[str, Any]) -> Evaluator:
     """Open an evaluator, with errors by case if the search has a use for them."""
-    if not needs_cases(settings) and not may_read_cases(settings):
+    if not wants_cases(problem, settings):
         return problem.open(grammar, settings["threads"], False)
     evaluator = problem.open(grammar, settings["threads"], True)
     cases, individuals = evaluator.native().extras, _capacity(settings) * (settings["islands"] or 1)
@@ -198,7 +206,7 @@ class Search:
             if len(scores):
                 self.archive.admit()
             return
-        ranking = self.engine.scores("members")[:, SELECTION_COST].argsort(kind="stable")
+        ranking = self.engine.scores("members", extras=0)[:, SELECTION_COST].argsort(kind="stable")
         worst = ranking[:0:-1][: len(scores)]
         places = np.full(len(scores), -1)
         places[: len(worst)] = worst

@@ -10,7 +10,7 @@ from sgec.codegen.build import build_together, load
 from sgec.codegen.engine import Evaluator, ThreadPool, engine_source
 from sgec.domains.base import Problem
 from sgec.evolution.plans import SearchPlan
-from sgec.evolution.search import Search, may_read_cases, needs_cases, needs_vectors, open_evaluator, with_vectors
+from sgec.evolution.search import Search, needs_cases, needs_vectors, open_evaluator, wants_cases, with_vectors
 from sgec.evolution.seeding import Seeds
 from sgec.module import Module
 
@@ -56,7 +56,7 @@ def open_searches(setup: Setup, problems: Sequence[Problem], pool: ThreadPool, s
     open_search = _remote_islands(setup, stack) or Search
     for plan, problem in zip(setup.plans, problems, strict=True):
         settings = setup.settings_of(plan)
-        key = _key(plan), needs_cases(settings), may_read_cases(settings)
+        key = _key(plan), needs_cases(settings), wants_cases(problem, settings)
         if key not in evaluators:
             evaluators[key] = stack.enter_context(closing(open_evaluator(setup.module.grammar, problem, settings)))
         lines.append([])

@@ -119,8 +119,8 @@ uint32_t group_count(Search *search, enum Group group);
 void group_lengths(Search *search, enum Group group, uint32_t *lengths);
 void group_words(Search *search, enum Group group, uint8_t *words);
 void group_depths(Search *search, enum Group group, uint32_t *depths);
-/* Each row is the selection cost, then the scores. */
-void group_scores(Search *search, enum Group group, double *rows);
+/* Each row is the selection cost, then the first `width` scores. */
+void group_scores(Search *search, enum Group group, uint32_t width, double *rows);
 /* Phenotypes or derivations, one after another, valid until the next call. An invalid one has length -1. */
 const void *group_map(Search *search, enum Group group, uint32_t count, bool as_text, int64_t *lengths);
 /* Returns how many genomes were taken before the first bad one, or -1 when out of memory. `rows` may be NULL. */

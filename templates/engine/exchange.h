@@ -47,12 +47,12 @@ void group_words(Search *search, enum Group group, uint8_t *words) {
     }
 }
 
-void group_scores(Search *search, enum Group group, double *rows) {
+void group_scores(Search *search, enum Group group, uint32_t width, double *rows) {
     GroupView view = view_of(search, group);
     for (uint32_t at = 0; at < *view.count; at++) {
         *rows = view.first[at].selection_cost;
-        copy_scores(search, rows + 1, view.first[at].scores);
-        rows += 1 + search->width;
+        memcpy(rows + 1, view.first[at].scores, width * sizeof *rows);
+        rows += 1 + width;
     }
 }
 

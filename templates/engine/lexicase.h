@@ -196,5 +196,9 @@ static uint32_t select_by_lexicase(const Search *search, Worker *worker, Rng *rn
             idle = 0;
         }
     }
-    return any_member_of(search, worker->candidates, count, rng);
+    uint32_t chosen = any_member_of(search, worker->candidates, count, rng);
+    if (!(search->config.parsimony > 0)) return chosen;
+    /* Among members that no case tells apart, parsimony is a tournament of two on size. */
+    uint32_t rival = any_member_of(search, worker->candidates, count, rng);
+    return search->members[rival].scores[SIZE] < search->members[chosen].scores[SIZE] ? rival : chosen;
 }
