@@ -62,6 +62,16 @@ def test_the_least_height_is_kept(representation, method):
     assert heights(module, min_initial_depth=30, **method).min() >= 30
 
 
+@pytest.mark.parametrize("representation", TREES)
+def test_a_run_keeps_the_least_height_when_it_avoids_repeats(representation):
+    module, first = sgec.compile("ant", representation=representation), []
+    settings = {"min_initial_depth": 5, "initial_depth": 5}
+    sgec.evolve(
+        module, len, generations=0, seed=1, callback=lambda progress: first.append(progress.population), **settings
+    )
+    assert {height_of(tree_of(module.grammar, steps)) for steps in module.derivations(first[0])} == {5}
+
+
 def test_the_least_height_is_kept_as_far_as_the_grammar_allows():
     module = sgec.compile("<start> ::= <int> | <int>*<int>\n<int> ::= 1|2|3|4", representation="dsge", domain="none")
     assert set(heights(module, min_initial_depth=9)) == {2}

@@ -59,6 +59,11 @@ static void initialiser_open(Initialiser *init, Arena *arena, uint32_t most_step
         init->least_height--;
 }
 
+/* Whether it asks for more than any tree has. */
+static inline bool has_least_height(const Initialiser *init) {
+    return init->least_height > RULES[0].height;
+}
+
 /* The slots take turns at each limit on height. */
 static inline uint32_t ramped_height(uint32_t turn, uint32_t lowest, uint32_t highest) {
     return lowest < highest ? lowest + turn % (highest - lowest + 1) : highest;
@@ -160,7 +165,7 @@ static void grow_first_tree(Initialiser *init, Rng *rng, enum Method method, uin
         tree->length = 0;
         grow(growth_begin(init->stack, 0, height, steps), rng, method == FULL, tree);
     }
-    if (init->least_height <= RULES[0].height || height_of(tree, init->open) >= init->least_height) return;
+    if (!has_least_height(init) || height_of(tree, init->open) >= init->least_height) return;
     begin_tree(init, height, steps);
     grow_deep_branch(init, rng);
     while (init->open_count) {

@@ -13,6 +13,7 @@ static void prepare(Workspace *w, Bounds *bounds) {
     editor_open(&w->editor, &w->arena, w->max_steps);
     initialiser_open(&w->initialiser, &w->arena, w->max_steps, (uint32_t)w->parameters.min_initial_depth,
                      w->initial_depth);
+    bounds->redraw_repeats = has_least_height(&w->initialiser);
 }
 
 static inline Derivation tree_of(const Genome *genome) {

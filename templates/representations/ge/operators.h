@@ -29,6 +29,7 @@ static void prepare(Workspace *w, Bounds *bounds) {
     ARENA_ARRAY(&w->arena, w->tree.steps, w->limits.steps);
     initialiser_open(&w->initialiser, &w->arena, w->limits.steps, (uint32_t)p->min_initial_depth,
                      (uint32_t)p->initial_depth);
+    bounds->redraw_repeats = has_least_height(&w->initialiser);
     tabulate_moves(w);
 }
 

@@ -25,6 +25,7 @@ static void prepare_lists(Workspace *w, Bounds *bounds) {
     editor_open(&w->editor, &w->arena, w->max_steps);
     initialiser_open(&w->initialiser, &w->arena, w->max_steps, (uint32_t)p->min_initial_depth,
                      (uint32_t)p->initial_depth);
+    bounds->redraw_repeats = has_least_height(&w->initialiser);
 }
 
 /* Notes where each list starts, and returns the trailer. */
