@@ -9,7 +9,7 @@ from sgec.domains.base import Problem
 from sgec.domains.structure import STRUCTURE_OPTIONS
 from sgec.errors import SettingsError
 from sgec.options import Option, take
-from sgec.problems import function, own, synthesis, table
+from sgec.problems import dynamics, function, own, synthesis, table
 from sgec.problems.bundled import Bundled
 from sgec.regression.options import OPTIONS as FORMULA_OPTIONS
 from sgec.workers.placement import PLACEMENT_OPTIONS, Placement
@@ -18,6 +18,7 @@ from sgec.workers.placement import PLACEMENT_OPTIONS, Placement
 PROBLEM_OPTION_GROUPS: dict[str, tuple[Option, ...]] = {
     "Tables": TABLE_OPTIONS,
     "The formula for a table": FORMULA_OPTIONS,
+    "Differential equations": dynamics.DYNAMICS_OPTIONS,
     "Programs from examples": synthesis.SYNTHESIS_OPTIONS,
     "Your own function or domain": (
         Option("fitness", object, None, "FILE.py:FUNCTION, a function of the phenotype."),
@@ -42,6 +43,7 @@ _MAKERS: dict[str, Callable[..., Problem]] = {
     "fitness": function.from_function,
     "examples": synthesis.from_examples,
     "trail": own.from_trail,
+    "time": dynamics.from_time_series,
     "data": table.from_table,
     "domain": own.from_domain,
 }

@@ -12,7 +12,7 @@ from sgec.domains.base import Problem
 from sgec.grammar.model import Grammar
 
 # Each of these modules has PROBLEMS, a dict of Bundled by name.
-_MODULES = ("sge_paper", "classic", "synthesis", "simulators", "tag3p_thesis")
+_MODULES = ("sge_paper", "classic", "dynamics", "synthesis", "simulators", "tag3p_thesis")
 
 
 @dataclass(frozen=True)

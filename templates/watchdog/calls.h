@@ -2,16 +2,11 @@
  * Signal handlers get no argument of ours, so this file has static variables. No score depends on them. */
 #pragma once
 #include <pthread.h>
-#include <setjmp.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
+#include "engine/jumps.h"
 #include "engine/memory.h"
-
-#ifdef _WIN32
-#define sigjmp_buf jmp_buf
-#define sigsetjmp(escape, saves_mask) 0 /* no call is jumped out of there */
-#endif
 
 typedef struct {
     _Alignas(CACHE_LINE) const char *_Atomic program; /* NULL between programs */
