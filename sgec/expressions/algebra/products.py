@@ -21,6 +21,7 @@ from sgec.expressions.tree import Node
 
 ANY_SIGN, NOT_NEGATIVE, POSITIVE = range(3)  # what is known of a value
 _MOST_TERMS = 8  # of a sum that is tried with each of its terms taken out
+_MOST_TERMS_OVER_A_LINE = 3
 _LARGEST_LOG = 230.0  # of a scale that is taken out of a power; beyond it, the rest may overflow
 
 
@@ -94,7 +95,7 @@ class Algebra:
     def as_term(self, total: Sum, may_negate: bool = True) -> tuple[Product, Number]:
         """Return a sum as one factor with a coefficient, in the same way for all its multiples where that is short."""
         if len(total) > 1:
-            total = self.expanded(total)
+            total = self._gathered(total)
         if len(total) <= 1:
             return next(iter(total.items()), (UNITY, ZERO))
         (first, scale), *others = self.writer.terms(total)
@@ -196,12 +197,29 @@ class Algebra:
         balanced: Sum = {}
         for product, coefficient in total.items():
             add_to(balanced, self._balanced({product: coefficient}))
-        total = self.expanded(balanced)
+        total = self._gathered(balanced)
         sizes = {abs(coefficient.value) for coefficient in total.values()}
         if 1 < len(total) <= _MOST_TERMS and math.isclose(min(sizes), max(sizes), rel_tol=ROUNDING):
             factored = self._balanced(dict([self.as_term(total)]))
             return min(total, factored, key=self.writer.cost)
         return total
+
+    def _gathered(self, total: Sum) -> Sum:
+        total = self.expanded(total)
+        return min([total, *self._over_one_line(total)], key=self.writer.cost)
+
+    def _over_one_line(self, total: Sum) -> Iterator[Sum]:
+        """Yield the sum over each denominator that a term has: 1 - x/(1 + x) is 1/(1 + x)."""
+        terms = self.writer.terms(total) if 1 < len(total) <= _MOST_TERMS_OVER_A_LINE else []
+        for divisor in dict.fromkeys(factor for product, _ in terms for factor in self.writer.factors(product)):
+            if divisor[1] == MINUS_ONE and 1 < len(inner := self.writer.sums.get(divisor[0], {})) <= _MOST_TERMS:
+                above: Sum = {}
+                for product, coefficient in terms:
+                    if divisor in product:
+                        add_to(above, self.expanded({product - {divisor}: coefficient}))
+                    for part in () if divisor in product else inner.items():
+                        add_to(above, self.multiplied({product: coefficient}, dict([part])))
+                yield self.multiplied(above, atom(*divisor))
 
     def expanded(self, total: Sum, wholly: bool = False) -> Sum:
         """Multiply out the terms for which that is shorter. With `wholly`, also all that are a number times a sum."""
