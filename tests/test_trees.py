@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sgec.errors import DataError
-from sgec.expressions.constants import constants, filled, frozen, is_weighted, tunable, without_fit
+from sgec.expressions.constants import constants, filled, tunable, without_fit
 from sgec.expressions.evaluation import evaluate
 from sgec.expressions.poles import has_pole
 from sgec.expressions.primitives import BY_NAME, FUNCTIONS, in_numpy
@@ -67,7 +67,6 @@ def test_parts():
     assert [(write(each), n) for each, n in factors(read("2*b/(a/c)"))] == [("2", 1), ("b", 1), ("a", -1), ("c", 1)]
     assert write(substitute(read("a.centred**2"), {"a.centred": read("a - 3")})) == "(a - 3)**2"
     assert [size(read(text)) for text in ("-2*a", "fit(tune(-2))", "a < b < 1")] == [4, 1, 6]
-    assert [is_weighted(term) for term in terms(read("c - a*c + a/c + c[0]*a"))] == [True, True, False, False]
 
 
 def test_constants():
@@ -75,8 +74,6 @@ def test_constants():
     assert [write(node) for node in constants(tree)] == ["c", "c", "c", "tune(2.0)", "c[0]", "c[0]"]
     values = [1.23456, -2, -3, 0.5, -4, -4]
     assert write(filled(tree, values, 3)) == "1.23 - 2.0/a + 3.0*b**0.5 if -4.0 > a else (-4.0)**a"
-    kept = frozen(tree, values, [True, True, False, False, False, False])
-    assert write(kept) == "c + c*1/a - tune(-3.0)*b**tune(0.5) if -4.0 > a else (-4.0)**a"
     assert write(filled(read("a + c//b"), [-2])) == "a + -2.0 // b"
     assert write(without_fit(read("2*fit(a + b)"))) == "2*(a + b)"
     assert write(tunable(read("2.5*a**2 - pi"))) == "tune(2.5)*a**2 - pi"

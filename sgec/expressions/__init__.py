@@ -1,1 +1,1 @@
-"""What the text of an expression means: the primitives, a grammar's use of them, and formulas in numpy."""
+"""What an expression means: its primitives, its tree, and the passes that read, print, evaluate and simplify that."""

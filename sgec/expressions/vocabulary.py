@@ -1,4 +1,4 @@
-"""What a grammar's words mean: the primitives to compile, the columns that names stand for, the parser's lexicon."""
+"""What a grammar's words mean: the primitives to compile, and the names that stand for columns."""
 
 import ast
 import keyword
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from sgec.errors import GrammarError, listing, suggestion
+from sgec.errors import GrammarError, counted, suggestion
 from sgec.expressions import primitives as table
 from sgec.expressions.binding import OFFER, Binding, bind, bind_columns, identifiers, is_positional  # noqa: F401
 from sgec.expressions.forms import FORMS
@@ -83,7 +83,7 @@ def vocabulary_of(grammar: Grammar, functions: Functions = ()) -> Vocabulary:
                 what, known = ("function", [*table.BY_SPELLING, *own]) if text.endswith("(") else ("word", [])
                 text = text.removesuffix("(")
                 raise word.rule.error(f"uses the unknown {what} {text!r}.{suggestion(text, known, '{!r}')}")
-        if any(primitive.name in ("lt", "le", "gt", "ge", "eq", "ne") for primitive in used):
+        if any(primitive.precedence == table.Precedence.COMPARISON for primitive in used):
             used.add(table.BY_SPELLING["and"])  # for a < b < c
         _check_syntax(grammar, calls)
     except GrammarError as error:
@@ -111,7 +111,7 @@ def _fault(text: str, calls: Mapping[str, Primitive]) -> str | None:
     for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
         name = ast.unparse(call.func)
         if name in arities and len(call.args) != arities[name]:
-            return f"but {name} takes {arities[name]} argument{'s' * (arities[name] != 1)}"
+            return f"but {name} takes {counted(arities[name], 'argument')}"
     return None
 
 
@@ -129,62 +129,3 @@ def binding_for(vocabulary: Vocabulary, names: Sequence[str], **numbering: Any) 
     if vocabulary.xor and not any(row.typing == "TO_TRUTH" for row in vocabulary.primitives):
         raise vocabulary.xor.error("uses ^ on numbers. In Python that is exclusive or; for a power, write **.")
     return bind_columns(vocabulary.names, vocabulary.indices, names, **numbering)
-
-
-def columns_for(vocabulary: Vocabulary, names: Sequence[str]) -> dict[str, int]:
-    return binding_for(vocabulary, names).columns
-
-
-def check_columns(
-    indices: Mapping[int, Word], unknown: Mapping[str, Rule], names: Sequence[str], offer: str = ""
-) -> None:
-    """Refuse an index that is past the table, and any of the `unknown` names."""
-    has = f"The table has {len(names):,} input{'s' * (len(names) != 1)}"
-    for index, word in indices.items():
-        if not -len(names) <= index < len(names):
-            raise word.rule.error(f"uses {word.text}. {has}, numbered from 0.")
-    for name, rule in unknown.items():
-        known = identifiers(names)
-        raise rule.error(
-            f"uses the unknown word {name!r}.{suggestion(name, known, '{!r}')} {has}: {listing(known)}.{offer}"
-        )
-
-
-def lexicon(
-    ffi: Any,
-    lib: Any,
-    vocabulary: Vocabulary,
-    columns: Mapping[str, int],
-    inputs: int,
-    expansions: Mapping[str, str] | None = None,
-) -> tuple[Any, list]:
-    """Return the array of `Word` for parser.h, and the texts that it points into."""
-
-    def op(primitive: Primitive) -> int:
-        if primitive in table.OPERATORS:
-            return getattr(lib, f"OP_{primitive.name.upper()}")
-        return lib.FIRST_FUNCTION + vocabulary.functions.index(primitive)
-
-    meanings: dict[tuple[str, int], tuple[int, int, float]] = {
-        **{(name, lib.BARE): (lib.OP_FITTED, 0, 1.0) for name in table.PLACEHOLDERS if vocabulary.fits(columns)},
-        **{
-            (name, lib.BARE): (lib.OP_TRUTH if n in (0, 1) else lib.OP_FLOAT, 0, n) for name, n in table.NUMBERS.items()
-        },
-        **{(name, lib.BARE): (lib.OP_VARIABLE, column, 0) for name, column in columns.items()},
-        **{(name, lib.BARE): (op(table.BY_SPELLING[name]), 0, 0) for name in ("and", "or", "not", "if", "_div_")},
-        **{(name, lib.CALLED): (op(primitive), primitive.arity, 0) for name, primitive in vocabulary.calls.items()},
-        **{(name, lib.INDEXED): (lib.OP_VARIABLE, inputs, 0) for name in table.TABLES},
-        ("else", lib.BARE): (lib.ROLE_ELSE, 0, 0),
-        ("not", lib.CALLED): (lib.OP_NOT, 1, 0),
-    }
-    if vocabulary.fits(columns):  # the end of a run writes tune() into any such sentence
-        meanings |= {("c", lib.INDEXED): (lib.OP_FITTED, 0, 0), (table.TUNED, lib.CALLED): (lib.OP_TUNED, 1, 0)}
-        meanings[table.FIT, lib.CALLED] = lib.ROLE_FIT, 1, 0
-    expansions = expansions or {}
-    meanings |= {(name, lib.BARE): (lib.OP_VARIABLE, 0, 0) for name in expansions}
-    texts = [ffi.new("char[]", f"{name}\0{expansions.get(name, '')}".encode() + bytes(32)) for name, _ in meanings]
-    rows = [
-        (text, len(name.encode()), form, *meaning, text + len(name.encode()) + 1 if name in expansions else ffi.NULL)
-        for text, ((name, form), meaning) in zip(texts, meanings.items(), strict=True)
-    ]
-    return ffi.new("Word[]", rows), texts

@@ -10,7 +10,7 @@ from sgec.expressions.algebra.sums import UNITY, Sum, atom, constant, constant_o
 from sgec.expressions.primitives import BY_NAME, Primitive, in_numpy
 from sgec.expressions.tree import apply, number
 
-_BASES = (2, 10)  # that exp() is written in, where its factor is their logarithm
+_BASES = (2, 3, 5, 7, 10)  # that exp() is written in, where its factor is their logarithm
 _QUARTER_TURNS = (("sin", ONE), ("cos", ONE), ("sin", MINUS_ONE), ("cos", MINUS_ONE))
 
 
@@ -40,7 +40,7 @@ def applied(algebra: Algebra, primitive: Primitive, args: list[Sum]) -> Sum | No
         case "pow", [base, _] if base == constant(ONE):
             return base
         case "exp", [inner]:
-            return _in_another_base(algebra, inner) or algebra.exp(inner)
+            return _exponential(algebra, inner)
         case "abs", [inner]:
             return _absolute(algebra, inner)
         case "sign", [inner] if algebra.sign(inner) == POSITIVE:
@@ -54,14 +54,22 @@ def applied(algebra: Algebra, primitive: Primitive, args: list[Sum]) -> Sum | No
     return None
 
 
-def _in_another_base(algebra: Algebra, inner: Sum) -> Sum | None:
-    if len(inner) != 1 or not algebra.writer.allows("pow"):
-        return None
-    ((product, coefficient),) = inner.items()
-    for base in () if coefficient.is_free else _BASES:
-        if multiple := simple_fraction(coefficient.value / math.log(base)):
-            return atom(apply("pow", number(base), algebra.tree({product: Number(float(multiple))})))
-    return None
+def _exponential(algebra: Algebra, inner: Sum) -> Sum:
+    """exp(log(2)*a + b) is 2**a*exp(b)."""
+    rest = algebra.expanded(inner)
+    exponents: dict[int, Sum] = {}
+    for product, coefficient in list(rest.items()):
+        has_log = any(base.op == "log" for base, _ in product)
+        is_wanted = product and not coefficient.is_free and not has_log and algebra.writer.allows("pow")
+        for radix in _BASES if is_wanted else ():
+            if multiple := simple_fraction(coefficient.value / math.log(radix)):
+                exponents.setdefault(radix, {})[product] = Number(float(multiple))
+                del rest[product]
+                break
+    result = algebra.exp(rest)
+    for radix, exponent in exponents.items():
+        result = algebra.multiplied(result, atom(apply("pow", number(radix), algebra.tree(exponent))))
+    return result
 
 
 def _absolute(algebra: Algebra, inner: Sum) -> Sum:
