@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sgec.codegen.build import Extension, Source, build_together, load
-from sgec.codegen.engine import Engine, Genomes, engine_source
+from sgec.codegen.engine import Engine, engine_source
+from sgec.codegen.exchange import Genomes
 from sgec.codegen.mapper import encode_derivations
 from sgec.codegen.toolchain import usable_cpus
 from sgec.compiler import COMPILE_OPTIONS, Recipe, choose_recipe, find_grammar, generate, lay_out, parse

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sgec.codegen.engine import Genomes
+from sgec.codegen.exchange import Genomes
 from sgec.errors import DataError
 
 PADDING = -1
