@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,6 +149,13 @@ def test_islands_on_workers_are_those_of_one_process(settings, tmp_path, monkeyp
         sgec.run("ant", executor=executor, out=tmp_path, callback=lambda now: now.generation == 2, **settings)
     settings.pop("max_evaluations", None)
     assert lasting(sgec.resume(tmp_path, generations=12)) == lasting(sgec.run("ant", **settings))
+
+
+def test_islands_of_a_tables_default_searches_on_workers():
+    settings = {"data": Path(__file__).parent / "stored/table.csv", "seed": 1, "generations": 9}
+    settings |= {"islands": 2, "migration": 3, "population": 20}
+    with ThreadPoolExecutor(2) as executor:
+        assert lasting(sgec.run(executor=executor, **settings)) == lasting(sgec.run(**settings))
 
 
 def test_islands_on_dask():

@@ -86,6 +86,10 @@ class Problem(ABC):
     def fingerprint(self) -> str:
         """Return a hash of the data, by which a resumed run tells that it has changed."""
 
+    def local(self) -> "Problem":
+        """Return the problem itself. A wrapper that scores in other processes passes this call on."""
+        return self
+
     def with_vectors(self, first_phenotypes: Callable[[], list[str]]) -> "Problem":
         """Return the problem for a search that needs objectives or cases. It may try a program to count them."""
         return self

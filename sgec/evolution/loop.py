@@ -58,9 +58,10 @@ class _Loop:
         self.seconds_spent = 0.0  # by those parts, with their conclusions
 
     def search_part(self, index: int) -> None:
+        started = time.monotonic() if index else None  # later parts have nothing left to build
         setup = replace(self.setup, problem=self.parts[index]) if self.parts else self.setup
         checkpoints = self.checkpoints
-        with closing(Run(setup, self._budget(index))) as run:
+        with closing(Run(setup, self._budget(index), started)) as run:
             stopped = checkpoints.restore(index, run) if checkpoints else None
             if setup.seeds and not stopped:
                 plant(setup.module, run.searches, setup.seeds)

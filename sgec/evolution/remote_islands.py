@@ -83,7 +83,7 @@ class RemoteIsland(Search):
     ) -> None:
         super().__init__(module, problem, settings, evaluator, pool)
         self._workers, self._number = workers, len(workers.islands)
-        workers.islands.append(_Island(grammar, module, self.problem.problem, {**settings, "threads": 1}))
+        workers.islands.append(_Island(grammar, module, problem.local(), {**settings, "threads": 1}))
         self._task: Future[list[State]] | None = None
         self._ahead: deque[State] = deque()
         self._start: State = {}  # from which the worker bred

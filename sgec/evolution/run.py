@@ -40,7 +40,8 @@ class _Marks:
 class Run:
     """Every step leaves a state that a checkpoint can hold, unless a search says that its generation is incomplete."""
 
-    def __init__(self, setup: Setup, budget: Budget) -> None:
+    def __init__(self, setup: Setup, budget: Budget, started: float | None = None) -> None:
+        """The clock starts once all is built, unless it has `started` already."""
         self.setup, self.budget, self.grammar = setup, budget, setup.module.grammar
         self.history, self.marks = History(), _Marks()
         self.conclusion: Conclusion | None = None
@@ -48,7 +49,7 @@ class Run:
         self._confirmed = math.nan
         self._is_at_goal = False  # by a confirmed score, so the run ends if the conclusion agrees
         self.problem, problems = build_and_load(setup)
-        self._started, self._ended = time.monotonic(), 0.0
+        self._started, self._ended = started or time.monotonic(), 0.0
         with ExitStack() as stack:
             self.pool = stack.enter_context(closing(ThreadPool(setup.settings["threads"])))
             # For each plan, its search or that search's islands.
@@ -239,9 +240,9 @@ class Run:
         for plan, line in zip(self.setup.plans, self.lines, strict=True):
             solutions = front_of(solution for search in line for solution in search.answers())
             rule = plan.module.recipe.source.start or self.grammar.start
-            fronts.append(Front(line[0].problem, solutions, rule, plan.variant))
+            fronts.append(Front(line[0].problem.local(), solutions, rule, plan.variant))
         if self.setup.guesses:
-            fronts.append(Front(self.problem, [Solution(text, math.inf, 0) for text in self.setup.guesses]))
+            fronts.append(Front(self.problem.local(), [Solution(text, math.inf, 0) for text in self.setup.guesses]))
         return fronts
 
     def conclude(self, most_seconds: float = math.inf) -> Conclusion | None:

@@ -179,7 +179,9 @@ def _implied(chosen: Mapping[str, Any], so_far: Mapping[str, Any], problem: Prob
     """Return the defaults that follow from what the user or a line of the grammar chose."""
     implied: dict[str, Any] = {}
     samples = chosen.get("downsample", 1) < 1
-    if samples and "selection_function" not in chosen and so_far["selection"] not in LEXICASE:
+    if chosen.keys() & {"tournament", "selection_function"}:  # in the place of a problem's own selection
+        implied["selection"] = "tournament"
+    elif samples and so_far["selection"] not in LEXICASE:
         implied["selection"] = "epsilon-lexicase" if problem.real_errors else "lexicase"
     # Keeping only the best would undo another selection, and would keep a lucky noisy score for ever.
     selects = chosen.get("selection", "tournament") != "tournament" or "selection_function" in chosen
