@@ -16,6 +16,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import sympy
 from scipy.integrate import odeint
 
@@ -47,7 +48,9 @@ def attempt(system: dict, noise: float, seed: int) -> tuple[bool, bool, float]:
     rng = np.random.default_rng([seed, system["id"]])
     states = truths[0] * (1 + noise * rng.standard_normal(truths[0].shape))
     began = time.process_time()
-    result = sgec.run(data={"t": TIMES, **dict(zip(names, states.T, strict=True))}, time="t", seed=seed, threads=1)
+    result = sgec.run(
+        data=pd.DataFrame({"t": TIMES, **dict(zip(names, states.T, strict=True))}), time="t", seed=seed, threads=1
+    )
     seconds = time.process_time() - began
     namespace: dict = {}
     exec(result.program, namespace)
