@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from sgec.codegen.arrays import Batch
 from sgec.codegen.build import Extension, Source, declarations_in, load
 from sgec.codegen.exchange import Exchange, constant
-from sgec.codegen.exchange import Genomes as Genomes
 from sgec.codegen.render import read_template
 from sgec.grammar.model import Grammar
 

@@ -23,6 +23,8 @@ def last_before_migration(settings: Mapping[str, Any], generation: int) -> int:
 
 
 def migrate(islands: Sequence[Search]) -> None:
+    if not all(island.engine.count("members") for island in islands):  # one is yet to start, or to start again
+        return
     settings = islands[0].settings
     count = settings["migrants"]
     if count is None:

@@ -21,6 +21,11 @@ from sgec.module import Module
 
 SECONDS_AFTER_CTRL_C = 0.5  # for the conclusion
 _COUNTS = ("individuals", "evaluations", "invalid", "malformed", "timed_out", "crashed")
+_FAULTS = {
+    "malformed": "it is not a valid program",
+    "timed_out": "it passed the time limit",
+    "crashed": "it crashed a worker",
+}
 
 
 def result_of(run: Run, stopped: str) -> Result | None:
@@ -88,9 +93,7 @@ def _answer(setup: Setup, conclusion: Conclusion, stopped: str) -> dict[str, Any
 def _failure(run: Run, example: Solution, counts: Mapping[str, int]) -> str:
     reason = run.problem.explain(run.grammar, example.phenotype)
     if reason is None:
-        faults = {"malformed": "it is not a valid program", "timed_out": "it passed the time limit"}
-        faults["crashed"] = "it crashed a worker"
-        common = [fault for name, fault in faults.items() if counts[name] >= run.total("evaluations") > 0]
+        common = [fault for name, fault in _FAULTS.items() if counts[name] >= run.total("evaluations") > 0]
         reason = common[0] if common else "its fitness is infinite or not a number"
     return f"No program had a finite score. Of this one, {reason.rstrip('.')}:\n{example.phenotype}"
 
@@ -108,8 +111,8 @@ def _archive(run: Run) -> dict[tuple[int, ...], Solution]:
 
 def _genotype_finder(run: Run, sentence: str) -> "partial[list[Any]]":
     """A sub-grammar's genotype means nothing to the run's module, so then the sentence is encoded, if that is asked."""
-    module, held = run.setup.module, list(_held_programs(run))
-    text, search, group, at = next((each for each in held if each[0] == sentence), held[0])
+    module, matches = run.setup.module, (held for held in _held_programs(run) if held[0] == sentence)
+    text, search, group, at = next(matches, None) or next(_held_programs(run))
     if search.module.recipe != module.recipe:
         return partial(_encoded, module, module.parameters(run.setup.settings), text)
     return partial(_unflattened, module, search.engine.genomes(group).take(np.array([at])).words.tolist())

@@ -63,6 +63,7 @@ class AskTell:
         self._is_waiting = True  # for the run's next message
         threading.Thread(target=exchange.host, args=[partial(run, self._problem, **settings)], daemon=True).start()
         self._hang_up = weakref.finalize(self, exchange.answers.put, None)
+        self._hang_up.atexit = False  # the thread would be saving while Python shuts down
         self._receive()
 
     def __enter__(self) -> Self:

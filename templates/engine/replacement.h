@@ -89,7 +89,7 @@ static void keep_only_best(Search *search) {
     for (uint32_t at = 1; at < search->member_count; at++)
         if (search->members[at].selection_cost < search->members[0].selection_cost)
             swap_individuals(&search->members[0], &search->members[at]);
-    search->member_count = 1;
+    if (search->member_count) search->member_count = 1;
 }
 
 static void leave_to_caller(Search *search, uint32_t children) {
