@@ -14,7 +14,7 @@ from sgec.errors import SettingsError, counted
 from sgec.files import FilePath, read_text
 from sgec.options import Option
 from sgec.problems.bundled import Bundled
-from sgec.problems.own import ReadGrammar
+from sgec.problems.table import ReadGrammar
 
 _TRAINING_CASES, _TEST_CASES = 200, 1000  # of a bundled problem
 

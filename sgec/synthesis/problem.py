@@ -65,11 +65,15 @@ class Synthesis(Problem):
     def conclusion_share(self) -> float:
         return 0.02
 
+    def suite(self, grammar: Grammar) -> Suite:
+        """Return the training cases, as they are run for this grammar."""
+        return self._setup(grammar).suite
+
     def source(self, grammar: Grammar) -> Source:
         return evaluator_source(grammar, self._language(grammar).helpers)
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
-        return self._scorer(grammar, self._setup(grammar).suite).open(grammar, threads, cases)
+        return self._scorer(grammar, self.suite(grammar)).open(grammar, threads, cases)
 
     def fingerprint(self) -> str:
         frame = self.frame and (self.frame.helpers.source, self.frame.before, self.frame.after)
@@ -107,13 +111,13 @@ class Synthesis(Problem):
     def test_fitness(self, grammar: Grammar, phenotypes: list[str]) -> list[float] | None:
         if not self.test:
             return None
-        held_out = self._scorer(grammar, self._held_out(self._setup(grammar).suite))
+        held_out = self._scorer(grammar, self._held_out(self.suite(grammar)))
         return list(_score(held_out, grammar, phenotypes)[:, 0].tolist())
 
     def explain(self, grammar: Grammar, phenotype: str) -> str | None:
         if not self._setup(grammar).is_native:
             return "it is not Python, or it passed the time limit"
-        with Machine(self._setup(grammar).suite, grammar) as machine:
+        with Machine(self.suite(grammar), grammar) as machine:
             try:
                 results = machine.run(phenotype)
             except Refused as refused:

@@ -4,12 +4,12 @@ import ast
 import math
 import time
 from collections.abc import Callable, Iterator
-from itertools import accumulate, islice
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.domains.programs.printing import names_in, parse_program
+from sgec.domains.programs.printing import names_in, parse_program, span_of, starts_of_lines
 from sgec.synthesis.tidying import tidy
 
 _MOST_CANDIDATES = 200_000  # in all
@@ -53,14 +53,14 @@ def _nodes(tree: ast.AST) -> int:
 def _edits(text: str, inputs: tuple[str, ...]) -> Iterator[str]:
     """Yield the text with one part replaced. Splicing text is far quicker than printing a tree for each."""
     tree, source = parse_program(text), text.encode()
-    line_starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
+    line_starts = starts_of_lines(source)
 
     def span(node: ast.expr | ast.stmt) -> slice:
-        start = line_starts[node.lineno - 1] + node.col_offset
-        return slice(start, line_starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0))
+        return slice(*span_of(node, line_starts))
 
     def replaced(node: ast.expr | ast.stmt, new: bytes) -> str:
-        return (source[: span(node).start] + new + source[span(node).stop :]).decode()
+        start, end = span_of(node, line_starts)
+        return (source[:start] + new + source[end:]).decode()
 
     for statement in ast.walk(tree):
         if isinstance(statement, ast.stmt) and not isinstance(statement, ast.FunctionDef | ast.Return):

@@ -17,15 +17,30 @@ def parse_program(text: str) -> ast.Module:
 
 
 def write(tree: ast.Module | ast.stmt) -> str:
-    """As `ast.unparse`, but with sum(x for x in xs) in one pair of brackets."""
+    """As `ast.unparse`, without its spare brackets round a generator or a tuple."""
     source = ast.unparse(ast.fix_missing_locations(tree)).encode()
-    line_starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
-    spare = set()
+    line_starts, spare = starts_of_lines(source), set()
     for node in ast.walk(parse_program(source.decode())):
         match node:
-            case ast.Call(_, [ast.GeneratorExp(end_lineno=int(line), end_col_offset=int(end)) as generator], []):
-                spare |= {line_starts[generator.lineno - 1] + generator.col_offset, line_starts[line - 1] + end - 1}
+            case (
+                ast.Call(_, [ast.GeneratorExp() as inner], [])
+                | ast.Return(ast.Tuple([_, _, *_]) as inner)
+                | ast.Assign(_, ast.Tuple([_, _, *_]) as inner)
+            ):
+                start, end = span_of(inner, line_starts)
+                if source[start:end].startswith(b"("):
+                    spare |= {start, end - 1}
     return bytes(byte for at, byte in enumerate(source) if at not in spare).decode()
+
+
+def starts_of_lines(source: bytes) -> list[int]:
+    return [0, *accumulate(map(len, source.splitlines(keepends=True)))]
+
+
+def span_of(node: ast.expr | ast.stmt, line_starts: list[int]) -> tuple[int, int]:
+    """Return where a node starts and ends in the bytes of its source."""
+    assert node.end_lineno and node.end_col_offset
+    return line_starts[node.lineno - 1] + node.col_offset, line_starts[node.end_lineno - 1] + node.end_col_offset
 
 
 def names_in(tree: ast.AST, context: type = ast.expr_context) -> set[str]:
