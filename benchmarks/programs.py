@@ -8,13 +8,14 @@ and works out its errors. CPython is spared the edit distance, and only compares
 import math
 import os
 import time
-from functools import partial
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import sgec
-from benchmarks.report import seconds, show
-from sgec.codegen.engine import score_texts
+from benchmarks.report import show
+from sgec.codegen.arrays import Batch
+from sgec.codegen.engine import engine
 from sgec.domains.programs.evaluator import Machine, Refused, Suite
 from sgec.domains.programs.helpers import run_helpers
 from sgec.domains.programs.printing import function_tree, write
@@ -24,7 +25,7 @@ from sgec.grammar.model import Grammar
 TARGETS = {"median": 50, "number-io": 50, "count-odds": 25, "replace-space-with-newline": 25}
 TWO_THREADS_TARGET = 1.7
 HELPERS = Path(__file__).with_name("ponyge2_helpers.py")
-PROGRAMS, GENERATIONS = 400, 10
+PROGRAMS, GENERATIONS, BATCH = 400, 10, 4000
 LEAST_SECONDS = 0.4  # of native work, by repeating the programs
 
 
@@ -83,22 +84,23 @@ def cpython_seconds(suite: Suite, grammar: Grammar, texts: list[str]) -> tuple[f
     return compiled - start, time.process_time() - compiled
 
 
-def native_seconds(suite: Suite, grammar: Grammar, texts: list[str]) -> tuple[float, list[str]]:
-    """Return the processor time for the programs, and a batch of them that is long enough to time."""
-    repeats = 1
-    while True:
-        start = time.process_time()
-        score_texts(suite, grammar, texts * repeats)
-        if (spent := time.process_time() - start) > LEAST_SECONDS:
-            return spent / repeats, texts * repeats
-        repeats *= 2
+def native_seconds(suite: Suite, grammar: Grammar, texts: list[str], threads: int = 1) -> tuple[float, float]:
+    """Return the processor time and the time by the clock for the programs, handed over as a search hands them."""
+    lib, repeats, rounds = engine().lib, 1 + BATCH // len(texts), 0
+    with closing(suite.open(grammar, threads, False)) as evaluator:
+        batch = Batch(engine(), texts * repeats, 0, math.inf, None)
+        starts = time.process_time(), time.perf_counter()
+        while time.process_time() - starts[0] < LEAST_SECONDS:
+            lib.score_batch(evaluator.native(), batch.pointer, threads, lib.poll_python)
+            rounds += repeats
+        return (time.process_time() - starts[0]) / rounds, (time.perf_counter() - starts[1]) / rounds
 
 
 def main() -> None:
     for name, target in TARGETS.items():
         suite, grammar, texts, share = evolved_programs(name)
         compiling, running = cpython_seconds(suite, grammar, texts)
-        native, batch = native_seconds(suite, grammar, texts)
+        native, one = native_seconds(suite, grammar, texts)
         ratio = (compiling + running) / native
         show(f"{name}, {len(texts)} programs ({share:.0%})", f"{1e6 * native / len(texts):.1f} µs each")
         show(
@@ -107,7 +109,7 @@ def main() -> None:
             str(target),
             ratio >= target,
         )
-        one, two = (seconds(partial(score_texts, suite, grammar, batch, threads)) for threads in (1, 2))
+        two = native_seconds(suite, grammar, texts, threads=2)[1]
         show("    two threads over one", f"{one / two:.2f}", str(TWO_THREADS_TARGET), one / two >= TWO_THREADS_TARGET)
 
 

@@ -18,7 +18,8 @@ from sgec.grammar.model import Grammar, Mark, Ref, Rule, references
 from sgec.grammar.program import indent_marks
 
 # With this grammar the machine has every built-in, so that the tests can share one build.
-EVERYTHING = Grammar((Rule("words", ((" ".join(row.name for row in BUILTINS) + " loopBreak",),)),))
+OPENING = "i0 = int(); i1 = int(); i2 = int()\nb0 = bool(); b1 = bool(); b2 = bool()\n"
+EVERYTHING = Grammar((Rule("words", ((OPENING + " ".join(row.name for row in BUILTINS) + " loopBreak",),)),))
 
 _ROUTINE = """
 #include "domains/programs/routine.h"

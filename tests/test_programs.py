@@ -11,7 +11,7 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
-from program_oracle import EVERYTHING, compare, in_cpython, machine_for, one_at_a_time, random_sentences
+from program_oracle import EVERYTHING, OPENING, compare, in_cpython, machine_for, one_at_a_time, random_sentences
 
 from sgec.codegen.engine import OUTCOMES, score_texts
 from sgec.domains.programs.evaluator import Judge, Refused, Suite
@@ -92,6 +92,22 @@ WILD = r"""
   | (<n> in <l>) | any(<c> for <v> in <l>) | all(<c> for <v> in <l>)
 <cmp> ::= "<" | "<=" | == | != | ">" | ">="
 <op> ::= + | - | * | // | % | /
+"""
+
+# Loops that soon fall into cycles, with counters of every kind, which the machine skips through.
+CYCLES = r"""
+<program> ::= t = xs{::}<loop>{::}<change>{::}return a, b0, i0, i1, i2, s, xs, t, t is xs
+<loop> ::= while <c>:{:<body>{::}if <counter> <cmp> <bound>:{:break:}<counter> += <step>:} | while <c>:{:<body>:}
+<body> ::= <change> | <change> | <change>{::}<body> | if <c>:{:<body>:} | i2 = 0{::}<loop> | for i2 in xs:{:<body>:}
+<change> ::= <v> = <n> | <v> += <n> | <v> -= <n> | b0 = <c> | s = s[1:] + s[:1] | s += s[:<n>] | a, i1 = i1, a
+  | t = xs[:] | t, xs = xs, t | t.reverse() | t.append(<n>) | t[:1] = [<n>] | xs += t[:<n>]
+<v> ::= a | i1 | i2
+<counter> ::= i0 | i0 | i2
+<n> ::= a | i0 | i1 | 0 | 1 | 3 | -a | -i1 | len(t) | 0.5 | i1 % 3
+<c> ::= True | True | not b0 | <n> <cmp> <n> | <bound> <cmp> <counter> | s
+<cmp> ::= ">" | ">" | ">=" | "<" | !=
+<bound> ::= 7 | 40 | 101 | -30
+<step> ::= 1 | 1 | 3 | -1 | a
 """
 
 
@@ -177,6 +193,15 @@ def test_random_statements():
     # A simulator's lists are its own, so each call gets one that the last has not changed.
     texts = [f"xs = xs[:]\n{text}" for text in texts[: COUNT // 2]]
     assert_mostly_compared(check(texts, language, cases, also_singly=True))
+
+
+@pytest.mark.native
+def test_skipping_a_loops_cycles_changes_no_result_and_no_limit():
+    cases = [(a, xs, s) for a in (0, 1, -2) for xs, s in [([], ""), ([1, 2], "ab"), ([4, 4, 5], "aab")]]
+    texts = [f"{OPENING}{text}" for text in random_sentences(read_grammar(CYCLES, "cycles.bnf"), Random(7), COUNT, 7)]
+    texts = [text.replace("t = xs\n", "t = xs = xs[:]\n", 1) for text in texts]
+    endings = check(texts, Language(("a", "xs", "s"), steps=700), cases, also_singly=True)
+    assert min(endings["RETURNED"], endings["OVER_LIMIT"]) > 0.1 * endings.total()
 
 
 @pytest.mark.native

@@ -7,6 +7,7 @@ from typing import Any
 
 from sgec.codegen.build import declarations_in
 from sgec.domains.programs.helpers import NO_HELPERS, Helpers
+from sgec.domains.programs.opening import read_opening
 from sgec.domains.programs.values import encode
 from sgec.domains.programs.vocabulary import BUILTINS, MATH_CONSTANTS, builtins_for, spellings
 from sgec.errors import SettingsError
@@ -22,7 +23,7 @@ FLAGS = ("-fno-tree-slp-vectorize",)
 # PonyGE2's loops end when their counter passes the first, or the second is set.
 LOOP_CONSTANTS = {"loopBreakConst": 1500, "stop.value": False}
 
-_PLAIN, _BUILTIN, _METHOD, _CONSTANT, _HELPER, _FOREIGN = range(6)  # `SymbolKind` in definition.h
+_PLAIN, _BUILTIN, _METHOD, _CONSTANT, _OPENED, _HELPER, _FOREIGN = range(7)  # `SymbolKind` in definition.h
 _TEXT_PADDING = 64
 
 
@@ -54,6 +55,11 @@ class Language:
         """Return a `Definition *`, and what it points into."""
         variables = (*self.inputs, *self.memory)
         meanings = self._meanings(grammar)
+        taken = {*variables, *(name for name, (kind, _) in meanings.items() if kind != _PLAIN)}
+        opening, initial = read_opening(
+            grammar, taken, {name for name in meanings if meanings[name][0] == _BUILTIN} - set(variables)
+        )
+        meanings.update({name: (_OPENED, place) for place, name in enumerate(initial, len(self.constants))})
         names = list(dict.fromkeys([*variables, *self.outputs, "key", "reverse", *meanings]))
         texts = [padded(ffi, name.removeprefix(".")) for name in names]
         rows = [(text, *meanings.get(name, (_PLAIN, 0))) for name, text in zip(names, texts, strict=True)]
@@ -67,7 +73,8 @@ class Language:
             "key_symbol": names.index("key"),
             "reverse_symbol": names.index("reverse"),
             "helpers": padded(ffi, self.helpers.native_source),
-            "constants": ffi.from_buffer("int64_t[]", encode(tuple(self.constants.values()))),
+            "opening": padded(ffi, opening),
+            "constants": ffi.from_buffer("int64_t[]", encode((*self.constants.values(), *initial.values()))),
             "steps": self.steps,
         }
         definition = ffi.new("Definition *", fields)

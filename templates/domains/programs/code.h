@@ -35,6 +35,10 @@ typedef enum {
     DO_RETURN
 } Opcode;
 
+/* The DO_REPEAT of a `while` has these in place of operands: how many such loops are open there, and the first register
+ * whose value does not outlast a pass. */
+enum { WHILE_DEPTH, LASTING_REGISTERS };
+
 typedef uint16_t Register;
 
 enum {
@@ -57,9 +61,11 @@ typedef struct {
     uint32_t length;
     Value *constants; /* by register */
     uint32_t first_constant;
-    uint32_t size;          /* the nodes of the text's tree */
-    bool changes_lists;     /* if not, its arguments need no copying */
-    bool assigns_arguments; /* if not, they stay in their registers */
+    uint32_t argument_count;
+    uint32_t lasting_registers; /* the most that any `while` has */
+    uint32_t size;              /* the nodes of the text's tree */
+    bool changes_lists;         /* if not, its arguments need no copying */
+    bool assigns_arguments;     /* if not, they stay in their registers */
 } Program;
 
 /* A function or method that the grammar uses. BUILTINS, the table of them, is generated. */

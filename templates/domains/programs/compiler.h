@@ -28,10 +28,12 @@ static Register gather_outputs(Compiler *compiler) {
     const Definition *definition = &compiler->language->definition;
     Register list = ANYWHERE;
     for (uint32_t at = 0; at < definition->output_count; at++)
-        if (!find_variable(compiler, definition->outputs[at])) return constant(compiler, NONE_VALUE);
+        if (!find_variable(compiler, definition->outputs[at]) && !opening_value(compiler, definition->outputs[at]))
+            return constant(compiler, NONE_VALUE);
     Operands outputs = {.count = 0};
     for (uint32_t at = 0; at < definition->output_count; at++) {
-        Register output = read_variable(compiler, find_variable(compiler, definition->outputs[at]));
+        Register output =
+            compile_name(compiler, &(Syntax){.op = OP_VARIABLE, .index = (int32_t)definition->outputs[at]});
         if (definition->output_count == 1) return output;
         if (at == MOST_OPERANDS) list = compute(compiler, DO_CALL, build_list, &outputs, ANYWHERE);
         if (at < MOST_OPERANDS)
@@ -61,10 +63,12 @@ static __attribute__((noinline)) void compile_tree(Compiler *compiler, uint32_t 
     Frame frame = {.tree = &compiler->tree};
     uint32_t root = compiler->tree.count - 1, variables = definition->input_count + definition->memory_count;
     Program *program = &compiler->program;
-    *program = (Program){program->code, 0, program->constants, SCRATCH, compiler->tree.count, false, false};
+    *program = (Program){.code = program->code, .constants = program->constants, .first_constant = SCRATCH};
+    program->size = compiler->tree.count + (compiler->after_opening ? compiler->language->opening_size : 0);
+    program->argument_count = argument_count > variables ? argument_count : variables;
     compiler->frame = &frame;
-    compiler->variable_count = compiler->last_label = compiler->depth = compiler->visits = 0;
-    compiler->free_register = argument_count > variables ? argument_count : variables;
+    compiler->variable_count = compiler->last_label = compiler->depth = compiler->visits = compiler->open_whiles = 0;
+    compiler->free_register = program->argument_count;
     compiler->assigned = 0;
     compiler->folder.free = compiler->folder.heap;
     compiler->folder.steps = FOLDING_STEPS;
@@ -72,9 +76,9 @@ static __attribute__((noinline)) void compile_tree(Compiler *compiler, uint32_t 
     for (uint32_t symbol = 0; symbol < variables; symbol++)
         declare(compiler, symbol, (Register)symbol, true);
 
-    if (node_at(compiler, first_statement(&compiler->tree, root))->op == OP_DEF) {
+    if (!compiler->after_opening && node_at(compiler, first_statement(&compiler->tree, root))->op == OP_DEF) {
         emit_return(compiler, call_last_definition(compiler, root, argument_count));
-    } else if (node_at(compiler, root)->op < OP_BLOCK) {
+    } else if (!compiler->after_opening && node_at(compiler, root)->op < OP_BLOCK) {
         emit_return(compiler, compile_expression(compiler, node_at(compiler, root), ANYWHERE));
     } else {
         declare_locals(compiler, root);
@@ -87,6 +91,11 @@ static __attribute__((noinline)) void compile_tree(Compiler *compiler, uint32_t 
  * `argument_count` is the number of parameters of a text that is a definition. */
 static enum Outcome compile_program(Compiler *compiler, Text text, uint32_t argument_count) {
     compiler->refused = (Text){"", 0};
+    Text opening = compiler->language->opening;
+    compiler->after_opening = opening.length && text.length > opening.length
+                              && !memcmp(text.bytes, opening.bytes, opening.length)
+                              && starts_name(text.bytes[opening.length]);
+    if (compiler->after_opening) text = (Text){text.bytes + opening.length, text.length - opening.length};
     enum Parsed parsed = parse_python(&compiler->tree, &compiler->language->lexicon, text);
     if (parsed == NO_MEMORY) return UNSCORED;
     if (parsed != PARSED || !compiler->tree.count) return MALFORMED;

@@ -8,6 +8,7 @@ enum SymbolKind {
     SYMBOL_BUILTIN,  /* `index` is its place in BUILTINS */
     SYMBOL_METHOD,   /* likewise, after a dot */
     SYMBOL_CONSTANT, /* `index` is its place among the constants */
+    SYMBOL_OPENED,   /* a variable to which the opening gives that constant */
     SYMBOL_HELPER,
     SYMBOL_FOREIGN /* it has a meaning in CPython that the machine lacks */
 };
@@ -26,6 +27,7 @@ typedef struct {
     uint32_t output_count;
     uint32_t key_symbol, reverse_symbol;
     const char *helpers;      /* the text of their definitions, with a Text's padding */
+    const char *opening;      /* lines that start every program and only set variables, so they are read just once */
     const int64_t *constants; /* an encoded tuple */
     int64_t steps;            /* for each call */
 } Definition;

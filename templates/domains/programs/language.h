@@ -12,6 +12,8 @@ typedef struct {
     Tree helpers;
     const Syntax **helper_named; /* by symbol */
     const List *constants;
+    Text opening;
+    uint32_t opening_size;
 } Language;
 
 /* The statements of a block are its items; any other node is a block of one. */
@@ -40,6 +42,15 @@ static bool read_helpers(Language *language) {
     return true;
 }
 
+static bool measure_opening(Language *language) {
+    Tree tree = {0};
+    language->opening = (Text){language->definition.opening, strlen(language->definition.opening)};
+    bool is_read = !language->opening.length || parse_python(&tree, &language->lexicon, language->opening) == PARSED;
+    language->opening_size = tree.count;
+    free(tree.memory.bytes);
+    return is_read;
+}
+
 /* False when out of memory, or if the helpers cannot be read. Close it in either case. */
 static bool language_open(Language *language, const Definition *definition) {
     *language = (Language){.definition = *definition};
@@ -56,7 +67,7 @@ static bool language_open(Language *language, const Definition *definition) {
     language->lexicon = lexicon_of(&language->arena, words, definition->symbol_count);
     const int64_t *encoded = definition->constants;
     language->constants = decode_value(&encoded, &language->arena, FROZEN).as.list;
-    return !language->arena.failed && read_helpers(language);
+    return !language->arena.failed && read_helpers(language) && measure_opening(language);
 }
 
 static void language_close(Language *language) {

@@ -5,7 +5,9 @@
  * on the others. */
 #pragma once
 #include "domains/programs/compiler.h"
-#include "domains/programs/lanes.h"
+#include "domains/programs/cycles.h"
+
+enum { WATCHED_DEPTH = 4 }; /* of `while` loops inside one another */
 
 typedef struct {
     Lanes steps; /* left to each lane */
@@ -16,12 +18,16 @@ typedef struct {
     Mask failed;    /* these have an ending; the others have a result */
     Mask exhausted; /* the lanes in which DO_NEXT found no item */
     uint8_t endings[LANES];
+    uint32_t *passes; /* by DO_REPEAT, since the loop was entered */
+    Watch *watches;   /* by depth */
     Machine machine;
 } Lockstep;
 
 static inline bool lockstep_open(Lockstep *lockstep, Arena *arena, size_t steps_in_all) {
     ARENA_ARRAY(arena, lockstep->registers, REGISTERS);
     ARENA_ARRAY(arena, lockstep->waiting, MOST_INSTRUCTIONS + 1);
+    ARENA_ARRAY(arena, lockstep->passes, MOST_INSTRUCTIONS);
+    ARENA_ARRAY(arena, lockstep->watches, WATCHED_DEPTH);
     return machine_open(&lockstep->machine, arena, steps_in_all);
 }
 
@@ -198,24 +204,36 @@ ALWAYS_INLINE Mask do_instruction(Lockstep *lockstep, const Instruction *instruc
     return 0;
 }
 
+static inline void finish_pass(Lockstep *lockstep, const Program *program, uint32_t at, Mask lanes) {
+    const Instruction *repeat = &program->code[at];
+    uint32_t depth = repeat->operands[WHILE_DEPTH];
+    if (!depth || depth > WATCHED_DEPTH) return;
+    watch_loop(&lockstep->watches[depth - 1], program, repeat, ++lockstep->passes[at], lockstep->registers,
+               &lockstep->steps, lanes);
+}
+
 /* The arguments and constants are in their registers. Leaves `results`, `failed` and `endings`. */
 static void run_in_lockstep(Lockstep *lockstep, const Program *program, Mask active, int64_t steps) {
     Mask *waiting = lockstep->waiting;
     lockstep->failed = 0;
     if (active) fill_lanes(&lockstep->steps, int_value(steps), active);
+    /* A watch reads every variable, so none may point at what an earlier run left. */
+    for (uint32_t place = program->argument_count; place < program->lasting_registers; place++)
+        set_masks(&lockstep->registers[place], UINT64_MAX, 0, UINT64_MAX, 0);
     for (uint32_t at = 0; at < program->length; at++) {
+        const Instruction *instruction = &program->code[at];
         active |= waiting[at];
         waiting[at] = 0;
-        if (!active) continue;
-        const Instruction *instruction = &program->code[at];
-        Mask leaving = do_instruction(lockstep, instruction, active);
+        Mask leaving = active ? do_instruction(lockstep, instruction, active) : 0;
         active &= ~leaving & ~lockstep->failed;
-        if (!leaving || instruction->opcode == DO_RETURN) continue;
-        if (instruction->opcode == DO_REPEAT) {
+        if (instruction->opcode != DO_REPEAT) {
+            if (leaving && instruction->opcode != DO_RETURN) waiting[instruction->jump] |= leaving;
+        } else if (leaving) {
+            finish_pass(lockstep, program, at, leaving);
             active = leaving;
             at = instruction->jump - 1u;
         } else {
-            waiting[instruction->jump] |= leaving;
+            lockstep->passes[at] = 0;
         }
     }
 }

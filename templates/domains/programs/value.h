@@ -2,7 +2,7 @@
  * `[1, 0.5]` means just what it does in CPython. Nothing is freed while a case runs: memory is paid for in steps. */
 #pragma once
 #include <math.h>
-#include <setjmp.h>
+#include "engine/jumps.h"
 #include "engine/memory.h"
 
 typedef enum {

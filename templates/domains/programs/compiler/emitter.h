@@ -22,7 +22,7 @@ typedef struct {
     uint32_t symbol;
     uint32_t hidden; /* the variable that had this symbol before */
     Register place;
-    bool is_parameter;
+    bool always_bound;
     bool is_callers; /* the register still is the argument's own */
 } Variable;
 
@@ -51,7 +51,8 @@ typedef struct {
     Variable *variables;
     uint32_t *variable_named; /* by symbol; an entry may be stale */
     Frame *frame;
-    uint32_t variable_count, free_register, last_label, depth, visits;
+    uint32_t variable_count, free_register, last_label, depth, visits, open_whiles;
+    bool after_opening; /* the text began with the definition's opening, which was not read */
     uint64_t assigned;  /* the variables that are sure to have a value here; see bit_of */
     bool clears_locals; /* some variable may be read before it has a value */
     Text refused;       /* the word that the machine lacks, if that is why a text was not compiled */
@@ -121,7 +122,10 @@ ALWAYS_INLINE Instruction *emit(Compiler *compiler, Opcode opcode, Register targ
 }
 
 ALWAYS_INLINE void emit_move(Compiler *compiler, Register target, Register source) {
-    if (target != source) emit(compiler, DO_MOVE, target)->operands[0] = source;
+    if (target == source) return;
+    Instruction *move = emit(compiler, DO_MOVE, target);
+    move->operands[0] = source;
+    move->count = 1;
 }
 
 typedef struct {

@@ -34,9 +34,11 @@ static Iteration begin_for(Compiler *compiler, const Syntax *target, Register se
     return iteration;
 }
 
-static inline void end_iteration(Compiler *compiler, Iteration iteration) {
-    emit(compiler, DO_REPEAT, SCRATCH)->jump = iteration.head;
+static inline Instruction *end_iteration(Compiler *compiler, Iteration iteration) {
+    Instruction *repeat = emit(compiler, DO_REPEAT, SCRATCH);
+    repeat->jump = iteration.head;
     land(compiler, iteration.exhausted);
+    return repeat;
 }
 
 /* A comprehension makes a list, except in `any` and `all`, which stop at the first item that decides. */

@@ -33,10 +33,10 @@ ALWAYS_INLINE uint64_t bit_of(const Compiler *compiler, const Variable *variable
     return number < 64 ? UINT64_C(1) << number : 0;
 }
 
-static inline Variable *declare(Compiler *compiler, uint32_t symbol, Register place, bool is_parameter) {
+static inline Variable *declare(Compiler *compiler, uint32_t symbol, Register place, bool always_bound) {
     refuse_as_too_large_if(compiler, compiler->variable_count == REGISTERS);
     Variable *variable = &compiler->variables[compiler->variable_count];
-    *variable = (Variable){symbol, compiler->variable_named[symbol], place, is_parameter, false};
+    *variable = (Variable){symbol, compiler->variable_named[symbol], place, always_bound, false};
     compiler->variable_named[symbol] = compiler->variable_count++;
     compiler->assigned &= ~bit_of(compiler, variable);
     return variable;
@@ -47,6 +47,14 @@ static inline void forget_variables(Compiler *compiler, uint32_t first) {
         const Variable *variable = &compiler->variables[--compiler->variable_count];
         compiler->variable_named[variable->symbol] = variable->hidden;
     }
+}
+
+/* The value that the text's opening gave a variable, or NULL. */
+ALWAYS_INLINE const Value *opening_value(const Compiler *compiler, uint32_t symbol) {
+    const Definition *definition = &compiler->language->definition;
+    if (!compiler->after_opening || compiler->frame->definition || symbol >= definition->symbol_count) return NULL;
+    const Symbol *meaning = &definition->symbols[symbol];
+    return meaning->kind == SYMBOL_OPENED ? &compiler->language->constants->items[meaning->index] : NULL;
 }
 
 /* Gives each name in a target a variable, unless it has one that is numbered `first` or later. */
@@ -60,7 +68,10 @@ static void declare_target(Compiler *compiler, const Syntax *target, uint32_t fi
     Variable *variable = find_variable(compiler, symbol_of(compiler, target));
     if (!variable || variable < compiler->variables + first) {
         variable = declare(compiler, symbol_of(compiler, target), new_register(compiler), false);
-        if (compiler->clears_locals) emit_move(compiler, variable->place, constant(compiler, UNBOUND_VALUE));
+        const Value *initial = first ? NULL : opening_value(compiler, variable->symbol);
+        variable->always_bound = initial != NULL;
+        if (initial || compiler->clears_locals)
+            emit_move(compiler, variable->place, constant(compiler, initial ? *initial : UNBOUND_VALUE));
     } else if (variable->is_callers) {
         Register argument = variable->place;
         variable->place = new_register(compiler);
@@ -99,7 +110,7 @@ OPERATION(check_bound) {
 
 /* Most programs assign before they read, so variables are marked as unbound only in those that need it. */
 ALWAYS_INLINE Register read_variable(Compiler *compiler, const Variable *variable) {
-    if (variable->is_parameter || compiler->assigned & bit_of(compiler, variable)) return variable->place;
+    if (variable->always_bound || compiler->assigned & bit_of(compiler, variable)) return variable->place;
     if (!compiler->clears_locals) siglongjmp(compiler->handler, START_AGAIN);
     emit_operation(compiler, DO_CALL, check_bound, OPERANDS(variable->place), SCRATCH);
     return variable->place;
@@ -123,11 +134,13 @@ static inline const Syntax *find_definition(const Compiler *compiler, const Synt
 static inline Register compile_name(Compiler *compiler, const Syntax *name) {
     const Variable *variable = find_variable(compiler, symbol_of(compiler, name));
     if (variable) return read_variable(compiler, variable);
+    const Value *initial = opening_value(compiler, symbol_of(compiler, name));
+    if (initial) return constant(compiler, *initial);
     const Tree *tree;
     Symbol meaning = meaning_of(compiler, name);
     if (find_definition(compiler, name, &tree)) refuse_name(compiler, name);
     if (meaning.kind == SYMBOL_CONSTANT) return constant(compiler, compiler->language->constants->items[meaning.index]);
-    if (meaning.kind != SYMBOL_PLAIN) refuse_name(compiler, name);
+    if (meaning.kind != SYMBOL_PLAIN && meaning.kind != SYMBOL_OPENED) refuse_name(compiler, name);
     emit_operation(compiler, DO_CALL, check_bound, OPERANDS(constant(compiler, UNBOUND_VALUE)),
                    SCRATCH); /* NameError */
     return constant(compiler, NONE_VALUE);

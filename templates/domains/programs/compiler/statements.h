@@ -124,13 +124,20 @@ static void compile_loop(Compiler *compiler, const Syntax *node) {
         iteration = begin_for(compiler, node_at(compiler, node->args[0]), sequence);
     } else {
         iteration = (Iteration){label(compiler), NO_JUMPS};
+        compiler->open_whiles++;
         compile_branch(compiler, node_at(compiler, node->args[0]), false, &iteration.exhausted);
     }
     compiler->frame->loop = &loop;
     compile_block(compiler, node->args[node->arity - 2]);
     compiler->frame->loop = outer;
     land(compiler, loop.continues);
-    end_iteration(compiler, iteration);
+    Instruction *repeat = end_iteration(compiler, iteration);
+    if (node->op == OP_WHILE) {
+        repeat->operands[WHILE_DEPTH] = (Register)compiler->open_whiles--;
+        repeat->operands[LASTING_REGISTERS] = (Register)compiler->free_register;
+        if (compiler->free_register > compiler->program.lasting_registers)
+            compiler->program.lasting_registers = compiler->free_register;
+    }
     compiler->assigned = before;
     compile_block(compiler, node->args[node->arity - 1]);
     compiler->assigned = before;
@@ -138,7 +145,7 @@ static void compile_loop(Compiler *compiler, const Syntax *node) {
 }
 
 static inline void emit_return(Compiler *compiler, Register value) {
-    emit(compiler, DO_RETURN, SCRATCH)->operands[0] = value;
+    emit_operation(compiler, DO_RETURN, NULL, OPERANDS(value), SCRATCH);
 }
 
 static inline void compile_return(Compiler *compiler, const Syntax *node) {
