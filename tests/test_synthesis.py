@@ -6,6 +6,7 @@ import math
 import subprocess
 import sys
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,7 +170,9 @@ def test_the_default_grammar_finds_a_list_program_for_most_seeds():
 
 
 def test_gcd_is_right_on_every_pair_for_most_seeds():
-    programs = [function_in(sgec.run("gcd", seed=seed, threads=1).program) for seed in range(3)]
+    folder = Path(__file__).parent.parent / "docs/examples/synthesis"
+    runs = [sgec.run(folder / "gcd.bnf", examples=folder / "gcd.csv", seed=seed, threads=1) for seed in range(3)]
+    programs = [function_in(run.program) for run in runs]
     pairs = list(product(range(1, 61), repeat=2))
     assert sum(all(program(*pair) == math.gcd(*pair) for pair in pairs) for program in programs) >= 2
 

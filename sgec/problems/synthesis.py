@@ -1,7 +1,6 @@
 """Problems of program synthesis, from a user's examples or bundled."""
 
 import logging
-import math
 import os
 from collections.abc import Callable
 from itertools import accumulate
@@ -86,11 +85,6 @@ def _sentence(random: Random) -> tuple[str]:
     return (" ".join(words),)
 
 
-def _pair(random: Random) -> tuple[int, int]:
-    factor = random.choice([1, 1, 2, 3, 4, 5, 7])
-    return factor * random.randint(1, 60), factor * random.randint(1, 60)
-
-
 def _initials(text: str) -> str:
     return "".join(word[0].upper() for word in text.split())
 
@@ -100,7 +94,6 @@ def _positive_squares(numbers: list[int]) -> int:
 
 
 PROBLEMS = {
-    "gcd": Bundled("Euclid's algorithm, from examples, with a while loop.", "gcd.bnf", _bundled(math.gcd, _pair)),
     "initials": Bundled("The capital initials of a sentence's words.", None, _bundled(_initials, _sentence)),
     "positive-squares": Bundled(
         "The sum of the squares of a list's positive items.", None, _bundled(_positive_squares, _numbers)
