@@ -44,9 +44,19 @@ struct Graph {
     bool share;
     bool failed; /* memory ran out */
     const Setup *setup;
+    Buffer level_memory;
     Vec *level_values; /* NULL if no input has levels */
     uint32_t level_count;
 };
+
+static inline void *aligned(const Buffer *buffer) {
+    return (char *)buffer->bytes + -(uintptr_t)buffer->bytes % CACHE_LINE;
+}
+
+/* A block that starts on a cache line and never moves, or NULL. */
+static void *take_block(Buffer *buffer, size_t bytes) {
+    return buffer_reserve(buffer, bytes + CACHE_LINE) ? aligned(buffer) : NULL;
+}
 
 static inline uint32_t column_node(uint32_t column) {
     return column + 1;
@@ -95,8 +105,8 @@ static inline uint32_t vectors_for(const Levels *levels) {
 static Vec *take_levels(Graph *graph, Node *node, uint32_t input) {
     uint32_t vectors = vectors_for(&graph->setup->levels[input - 1]);
     if (!vectors || !graph->share || graph->level_count + vectors > LEVEL_VECTORS) return NULL;
-    if (!graph->level_values && posix_memalign((void **)&graph->level_values, CACHE_LINE, LEVEL_VECTORS * sizeof(Vec)))
-        return NULL;
+    if (!graph->level_values) graph->level_values = take_block(&graph->level_memory, LEVEL_VECTORS * sizeof(Vec));
+    if (!graph->level_values) return NULL;
     node->input = input;
     node->levels = graph->level_count;
     graph->level_count += vectors;
@@ -125,7 +135,7 @@ static void graph_clear(Graph *graph) {
 static void graph_free(Graph *graph) {
     free(graph->nodes);
     free(graph->slots);
-    free(graph->level_values);
+    free(graph->level_memory.bytes);
 }
 
 /* Runs an operation on arguments that are constants, or are known at each level. */

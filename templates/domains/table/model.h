@@ -46,6 +46,7 @@ typedef struct {
     /* starts.h */
     uint16_t above;
     int32_t column;
+    float degree;
 } Part;
 
 /* Where the constants are linear once the outer operations have been undone. */

@@ -178,9 +178,9 @@ static void prepare(const TableEvaluator *self, Worker *worker) {
     ColumnCache *cache = &tape->cache;
     worker->sweep.team = self->team;
     worker->sweep.by_rows = self->by_rows;
-    if (cache->capacity && !cache->columns
-        && posix_memalign((void **)&cache->columns, CACHE_LINE, cache->capacity * tape->column_bytes))
-        cache->capacity = 0;
+    if (cache->capacity && !cache->columns)
+        cache->columns = take_block(&cache->memory, cache->capacity * tape->column_bytes);
+    if (!cache->columns) cache->capacity = 0;
     if (!worker->graph.count || worker->graph.count > MOST_NODES || tape->stamp > INT32_MAX || !self->setup.share)
         start_afresh(worker);
 }

@@ -15,28 +15,57 @@ enum Guess {
 static const double LIKELY_GUESS_CHANCE = 0.7; /* of the kind that the operation beside the constant suggests */
 static const double POSITIVE_CHANCE = 0.7;
 static const double NEARBY_LEVEL_CHANCE = 0.3; /* of moving a level rather than drawing a new one */
-static const double LEAST_SIZE = 0.1;          /* of a slope times the spread */
+static const double FREQUENCY_CHANCE = 0.15;
+static const double FAR_LEVEL_CHANCE = 0.25;
+static const double DEGREE_CHANCE = 0.7; /* of going by x**2 in c*x**2, and not by x */
+static const double LEAST_SIZE = 0.1;    /* of a slope times the spread */
 static const double MOST_SIZE = 30;
 static const double LEAST_MOVE = 1e-3; /* of a level, as a share of the spread */
 static const double LARGEST_SMALL = 4;
 enum { SPREAD_ROWS = 8, LEVEL_ROWS = 1024 };
 
-/* Notes for each constant the nearest operation above it that involves a column, and that column. */
+/* The number in a**2 or a**-2, or 1 for any other node. */
+static float written_exponent(const Syntax *nodes, const Syntax *node) {
+    if (node->op != OP_POW) return 1;
+    const Syntax *exponent = &nodes[node->args[1]];
+    bool negative = exponent->op == OP_NEG;
+    if (negative) exponent = &nodes[exponent->args[0]];
+    if (exponent->op > OP_INTEGER || !exponent->number) return 1;
+    return (float)(negative ? -exponent->number : exponent->number);
+}
+
+/* The power of the column's unit that a node's values have, as far as that is plain to see. */
+static float degree_of(const Model *model, const Syntax *node) {
+    if (!node->arity) return node->op == OP_VARIABLE;
+    float left = model->parts[node->args[0]].degree;
+    float right = node->arity > 1 ? model->parts[node->args[1]].degree : 0;
+    if (node->op == OP_MUL) return left + right;
+    if (node->op == OP_DIV) return left - right;
+    if (node->op == OP_POW) return left * written_exponent(model->tree->nodes, node);
+    return fabsf(left) >= fabsf(right) ? left : right;
+}
+
+/* Notes for each constant the nearest operation above it that involves a column, that column, and the degree of the
+ * operand that has it. */
 static void find_surroundings(Model *model) {
     const Syntax *nodes = model->tree->nodes;
     Part *parts = model->parts;
     for (uint32_t i = 0; i < model->tree->count; i++) {
         parts[i].column = nodes[i].op == OP_VARIABLE ? nodes[i].index : -1;
         parts[i].above = nodes[i].op;
+        parts[i].degree = degree_of(model, &nodes[i]);
         for (int k = 0; k < nodes[i].arity && parts[i].column < 0; k++)
             parts[i].column = parts[nodes[i].args[k]].column;
     }
     for (uint32_t i = model->tree->count; i--;) {
+        float degree = parts[i].degree / written_exponent(nodes, &nodes[i]);
+        if (parts[i].above == OP_DIV && nodes[i].arity == 2 && parts[nodes[i].args[1]].column >= 0) degree = -degree;
         for (int k = 0; k < nodes[i].arity; k++) {
             Part *below = &parts[nodes[i].args[k]];
             if (below->column >= 0) continue;
             below->column = parts[i].column;
             below->above = parts[i].above;
+            below->degree = degree;
         }
     }
 }
@@ -56,9 +85,20 @@ static enum Guess likely_guess(uint32_t op) {
     return GUESS_LEVEL;
 }
 
+static __attribute__((noinline)) double raised(double size, double exponent) {
+    return exponent == 1 ? size : v_exp(v_log(all(fabs(size))) * (Real)exponent)[0];
+}
+
 /* Evenly spread in its logarithm. */
 static double random_size(Rng *rng, double least, double most) {
-    return least * v_exp(v_log(all(most / least)) * (Real)random_unit(rng))[0];
+    return least * raised(most / least, random_unit(rng));
+}
+
+/* A slope times the spread. A frequency must be nearly right, so some are drawn evenly, up to what the rows can show.
+ */
+static double random_steepness(Rng *rng, const Setup *setup) {
+    if (!random_chance(rng, FREQUENCY_CHANCE)) return random_size(rng, LEAST_SIZE, MOST_SIZE);
+    return LEAST_SIZE + random_unit(rng) * fmin((double)setup->rows, LEVEL_ROWS);
 }
 
 /* The mean gap between the first rows, which are far apart in the user's table. */
@@ -75,16 +115,18 @@ static double guess_for(const Model *model, const Unknown *unknown, const Setup 
     if (!random_chance(rng, LIKELY_GUESS_CHANCE)) guess = (enum Guess)random_below(rng, GUESSES);
     size_t column = guess == GUESS_TARGET || part->column < 0 ? setup->inputs + TARGET : (size_t)part->column;
     const Real *values = setup->columns[column];
-    double spread = spread_of(values, setup->rows);
+    double degree = column < setup->inputs && random_chance(rng, DEGREE_CHANCE) ? part->degree : 1;
+    double spread = raised(spread_of(values, setup->rows), degree);
     double sign = random_chance(rng, POSITIVE_CHANCE) ? 1 : -1;
-    if (guess == GUESS_SLOPE) return sign * random_size(rng, LEAST_SIZE, MOST_SIZE) / spread;
-    if (guess == GUESS_WIDTH) return sign * spread / random_size(rng, LEAST_SIZE, MOST_SIZE);
+    if (guess == GUESS_SLOPE) return sign * random_steepness(rng, setup) / spread;
+    if (guess == GUESS_WIDTH) return sign * spread / random_steepness(rng, setup);
     if (guess == GUESS_SMALL) return sign * LARGEST_SMALL * random_unit(rng);
     double move = spread * (2 * random_unit(rng) - 1);
     if (random_chance(rng, NEARBY_LEVEL_CHANCE)) return unknown->value + move * random_size(rng, LEAST_MOVE, 1);
-    /* Just off a row's value, so that 1/(x - c) is finite. */
+    /* Just off a row's value, so that 1/(x - c) is finite; or far off, so that log(x - c) can be. */
     double level = values[random_below(rng, setup->rows < LEVEL_ROWS ? (uint32_t)setup->rows : LEVEL_ROWS)];
-    level += move * LEAST_MOVE / 2;
+    bool far = random_chance(rng, FAR_LEVEL_CHANCE);
+    level = raised(level, degree) + move * (far ? random_size(rng, 1, MOST_SIZE) : LEAST_MOVE / 2);
     return part->above == OP_ADD ? -sign * level : level;
 }
 

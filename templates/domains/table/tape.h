@@ -5,6 +5,7 @@
 
 /* Whole columns of values that later tapes may read, in a fixed amount of memory. */
 typedef struct {
+    Buffer memory;
     char *columns;
     uint32_t *owners;
     bool *used; /* since the hand last passed */
@@ -40,10 +41,6 @@ typedef struct {
     double limit;                  /* the measure is dropped once the size of its first sum is past this, or NaN */
     double *by_row;                /* for a kernel that writes rows */
 } Measure;
-
-static inline void *aligned(const Buffer *buffer) {
-    return (char *)buffer->bytes + -(uintptr_t)buffer->bytes % CACHE_LINE;
-}
 
 /* Makes room for `count` items after `aligned`, or else marks the graph as failed. */
 static inline bool reserve(Graph *graph, Buffer *buffer, size_t count, size_t size) {
@@ -172,5 +169,5 @@ static void tape_free(Tape *tape) {
     free(tape->constant_nodes.bytes);
     free(tape->constants.bytes);
     free(tape->free_slots.bytes);
-    free(tape->cache.columns);
+    free(tape->cache.memory.bytes);
 }
