@@ -13,8 +13,9 @@ typedef struct {
 
 typedef struct {
     enum Sample sample;
-    uint32_t trials;   /* at most, not counting those that halve the error */
-    double least_gain; /* a step that promises a smaller share of the error is not worth trying */
+    uint32_t trials;    /* at most, not counting those that halve the error */
+    double least_gain;  /* a step that promises a smaller share of the error is not worth trying */
+    double least_eased; /* unless the last step failed, damping above this is eased before giving up */
 } Descent;
 
 static const double FIRST_DAMPING = 1e-3;
@@ -86,16 +87,15 @@ static void take_step(Model *model, const LinearProblem *problem, const Solved *
     }
 }
 
-/* Finds a step that promises to lower the squares by `enough`. Damping that no failure called for is eased if need be.
- */
-static bool find_step(const Fitter *fitter, const LinearProblem *problem, Damping *damping, bool may_ease,
+/* Finds a step that promises to lower the squares by `enough`, if need be by easing damping above `least_eased`. */
+static bool find_step(const Fitter *fitter, const LinearProblem *problem, Damping *damping, double least_eased,
                       double enough, Solved *step) {
     const double easing = 1e-3;
     const Graph *graph = fitter->sweep->tape.graph;
     System system;
     if (!measure_system(fitter, problem, &system)) return false;
     solve(fitter->equations, graph, &system, *damping, step);
-    if (may_ease && step->squares < INFINITY && !(step->damped_gain > enough)) {
+    while (damping->strength > least_eased && step->squares < INFINITY && !(step->damped_gain > enough)) {
         damping->strength *= easing;
         solve(fitter->equations, graph, &system, *damping, step);
     }
@@ -113,14 +113,18 @@ static double descend(Fitter fitter, Descent descent) {
     Solved solved;
     double before[MOST_UNKNOWNS];
     double squares = fit_linear(&fitter, present, &solved);
+    bool failed = false;
     Damping damping = {present->shape.count, FIRST_DAMPING};
     for (uint32_t trials = 0; trials < descent.trials && squares < INFINITY; trials++) {
         if (present->shape.count == damping.first) add_slopes(graph, model, present);
-        if (!find_step(&fitter, present, &damping, trials == 0, descent.least_gain * squares, &solved)) break;
+        if (!find_step(&fitter, present, &damping, failed ? INFINITY : descent.least_eased,
+                       descent.least_gain * squares, &solved))
+            break;
         save_values(model, before);
         take_step(model, present, &solved, damping.first);
         double tried = fit_linear(&fitter, trial, &solved);
-        if (tried < squares) {
+        failed = !(tried < squares);
+        if (!failed) {
             if (tried < squares / 2) descent.trials++; /* so fast a fall may end in an exact fit */
             LinearProblem *spare = present;
             present = trial;

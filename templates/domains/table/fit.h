@@ -4,10 +4,13 @@
 #include "domains/table/starts.h"
 
 /* From a guess. */
-static const Descent EXPLORING = {MEDIUM_SAMPLE, .trials = 8, .least_gain = 0.01};
+static const Descent EXPLORING = {MEDIUM_SAMPLE, .trials = 8, .least_gain = 0.01, .least_eased = 5e-4};
 /* In the search, from starts that the grammar gave: the search itself tries others. */
-static const Descent ADJUSTING = {SMALL_SAMPLE, .trials = 4, .least_gain = 0.01};
-static const Descent CONVERGING = {LARGE_SAMPLE, .trials = 100, .least_gain = BY_TYPE(1e-4, 1e-8)};
+static const Descent ADJUSTING = {SMALL_SAMPLE, .trials = 4, .least_gain = 0.01, .least_eased = 5e-4};
+static const Descent CONVERGING = {LARGE_SAMPLE, .trials = 100, .least_gain = BY_TYPE(1e-4, 1e-8),
+                                   .least_eased = 1e-12};
+
+enum { GLOBAL_PATIENCE = 10 }; /* times as many trials, for a start far along a curved valley */
 
 static const uint32_t RESTARTS[] = {
     [EFFORT_SEARCH] = 1,
@@ -27,10 +30,13 @@ static void fit_unsolved(Fitter fitter, enum Effort effort) {
     if (!fitter.model->unsolved) return;
     uint32_t guessed = count_guessed(fitter.model);
     if (guessed) try_starts(fitter, EXPLORING, restarts_for(effort, guessed));
-    if (effort != EFFORT_SEARCH)
-        descend(fitter, CONVERGING);
-    else if (!guessed)
-        descend(fitter, ADJUSTING);
+    if (effort == EFFORT_SEARCH) {
+        if (!guessed) descend(fitter, ADJUSTING);
+        return;
+    }
+    Descent descent = CONVERGING;
+    if (effort == EFFORT_GLOBAL) descent.trials *= GLOBAL_PATIENCE;
+    descend(fitter, descent);
 }
 
 /* Sets the solved constants from all the rows. False if there is no finite fit. */

@@ -6,6 +6,8 @@
 static const double COLLINEAR = BY_TYPE(1e-4, 1e-10);
 /* A step is tried before it is taken, so it may rest on less. */
 static const double COLLINEAR_IN_A_STEP = BY_TYPE(1e-5, 1e-14);
+/* Of a column, damping takes at least this share to be its own. */
+static const double DAMPED_SHARE = BY_TYPE(1e-3, 1e-8);
 /* A column that varies by fewer units in the last place is a constant. */
 enum { NOISE_ULPS = 64 };
 /* About how many roundings add up in an entry of the equations, or in a row's prediction. */
@@ -82,6 +84,14 @@ static inline void eliminate(const Matrix *matrix, size_t pivot) {
     }
 }
 
+/* In proportion to what the undamped columns leave of each, which can be a tiny part in a long valley. */
+static void damp(const Matrix *matrix, Damping damping) {
+    for (size_t i = damping.first + 1; i < matrix->size - 1; i++) {
+        double *diagonal = matrix_row(matrix, i) + i;
+        *diagonal += damping.strength * fmax(*diagonal, DAMPED_SHARE * matrix->lengths[i]);
+    }
+}
+
 /* Gaussian elimination, which leaves a pivot of 0 for a column that the earlier ones explain. Returns the damped gain.
  */
 static double triangulate(const Matrix *matrix, bool intercept, Damping damping) {
@@ -93,7 +103,7 @@ static double triangulate(const Matrix *matrix, bool intercept, Damping damping)
         double noise = NOISE_ULPS * EPSILON * matrix->offsets[i];
         double least =
             (damped ? COLLINEAR_IN_A_STEP : COLLINEAR) * matrix->lengths[i] + noise * noise * matrix->lengths[0];
-        if (damped) row[i] += damping.strength * matrix->lengths[i];
+        if (i == damping.first + 1) damp(matrix, damping);
         if ((i == 0 && !intercept) || !(row[i] > least)) {
             row[i] = 0;
             continue;
