@@ -39,7 +39,7 @@ GRAMMAR = """
 <f> ::= sin | cos | exp | log
 <i> ::= 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10
 """
-SEARCH_SHARE = 0.7  # of sgec's time; the rest is for refining and choosing the formula
+TIME_SHARE = 0.95  # of sgec's time is its max_time; the rest is for reading the grammar and the table
 
 
 class Peer:
@@ -86,7 +86,7 @@ def workload(rows, count, functions, columns=COLUMNS):
 def uncached_seconds(x, y, texts, dtype, repeats=5):
     """The time to parse and score every node of every text, sharing nothing."""
     problem, grammar = sgec.Regression(x, y, dtype=dtype), read_grammar(GRAMMAR)
-    with problem.fitter(grammar, problem.open(grammar, 1, False, share=False)) as fitter:
+    with problem.fitter(grammar, problem.open_native(grammar, share=False)) as fitter:
         batch = Batch(fitter.extension, texts)
         return least_seconds(lambda: fitter.extension.lib.expression_score(fitter.evaluator, batch.pointer), repeats)
 
@@ -144,7 +144,7 @@ def our_search(data, seed, seconds):
     x, y, test_x, test_y = data
     sgec.run(data=(x, y), threads=1, max_evaluations=1)
     start = time.perf_counter()
-    result = sgec.run(data=(x, y), seed=seed, threads=1, max_time=SEARCH_SHARE * seconds)
+    result = sgec.run(data=(x, y), seed=seed, threads=1, max_time=TIME_SHARE * seconds)
     spent = time.perf_counter() - start
     error = float(np.mean((result.problem.predict(result.phenotype, test_x) - test_y) ** 2))
     return error if error < math.inf else math.inf, spent

@@ -1,7 +1,6 @@
 """The end of a run with fitted constants: the formula with the shortest description, and a front to go with it.
 
-fronts -> shortlist -> candidates -> refined candidates -> the choice -> printed formulas
-       sentences.py   judge.py      refining.py            here          digits.py
+docs/architecture.md lists the stages. `Contest` runs those up to the refined candidates.
 """
 
 import math
@@ -18,9 +17,8 @@ from sgec.expressions.constants import constants, filled
 from sgec.expressions.printing import write
 from sgec.expressions.tree import size
 from sgec.regression.contest import Contest, length_of
-from sgec.regression.digits import printed
-from sgec.regression.judge import Candidate, Judge, is_numbered
-from sgec.regression.length import formula_length
+from sgec.regression.digits import printed, scored
+from sgec.regression.judge import SLOPE_ROWS, Candidate, Judge, is_numbered
 from sgec.regression.refining import shortened
 from sgec.regression.table import Table
 
@@ -32,22 +30,19 @@ _LEAST_STEP = 1e-3  # the share of the error that a larger member of the front m
 @np.errstate(all="ignore")
 def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: float) -> Conclusion | None:
     """Formulas are refined on `sample`, and the best again on the `whole` table. None if no sentence can be fitted."""
-    with closing(Judge(sample)) as judge:
-        contest = Contest(judge, time.monotonic() + seconds)
+    with closing(Judge(sample)) as on_sample, closing(Judge(whole)) as on_whole:
+        contest = Contest(on_sample, time.monotonic() + seconds)
         contest.run(fronts)
-    candidates = _allowed(sample, contest.candidates)
-    if not candidates:
-        return None
-    best = _chosen(sample, candidates)
-    is_exact = best.fitness <= sample.problem.rounding()
-    longer = [] if is_exact else [each for each in candidates if each.misfit.length < best.misfit.length]
-    smaller = [each for each in _allowed(sample, contest.refined) if size(each.tree) < size(best.tree)]
-    others = _front([each for each in smaller + longer if not _interpolates(sample, each)])
-    with closing(Judge(whole)) as judge:
-        if whole is not sample:
-            best = _on_all_rows(judge, [best, *_front(candidates)], contest.deadline) or best
-        solution = printed(judge, best)
-        front = [printed(judge, each) for each in others if size(each.tree) != size(best.tree)]
+        if not contest.candidates:
+            return None
+        judge, best = on_sample, _chosen(sample, contest.candidates)
+        others = [(printed(on_sample, each), each) for each in _alternatives(contest, best)]
+        if whole is not sample and (
+            fitted := _on_all_rows(on_whole, [best, *_front(contest.candidates)], contest.deadline)
+        ):
+            judge, best = on_whole, fitted
+        solution = scored(on_whole, printed(judge, best), best)
+        front = [scored(on_whole, text, candidate) for text, candidate in others]
         details = _details(judge, best)
     goal = whole.problem.goal
     is_solved = goal is not None and solution.fitness <= goal and not _interpolates(sample, best)
@@ -56,10 +51,6 @@ def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: floa
 
 def _interpolates(table: Table, candidate: Candidate) -> bool:
     return candidate.constants >= table.distinct_rows
-
-
-def _allowed(table: Table, candidates: Sequence[Candidate]) -> list[Candidate]:
-    return [candidate for candidate in candidates if table.as_allowed(candidate.tree)]
 
 
 def _chosen(table: Table, candidates: Sequence[Candidate]) -> Candidate:
@@ -71,6 +62,15 @@ def _chosen(table: Table, candidates: Sequence[Candidate]) -> Candidate:
     return next((each for each in close if not table.has_pole(filled(each.tree, each.values.tolist()))), ranked[0])
 
 
+def _alternatives(contest: Contest, best: Candidate) -> list[Candidate]:
+    """Return smaller formulas that have been refined, and larger ones that leave less unexplained."""
+    table, nodes = contest.judge.table, size(best.tree)
+    others = [each for each in contest.refined if size(each.tree) < nodes]
+    if best.fitness > table.problem.rounding():
+        others += [each for each in contest.candidates if each.misfit.length < best.misfit.length]
+    return _front([each for each in others if size(each.tree) != nodes and not _interpolates(table, each)])
+
+
 def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) -> Candidate | None:
     """Fit the finalist that describes the whole table best, and refine it there."""
     table = judge.table
@@ -78,10 +78,8 @@ def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) 
     def rough_length(candidate: Candidate) -> float:
         predictions = judge.fitter(None).predictions(candidate.tree, list(candidate.values))
         misfits = filter(None, (noise.misfit(predictions, candidate.constants) for noise in table.noises))
-        model = formula_length(candidate.tree, table.problem.x.shape[1]) + candidate.constants * math.log(
-            len(predictions)
-        )
-        return model + min((misfit.length for misfit in misfits), default=math.inf)
+        more_digits = candidate.constants * math.log(len(predictions) / len(candidate.noise.y)) / 2
+        return candidate.model_length + more_digits + min((misfit.length for misfit in misfits), default=math.inf)
 
     finalist = min(finalists, key=rough_length)
     alike = next((noise for noise in table.noises if noise.is_relative == finalist.noise.is_relative), table.noises[0])
@@ -92,7 +90,7 @@ def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) 
         steps.append(step)
         if time.monotonic() > deadline:
             break
-    return min(_allowed(table, steps), key=length_of, default=None)
+    return min((step for step in steps if table.as_allowed(step.tree)), key=length_of, default=None)
 
 
 def _front(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -117,7 +115,10 @@ def _around(best: Solution, others: Sequence[Solution]) -> list[Solution]:
 
 def _details(judge: Judge, best: Candidate) -> dict[str, Any]:
     values = best.values.tolist()
-    errors = judge.fitter(best.weights).standard_errors(best.tree, values)
+    if best.is_editable and len(best.noise.y) > SLOPE_ROWS:
+        errors = np.sqrt(best.precision.covariance.diagonal()).tolist()
+    else:
+        errors = judge.fitter(best.weights).standard_errors(best.tree, values)
     rows: dict[object, dict[str, Any]] = {}
     for at, (node, value, error) in enumerate(zip(constants(best.tree), values, errors, strict=True)):
         name = write(node) if is_numbered(node) else "c"

@@ -1,5 +1,6 @@
 """Decides which of the searches' sentences are fitted and refined, the most promising first, until time runs out."""
 
+import math
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from sgec.domains.table.problem import ExpressionProblem
 from sgec.expressions.tree import Node, apply
 from sgec.regression.judge import Candidate, Judge
 from sgec.regression.refining import candidates_of, shortened
-from sgec.regression.sentences import linear_model, shortlist, weighted
+from sgec.regression.sentences import plain_models, shortlist, weighted
 
 _MOST_POOLED = 3
 _REFINED_ANYWAY = 40.0  # nats; refining so short a formula is quick, and it may be shown in the front
@@ -19,30 +20,34 @@ def length_of(candidate: Candidate) -> float:
     return candidate.length
 
 
-def shortlist_of(front: Front) -> list[Solution]:
+def shortlist_of(front: Front, max_nodes: int | None = None) -> list[Solution]:
     assert isinstance(front.problem, ExpressionProblem)
-    is_seeds = all(solution.size == 0 for solution in front.solutions)
-    return front.solutions if is_seeds else shortlist(front.solutions, len(front.problem.y))
+    if all(solution.size == 0 for solution in front.solutions):  # seeds, which have not been scored
+        return front.solutions
+    # A sentence may shrink or grow when it is simplified, so those near the limit are all tried.
+    near = [each for each in front.solutions if max_nodes and max_nodes / 2 <= each.size <= 2 * max_nodes]
+    return list(dict.fromkeys([*shortlist(front.solutions, len(front.problem.y)), *near]))
 
 
 @dataclass
 class Contest:
     judge: Judge
     deadline: float  # on the clock of time.monotonic
-    candidates: list[Candidate] = field(default_factory=list)  # every one that was fitted
+    candidates: list[Candidate] = field(default_factory=list)  # every fit that is within the user's limits
     refined: list[Candidate] = field(default_factory=list)  # those that cannot be shortened
+    _shortest: float = math.inf
     _waiting: dict[Node, Candidate] = field(default_factory=dict)
 
     def run(self, fronts: Sequence[Front]) -> None:
-        shortlists = [(front, shortlist_of(front)) for front in fronts]
+        shortlists = [(front, shortlist_of(front, self.judge.table.limits.max_nodes)) for front in fronts]
         for front, solutions in shortlists:
             if solutions and self._has_time():
                 self._enter(candidates_of(self.judge, front, solutions[0], "global"))
         self._refine(1)
         source = next(solutions[0].phenotype for _, solutions in shortlists if solutions)
         is_pooled = any(front.options.get("pool") for front in fronts)
-        if is_pooled and (linear := linear_model(self.judge.table)):
-            self._enter(self.judge.assess(linear, source))
+        for tree in plain_models(self.judge.table) if is_pooled else ():
+            self._enter(self.judge.assess(tree, source))
         for front, solutions in shortlists:
             for solution in solutions[1:]:
                 if self._has_time():
@@ -67,6 +72,11 @@ class Contest:
                 self._refine(1)
                 leader = min(self.refined, key=length_of)
 
+    def _add(self, candidate: Candidate) -> None:
+        if self.judge.table.as_allowed(candidate.tree):
+            self.candidates.append(candidate)
+            self._shortest = min(self._shortest, candidate.length)
+
     def _has_time(self) -> bool:
         return not self.candidates or time.monotonic() < self.deadline
 
@@ -74,7 +84,7 @@ class Contest:
         """Take one sentence's fits. Those with the same number of constants differ only in their model of the noise."""
         best: dict[int, Candidate] = {}
         for candidate in sorted(fits, key=length_of):
-            self.candidates.append(candidate)
+            self._add(candidate)
             best.setdefault(candidate.constants, candidate)
         self._waiting.update((candidate.tree, candidate) for candidate in best.values())
 
@@ -82,10 +92,10 @@ class Contest:
         for candidate in sorted(self._waiting.values(), key=length_of)[:most]:
             del self._waiting[candidate.tree]
             # Refining can save no more than the whole formula.
-            can_win = candidate.misfit.length < min(map(length_of, self.candidates))
+            can_win = candidate.misfit.length < self._shortest
             if (can_win or candidate.model_length < _REFINED_ANYWAY) and (self._has_time() or not self.refined):
                 for step in shortened(self.judge, candidate):
-                    self.candidates.append(step)
+                    self._add(step)
                     if not self._has_time():
                         break
-                self.refined.append(self.candidates[-1])
+                self.refined += [step] if self.judge.table.as_allowed(step.tree) else []

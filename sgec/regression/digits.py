@@ -7,37 +7,30 @@ from sgec.expressions.constants import filled
 from sgec.expressions.printing import write
 from sgec.regression.judge import Candidate, Judge
 
-_DIGITS = (4, 5, 6, 8, 10, 12, 14, 17)
-_UNNOTICED = 1e-4  # the share by which rounding may raise the error
-_UNNOTICED_NATS = 0.02  # this moves no constant by more than a fifth of its standard error
+_DIGITS = (3, 4, 5, 6, 8, 10, 12, 14, 17)
 _OWN_MODEL_DIGITS = 10  # at least
+_UNNOTICED = 0.25  # nats; this moves no constant by as much as its standard error
 
 
-def printed(judge: Judge, candidate: Candidate) -> Solution:
-    """The fitness is that of the text, on all the rows of the judge's table."""
-    table, fitter, values = judge.table, judge.fitter(None), candidate.values.tolist()
+def printed(judge: Judge, candidate: Candidate) -> str:
+    """`judge` has the rows that the candidate was fitted to."""
+    table, values = judge.table, candidate.values.tolist()
     goal = -math.inf if table.problem.goal is None else table.problem.goal
-    exact = _scored(judge, candidate, _DIGITS[-1])
-    worst = max(exact.fitness + _UNNOTICED * abs(exact.fitness), table.problem.rounding() / 10)
-    worst = min(worst, goal) if exact.fitness <= goal else worst
-    is_fitted_here = len(candidate.noise.y) == len(table.problem.y)
-    for digits in _DIGITS[:-1] if values else ():
+    for digits in _DIGITS:
         if digits < _OWN_MODEL_DIGITS and not candidate.is_editable:
             continue
-        solution = _scored(judge, candidate, digits)
-        if solution.fitness > worst:
-            continue
-        # The error may not notice the small rows, on which relative noise is small too.
-        misfit = is_fitted_here and candidate.noise.misfit(
-            fitter.predictions(solution.phenotype, []), candidate.constants
-        )
-        if not is_fitted_here or (misfit and misfit.length <= candidate.misfit.length + _UNNOTICED_NATS):
-            return solution
-    return exact
+        tree = filled(candidate.tree, values, digits)
+        text = write(table.as_allowed(tree) or tree)
+        misfit = candidate.noise.misfit(judge.fitter(None).predictions(text, []), candidate.constants)
+        is_as_good = misfit and misfit.length <= candidate.misfit.length + _UNNOTICED
+        if is_as_good and (candidate.fitness > goal or scored(judge, text, candidate).fitness <= goal):
+            break
+    return text
 
 
-def _scored(judge: Judge, candidate: Candidate, digits: int) -> Solution:
-    tree = filled(candidate.tree, candidate.values.tolist(), digits)
-    text = write(judge.table.as_allowed(tree) or tree)
+def scored(judge: Judge, text: str, candidate: Candidate) -> Solution:
+    """Return a printed formula with the fitness of its text, on the judge's rows."""
     ((fitness, size),) = judge.fitter(None).score([text])
-    return Solution(text, fitness, int(size) if size < math.inf else 0, source=candidate.source)
+    solution = Solution(text, fitness, int(size) if size < math.inf else 0, source=candidate.source)
+    problem = judge.table.problem
+    return problem.confirm(judge.table.grammar, solution) if problem.precision == "float32" else solution

@@ -1,6 +1,5 @@
 """Fits a formula's constants, and measures its description length: formula + constants + residuals, in nats."""
 
-import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -9,14 +8,16 @@ import numpy as np
 
 from sgec.domains.table.checks import Array
 from sgec.domains.table.fitter import Fitter
+from sgec.domains.table.packing import first_rows
 from sgec.expressions.constants import constants, with_constants
 from sgec.expressions.printing import write
 from sgec.expressions.tree import Node
 from sgec.regression.length import formula_length
 from sgec.regression.noise import Misfit, Noise
+from sgec.regression.precision import Precision, precision_of
 from sgec.regression.table import Table
 
-_SHARPEST = 1e7  # slopes come from differences, so they cannot place a constant to more digits than this has
+SLOPE_ROWS = 16_384  # on a larger table, derivatives are taken on a sample, which saves memory
 _LEAST_GAIN = 0.1  # nats; another round of reweighting is not worth less
 _MOST_REWEIGHTINGS = 12
 _OPEN_EVALUATORS = 3
@@ -28,7 +29,7 @@ class Candidate:
 
     tree: Node  # each fitted constant is a tune() with its value, unless the model is the user's own
     values: Array
-    covariance: Array  # of the values
+    precision: Precision
     source: str  # the grammar's sentence that it came from
     noise: Noise
     weights: Array | None  # of the rows in the fit; None for the user's own
@@ -42,7 +43,7 @@ class Candidate:
 
     @property
     def constants(self) -> int:
-        return len(self.covariance)
+        return len(self.precision.covariance)
 
     @property
     def is_editable(self) -> bool:
@@ -101,16 +102,24 @@ class Judge:
         fitter, text, free = self.fitter(weights), write(tree), constants(tree)
         if not (fit := fitter.fit(text, "converge", starts)):
             return None
-        predictions, slopes = fitter.jacobian(text, fit.values)
+        is_large = len(noise.y) > SLOPE_ROWS
+        predictions, slopes = (
+            (fitter.predictions(text, fit.values), None) if is_large else fitter.jacobian(text, fit.values)
+        )
         values, firsts = np.array(fit.values), _first_uses(free)
         if not (misfit := noise.misfit(predictions, len(firsts))):
             return None
-        digits, covariance = _precision(slopes[:, firsts], values[firsts], misfit.deviations)
+        sampled, deviations = predictions, misfit.deviations
+        if slopes is None:
+            with self.table.problem.sample(SLOPE_ROWS).fitter(self.table.grammar) as on_sample:
+                sampled, slopes = on_sample.jacobian(text, fit.values)
+            deviations = deviations[first_rows(SLOPE_ROWS, len(noise.y))] * (SLOPE_ROWS / len(noise.y)) ** 0.5
+        precision = precision_of(values[firsts], sampled, slopes[:, firsts], deviations)
         fitted = [Node("tuned", value=v) if n.op == "tuned" else n for n, v in zip(free, fit.values, strict=True)]
         tree, problem = with_constants(tree, fitted), self.table.problem
-        model_length = formula_length(tree, problem.x.shape[1]) + digits
+        model_length = formula_length(tree, problem.x.shape[1]) + precision.length
         fitness = fit.fitness if weights is None else problem.loss.of(problem.y, predictions)
-        return Candidate(tree, values, covariance, source, noise, weights, misfit, model_length, fitness)
+        return Candidate(tree, values, precision, source, noise, weights, misfit, model_length, fitness)
 
 
 def _first_uses(free: Sequence[Node]) -> list[int]:
@@ -123,22 +132,3 @@ def _first_uses(free: Sequence[Node]) -> list[int]:
 
 def is_numbered(constant: Node) -> bool:
     return constant.op == "constant" and constant.value is not None
-
-
-def _precision(slopes: Array, values: Array, deviations: Array) -> tuple[float, Array]:
-    """Return the nats for the digits of the constants that the data determine, and the constants' covariance.
-
-    One constant alone takes log(1 + (value / standard error)**2) / 2.
-    """
-    if not len(values):
-        return 0.0, np.empty((0, 0))
-    sizes = np.abs(values)
-    relative = np.nan_to_num(slopes * sizes / deviations[:, None], posinf=0, neginf=0)
-    information = relative.T @ relative
-    blunting = max(1.0, math.sqrt(information.diagonal().max()) / _SHARPEST)
-    if not math.isfinite(blunting):
-        return math.inf, np.diag(sizes**2)
-    strengths, directions = np.linalg.eigh(information / blunting**2)
-    strengths = 1 + np.maximum(strengths, 0)
-    covariance = (directions / strengths) @ directions.T * np.outer(sizes, sizes)
-    return float(np.log(strengths).sum() / 2 + len(values) * math.log(blunting)), covariance

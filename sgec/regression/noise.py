@@ -72,7 +72,7 @@ class Noise:
         rising, others = np.sort(squares), rows - outliers
         narrow = np.maximum(np.cumsum(rising)[others - 1] / (others - constants), self._least_variance())
         wide = np.maximum(np.cumsum(rising[::-1])[outliers - 1] / outliers, narrow)
-        naming = outliers * np.log(rows / outliers) + others * np.log(rows / others) + math.log(rows)
+        naming = outliers * np.log(rows / outliers) + others * np.log(rows / others) + np.log(outliers * (outliers + 1))
         lengths = naming + others / 2 * np.log(narrow) + outliers / 2 * np.log(wide)
         best = int(lengths.argmin())
         variances = np.where(squares > rising[others[best] - 1], wide[best], narrow[best])

@@ -58,4 +58,4 @@ def number_length(value: float) -> float:
     values, lengths = _table(False)
     known = lengths[np.abs(values - size) <= 1e-14 * size].min(initial=_NATS_FOR_RARE)
     digits = next(count for count in range(1, 18) if float(f"{size:.{count}g}") == size)
-    return float(min(known, _whole_length(size) if size == round(size) else (digits + 1) * math.log(10)))
+    return float(min(known, (digits + 1) * math.log(10), _whole_length(size) if size == round(size) else math.inf))

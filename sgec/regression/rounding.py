@@ -55,7 +55,8 @@ class _Estimate:
     """The constants and their covariance, as one constant after another is fixed."""
 
     def __init__(self, candidate: Candidate, columns: int) -> None:
-        self.values, self.covariance = candidate.values.copy(), candidate.covariance.copy()
+        self.values, self.covariance = candidate.values.copy(), candidate.precision.covariance.copy()
+        self.magnitudes = candidate.precision.magnitudes
         self.is_fixed = np.zeros(len(self.values), bool)
         self.parts = _parts(candidate.tree)
         self.outer_terms = {term.args[0] if term.op == "neg" else term for term in terms(candidate.tree)}
@@ -73,7 +74,8 @@ class _Estimate:
         is_weight = part and part.tree in self.outer_terms and part.first == position
         is_exponent = bool(part and part.tree.op == "pow" and part.tree.args[1].op == "tuned")
         nearest, cost = nearest_round(value, math.sqrt(variance), is_exponent)
-        return math.log1p(value**2 / variance) / 2 + (0 if is_weight else OPERATION) - cost, nearest
+        digits = math.log1p(value**2 / variance) / 2 + self.magnitudes[position]
+        return digits + (0 if is_weight else OPERATION) - cost, nearest
 
     def apply(self, position: int, value: float) -> None:
         part = self.parts[position]
@@ -94,7 +96,7 @@ class _Estimate:
         variances, directions = np.linalg.eigh(block)
         variances = np.maximum(variances, np.finfo(float).tiny)
         loss = (directions[inside.index(position)] ** 2 / variances).sum() / 2
-        digits = np.log1p(1 / variances).sum() / 2
+        digits = np.log1p(1 / variances).sum() / 2 + self.magnitudes[inside].sum()
         structure = WEIGHT if part.tree in self.outer_terms else OPERATION
         return float(digits + structure + operations_length(part.tree) + self._naming(part.tree) - loss)
 

@@ -17,6 +17,7 @@ from sgec.expressions.tree import variables
 from sgec.grammar.model import Grammar
 from sgec.regression import conclusion, samples
 from sgec.regression.default_grammar import default_grammar
+from sgec.regression.judge import SLOPE_ROWS
 from sgec.regression.noise import Noise
 from sgec.regression.operators import operator_names
 from sgec.regression.options import MAX_NODES, NOISE
@@ -26,7 +27,7 @@ from sgec.regression.units import Units
 
 _SQUARED = ("rmse", "mse", "rrse")
 _ROUNDING = {"float64": 1e-12, "float32": 1e-6}  # share of a value
-_REFINING_ROWS, _REVIEW_ROWS = 16_384, 1024
+_REVIEW_ROWS = 1024
 _NODE_IN_SEARCH = 0.5  # nats; less than in the choice, so that the front reaches past the formula that will be chosen
 _MOST_EVIDENCE = 500  # rows; a search with no pressure on size would fill its sentences with idle parts
 
@@ -96,13 +97,25 @@ class FormulaProblem(ExpressionProblem):
         plain = sorted((each for front in own for each in front.solutions), key=lambda each: (each.fitness, each.size))
         result = None
         if self.language(grammar).fits:
-            whole, sample = self._as_table(grammar, self), self.sample(_REFINING_ROWS)
+            whole, sample = self._as_table(grammar, self), self.sample(SLOPE_ROWS)
             result = conclusion.conclude(
                 whole, whole if sample is self else self._as_table(grammar, sample), fronts, seconds
             )
+            result = self._or_as_searched(grammar, result, plain[0])
         result = result or Conclusion(plain[0], plain)
         held_out = self.test_fitness(grammar, [result.best.phenotype])
         return replace(result, details=({"test_fitness": held_out[0]} if held_out else {}) | result.details)
+
+    def _or_as_searched(self, grammar: Grammar, result: Conclusion | None, best: Solution) -> Conclusion:
+        """Fall back on the search's own numbers if no other fit is finite, or if only they reach a goal.
+
+        Least squares can lose the last hit, or the last row of a class.
+        """
+        counts_rows = self.hit is not None or len(self.class_values)
+        if result and (result.solved or not counts_rows or self.goal is None or best.fitness > self.goal):
+            return result
+        best = self.confirm(grammar, best)
+        return Conclusion(best, [best, *(each for each in (result.front if result else ()) if each.size < best.size)])
 
     def _as_table(self, grammar: Grammar, sample: Self) -> Table:
         is_sound = self.units and partial(self.units.is_sound, columns=self.language(grammar).binding.columns)

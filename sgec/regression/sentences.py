@@ -98,8 +98,8 @@ def centred(table: Table, tree: Node) -> Node:
     return table.simplify(substitute(tree, shifted)) if shifted else tree
 
 
-def linear_model(table: Table) -> Node | None:
-    """Return the weighted sum of all columns of numbers; or of the most telling, if the rows are too few for all."""
+def plain_models(table: Table) -> list[Node]:
+    """Return a constant, and the weighted sum of the columns: of the most telling, if the rows are too few for all."""
     x, y = table.problem.x, table.noises[0].y
     columns = {
         name: column
@@ -108,9 +108,9 @@ def linear_model(table: Table) -> Node | None:
     }
     names, most = list(columns), min(_MOST_LINEAR_TERMS, len(y) - 3)
     if not names or most < 1:
-        return None
+        return [_free(1)]
     if len(names) > most:
         inputs = x[:, list(columns.values())]
         weights = np.linalg.lstsq((inputs - inputs.mean(0)) / inputs.std(0), y - y.mean())[0]
         names = [names[at] for at in np.sort(np.argsort(-np.abs(weights), kind="stable")[:most])]
-    return table.simplify(weighted(sum_of([*map(variable, names), number(1)])))
+    return [_free(1), table.simplify(weighted(sum_of([*map(variable, names), number(1)])))]
