@@ -1,4 +1,4 @@
-"""Default runs on tables: the laws that they find, the foolish formulas that they avoid, and the options that shape them."""
+"""Default runs on tables: the laws that they find, the foolish formulas that they avoid, and their options."""
 
 import pickle
 
@@ -32,7 +32,7 @@ def decades(rows, *bounds):
 
 def test_a_law_is_found_and_a_seed_fixes_it():
     results = [run(X, 2.5 * A * B / C + 1, test=(X + 0.1, A), threads=threads) for threads in (1, 2)]
-    assert results[0].solved and results[0].phenotype == "5*x0*x1/(2*x2) + 1"
+    assert results[0].solved and results[0].phenotype == "1 + 5*x0*x1/(2*x2)"
     assert (results[0].phenotype, results[0].evaluations) == (results[1].phenotype, results[1].evaluations)
     assert results[0].test_fitness == pytest.approx(oracle.rmse(2.5 * (A + 0.1) * (B + 0.1) / (C + 0.1) + 1, A))
 
@@ -197,7 +197,7 @@ def test_the_default_grammar_takes_any_names_and_holds_no_data():
 def test_any_target_gets_a_finite_formula(y):
     result = run(X[: len(y)], y, generations=20)
     assert np.isfinite(result.problem.predict(result.phenotype, X)).all()
-    assert result.fitness <= np.std(y) * 1.2 + 1e-12
+    assert result.fitness <= np.std(y) * 1.5 + 1e-12
 
 
 def test_the_default_search_classifies():

@@ -11,7 +11,8 @@ from expression_oracle import native
 
 from sgec.domains.table.problem import source_for
 from sgec.errors import DataError, GrammarError, SettingsError
-from sgec.expressions.vocabulary import bind, vocabulary_of
+from sgec.expressions.binding import bind
+from sgec.expressions.vocabulary import vocabulary_of
 from sgec.grammar.model import Ref
 from sgec.grammar.reader import read_grammar
 from sgec.grammar.words import words, words_in

@@ -123,5 +123,6 @@ def _details(judge: Judge, best: Candidate) -> dict[str, Any]:
     for at, (node, value, error) in enumerate(zip(constants(best.tree), values, errors, strict=True)):
         name = write(node) if is_numbered(node) else "c"
         rows.setdefault(node if is_numbered(node) else at, {"name": name, "value": value, "standard_error": error})
-    details = {"noise": best.noise.name(best.misfit.outliers)} if not best.noise.own_length else {}
+    is_exact = best.fitness <= judge.table.problem.rounding()
+    details = {} if best.noise.own_length else {"noise": "none" if is_exact else best.noise.name(best.misfit.outliers)}
     return details | {"description_length": float(best.length), "constants": list(rows.values())}

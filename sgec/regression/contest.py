@@ -20,9 +20,14 @@ def length_of(candidate: Candidate) -> float:
     return candidate.length
 
 
+def holds_seeds(front: Front) -> bool:
+    """Whether it is no search's, but holds the seeds that the grammar cannot derive, which have not been scored."""
+    return front.rule is None and bool(front.solutions) and all(solution.size == 0 for solution in front.solutions)
+
+
 def shortlist_of(front: Front, max_nodes: int | None = None) -> list[Solution]:
     assert isinstance(front.problem, ExpressionProblem)
-    if all(solution.size == 0 for solution in front.solutions):  # seeds, which have not been scored
+    if holds_seeds(front):
         return front.solutions
     # A sentence may shrink or grow when it is simplified, so those near the limit are all tried.
     near = [each for each in front.solutions if max_nodes and max_nodes / 2 <= each.size <= 2 * max_nodes]

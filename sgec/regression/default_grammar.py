@@ -15,11 +15,12 @@ from sgec.regression.operators import restricted_grammar
 from sgec.regression.units import Units
 from sgec.regression.units_grammar import units_grammar
 
-_MOST_SHAPES = 79
+_LEAST_SHAPES, _MOST_SHAPES = 10, 79
 _ROWS_PER_TERM = 3
 _NODES_PER_TERM = 4  # at least: + c * x
 _MOST_POWERS = 12  # columns; with more, the search chooses which of them a product has
-_ROWS_AT_FULL_PACE = 3000
+_FACTORS, _ADDENDS = 3, 4  # that the search chooses, in a product and in a short sum
+_FULL_PACE, _SLOWEST_PACE, _ROWS_AT_FULL_PACE = 1.5, 0.2, 3000  # of the sum of shapes, which is scored on all the rows
 _POWER_RULES = ("product", "power-of")  # their abs() and ** are gone once the exponents are rounded
 _IN_TEMPLATE = {"add", "sub", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh", "abs"}
 
@@ -38,29 +39,30 @@ def default_grammar(
     most_terms = max(1, min(len(y) // _ROWS_PER_TERM, (max_nodes or 10**9) // _NODES_PER_TERM))
     placeholder = "const" if "c" in written else "c"
     conditions = [
-        spell((write(apply("eq", variable(written[column]), Node("text", value=text))).join("()"),))
+        spell((f"({write(apply('eq', variable(written[column]), Node('text', value=text)))})",))
         for column in varying
         for text in problem.text_columns.get(column, ())
     ]
     if units:
         text = units_grammar(problem, units, conditions, placeholder)
         return text if operators is None else restricted_grammar(text, operators, _POWER_RULES)
+    inputs = len(numeric) + len(conditions)
     has_all_powers = len(numeric) <= min(_MOST_POWERS, len(y) // 2)
     # A power of 0 is 0 or infinite, so it suits only the rows whose target is 0.
     powers = [f"*abs({written[column]})**{placeholder}" for column in numeric if not y[x[:, column] == 0].any()]
     text = render(
         "regression/default.bnf.j2",
         c=placeholder,
-        columns=[written[column] for column in numeric] or ["1"],
+        columns=[written[column] for column in numeric],
         conditions=conditions,
         laws=laws and bool(numeric),
         has_product=bool(y.any()),
         has_all_powers=has_all_powers,
         powers=powers if has_all_powers else [],
-        power_count=min(3 if has_all_powers else 5, max(1, most_terms - 1)),
-        addend_count=min(4, most_terms),
-        shape_count=min(max(10 + len(varying) // 2, len(varying) + 2), _MOST_SHAPES, most_terms),
-        pace=max(0.2, min(1.5, round(1.5 * _ROWS_AT_FULL_PACE / len(y), 1))),
+        power_count=min(_FACTORS if has_all_powers else _FACTORS + 2, max(1, most_terms - 1)),
+        addend_count=min(_ADDENDS, most_terms),
+        shape_count=min(max(_LEAST_SHAPES + inputs // 2, inputs + 2), _MOST_SHAPES, most_terms),
+        pace=max(_SLOWEST_PACE, min(_FULL_PACE, round(_FULL_PACE * _ROWS_AT_FULL_PACE / len(y), 1))),
         positive="positive" if operators is None or "abs" in operators else "scaled",
         other_functions=[_call(name) for name in sorted(set(operators or ()) - _IN_TEMPLATE)],
     )

@@ -85,16 +85,26 @@ class Judge:
     def reweighted(self, candidate: Candidate) -> Candidate:
         """Fit again with each row weighted by the deviation that its noise now seems to have, until that settles."""
         for _ in range(_MOST_REWEIGHTINGS):
-            weights = candidate.noise.weights_after(candidate.misfit)
+            noise, misfit = self._likeliest_noise(candidate)
+            weights = noise.weights_after(misfit)
             if weights is None and candidate.weights is None:
                 break
-            again = self.fit(candidate.tree, list(candidate.values), candidate.source, candidate.noise, weights)
+            again = self.fit(candidate.tree, list(candidate.values), candidate.source, noise, weights)
             if not again or again.length >= candidate.length:
                 break
             gain, candidate = candidate.length - again.length, again
             if gain < _LEAST_GAIN:
                 break
         return candidate
+
+    def _likeliest_noise(self, candidate: Candidate) -> tuple[Noise, Misfit]:
+        likeliest = candidate.noise, candidate.misfit
+        others = [noise for noise in self.table.noises if noise.is_relative != candidate.noise.is_relative]
+        for noise in others if candidate.is_editable else ():
+            predictions = self.fitter(candidate.weights).predictions(candidate.tree, candidate.values.tolist())
+            if (misfit := noise.misfit(predictions, candidate.constants)) and misfit.length < likeliest[1].length:
+                likeliest = noise, misfit
+        return likeliest
 
     def fit(
         self, tree: Node, starts: Sequence[float] | None, source: str, noise: Noise, weights: Array | None

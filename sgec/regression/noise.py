@@ -11,6 +11,7 @@ import numpy as np
 from sgec.domains.table.checks import Array
 
 _ROWS_PER_OUTLIER = 5  # at least
+_RELATIVE = 2.0  # nats to say that the noise is relative; the user's metric takes it to be absolute
 
 
 class Misfit(NamedTuple):
@@ -57,7 +58,11 @@ class Noise:
         misfit = Misfit(rows / 2 * math.log(variance), np.full(rows, math.sqrt(variance)))
         if self.allows_outliers and (split := self._with_outliers(squares, constants)) and split.length < misfit.length:
             misfit = split
-        return Misfit(misfit.length + np.log(scales).sum(), misfit.deviations * scales, misfit.outliers)
+        return Misfit(
+            misfit.length + np.log(scales).sum() + _RELATIVE * self.is_relative,
+            misfit.deviations * scales,
+            misfit.outliers,
+        )
 
     def _least_variance(self) -> float:
         size = 1.0 if self.is_relative else float(np.abs(self.y).mean()) or 1.0

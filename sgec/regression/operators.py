@@ -60,8 +60,9 @@ def _operators_in(choice: Production) -> set[str]:
     """A square counts as a product."""
     found = set()
     words = words_in("".join(symbol if isinstance(symbol, str) else " _ " for symbol in choice))
-    for word, following in zip(words, words[1:], strict=False):
-        if (word in _SYMBOLS or following == "(") and (word, following) != ("**", "2") and (name := _name_of(word)):
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        is_square = word == "**" and following.isdigit()
+        if (word in _SYMBOLS or word.endswith("(")) and not is_square and (name := _name_of(word.removesuffix("("))):
             found.add(name)
     return found
 

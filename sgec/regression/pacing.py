@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgec.domains.base import Front
-from sgec.regression.contest import length_of, shortlist_of
+from sgec.regression.contest import holds_seeds, length_of, shortlist_of
 from sgec.regression.judge import Candidate, Judge
 from sgec.regression.refining import candidates_of, shortened
 from sgec.regression.table import Table
@@ -55,7 +55,7 @@ class Pacer:
             return "solved" if leader.is_solved else "settled"
         paces = [_pace(front, standing, leader) for front, standing in zip(fronts, standings, strict=True)]
         paces[first] = _LEADING
-        return paces
+        return [pace for pace, front in zip(paces, fronts, strict=True) if not holds_seeds(front)]
 
     def _standing(self, judge: Judge, fronts: Sequence[Front], place: int, refine: bool) -> Standing:
         front = fronts[place]

@@ -107,10 +107,16 @@ def plain_models(table: Table) -> list[Node]:
         if column not in table.problem.text_columns and np.ptp(x[:, column])
     }
     names, most = list(columns), min(_MOST_LINEAR_TERMS, len(y) - 3)
-    if not names or most < 1:
+    if most < 1:
         return [_free(1)]
     if len(names) > most:
         inputs = x[:, list(columns.values())]
         weights = np.linalg.lstsq((inputs - inputs.mean(0)) / inputs.std(0), y - y.mean())[0]
         names = [names[at] for at in np.sort(np.argsort(-np.abs(weights), kind="stable")[:most])]
-    return [_free(1), table.simplify(weighted(sum_of([*map(variable, names), number(1)])))]
+    conditions = [
+        apply("eq", variable(name), Node("text", value=text))
+        for name, column in table.language.binding.columns.items()
+        for text in table.problem.text_columns.get(column, ())[1:]
+    ]
+    inputs = [*map(variable, names), *conditions][:most]
+    return [_free(1), table.simplify(weighted(sum_of([*inputs, number(1)])))]
