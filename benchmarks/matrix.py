@@ -7,6 +7,7 @@ import cProfile
 import json
 import os
 import pstats
+import subprocess
 import sys
 import tempfile
 import time
@@ -29,7 +30,10 @@ DOMAINS = {
     "C file": ("lawnmower", {}),
     "structure": ("majority", {}),
     "Python": ("pagie.bnf", {"fitness": FITNESS}),
+    "examples": ("positive-squares", {}),
+    "simulation": ("cartpole", {}),
 }
+GENERATIONS = 20  # which keeps the problems with long default runs short
 
 
 def table(title: str, columns, rows) -> None:
@@ -54,7 +58,9 @@ def module_cost(problem: str, **options) -> float:
 
     def breed_and_score():
         parents = module.random(count, **same)
-        module.evaluate(module.mutate(module.crossover(parents, parents[::-1], **same), **same), job.problem, **same)
+        module.evaluate(
+            module.mutate(module.crossover(parents, parents[::-1], **same), once=False, **same), job.problem, **same
+        )
 
     return 1e6 * seconds(breed_and_score) / count
 
@@ -68,14 +74,22 @@ def command_cost(problem: str, **options) -> float:
     )
 
 
+def _unless_refused(measure, problem: str, **options) -> float | str:
+    limit = {} if measure is module_cost else {"generations": GENERATIONS}
+    try:
+        return measure(problem, **options | limit)
+    except (sgec.GrammarError, subprocess.CalledProcessError):  # a static genotype may be too large
+        return "refused"
+
+
 def interfaces() -> None:
     for title, measure in [
-        ("sgec.run, a default run: µs an individual", cost),
+        ("sgec.run, 20 generations: µs an individual", cost),
         ("The module's random, crossover, mutate and evaluate, on 5,000: µs each", module_cost),
-        ("sgec run as a process, a default run: seconds", command_cost),
+        ("sgec run as a process, 20 generations: seconds", command_cost),
     ]:
         rows = (
-            (r, [measure(name, representation=r, **options) for name, options in DOMAINS.values()])
+            (r, [_unless_refused(measure, name, representation=r, **options) for name, options in DOMAINS.values()])
             for r in REPRESENTATIONS
         )
         table(title, DOMAINS, rows)
@@ -101,10 +115,13 @@ def scaling() -> None:
 def searches() -> None:
     variants = [{"search": name} for name in ("plus", "generational", "steady", "hill", "nsga2", "spea2")]
     variants += [{"selection": name} for name in ("proportionate", "lexicase", "epsilon-lexicase")]
-    variants += [{"search": "steady", "selection": "proportionate"}]
+    variants += [{"search": "steady", "selection": "proportionate"}, {"search": "map-elites"}, {"islands": 4}]
     cases = [(problem, population) for problem in ("ant", "pagie") for population in (500, 5000)]
     rows = (
-        (", ".join(v.values()), [cost(problem, population=size, generations=10, **v) for problem, size in cases])
+        (
+            ", ".join(f"{name} {value}" for name, value in v.items()),
+            [cost(problem, population=size, generations=10, **v) for problem, size in cases],
+        )
         for v in variants
     )
     table("Searches and selections: µs an individual", [f"{problem}, {size:,}" for problem, size in cases], rows)

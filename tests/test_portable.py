@@ -13,7 +13,7 @@ TABLE = Path(__file__).parent / "stored" / "table.csv"
 DIGITS = "<s> ::= <d><d><d>\n<d> ::= 0|1|2|3|4|5|6|7|8|9\n"
 
 
-@pytest.mark.parametrize("problem", ["ant", "mux6", "lawnmower", "gcd"])
+@pytest.mark.parametrize("problem", ["ant", "mux6", "lawnmower", "positive-squares"])
 def test_a_bundled_problem_is_solved_alike_on_one_thread_and_two(problem):
     one, two = (sgec.run(problem, seed=1, threads=threads) for threads in (1, 2))
     assert one.solved and lasting(one) == lasting(two)

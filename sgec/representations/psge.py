@@ -1,7 +1,6 @@
 """PSGE and Co-PSGE (Mégane, Lourenço and Machado): dynamic SGE whose codons pick productions by probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 from typing import Any
 
@@ -15,8 +14,7 @@ from sgec.representations.lists import ONE, check_count, join_lists, rate_lists,
 _BOTH = (
     mutation(0.05),
     Option("codon_step", float, 0.5, "Standard deviation of a codon's mutation.", high=1000),
-    # Once a recursive production is likely, every tree grows to the limit.
-    replace(MAX_STEPS, default=200),
+    MAX_STEPS,
     *SHARED,
 )
 
