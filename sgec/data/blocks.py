@@ -15,7 +15,7 @@ MAX_BYTES = 8_000_000_000
 MAX_LINE_BYTES = 1_000_000
 INNER_BREAK = "\v"  # stands for a line break inside a quoted cell, so that each row is one line
 
-_BLOCK_BYTES = 4 * MAX_LINE_BYTES
+_BLOCK_BYTES = 3 * MAX_LINE_BYTES  # the first block must hold a header and a row
 # A quoted cell, from a separator to a separator; or one that is still open at the end.
 _QUOTED = re.compile(rb'(?<![^,;\t|: \n])"(?:[^"]++|"")*+(?:"(?![^,;\t|: \n])|(?P<open>\Z))')
 
@@ -37,14 +37,14 @@ def blocks(stream: IO[bytes], file: str) -> Iterator[Block]:
     line, rest = 1, b""
     for piece, is_last in _pieces(stream, file):
         data = rest + piece
-        _check_lengths(data, line, file)
+        breaks = _count_lines(data, line, file)
         end = len(data) if is_last else data.rfind(b"\n") + 1
         rows, rest = data[:end], data[end:]
         if b'"' in rows and _has_odd_quotes(rows):
             rows, unfinished = _join_quoted(rows, is_last)
             rest = unfinished + rest
         yield Block(line, rows)
-        line += rows.count(b"\n") + rows.count(INNER_BREAK.encode())
+        line += breaks - rest.count(b"\n")
 
 
 def _pieces(stream: IO[bytes], file: str) -> Iterator[tuple[bytes, bool]]:
@@ -68,12 +68,14 @@ def _pieces(stream: IO[bytes], file: str) -> Iterator[tuple[bytes, bool]]:
     raise DataError(f"{file}: the table is larger than the limit of {MAX_BYTES:,} bytes.")
 
 
-def _check_lengths(data: bytes, first_line: int, file: str) -> None:
+def _count_lines(data: bytes, first_line: int, file: str) -> int:
+    """Count the line ends, and refuse a line that is too long."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     lengths = np.diff(ends, prepend=0, append=len(data))
     if lengths.max() > MAX_LINE_BYTES:
         line = first_line + lengths.argmax()
         raise DataError(f"{file}, line {line}: longer than the limit of {MAX_LINE_BYTES:,} bytes.")
+    return len(ends)
 
 
 def _has_odd_quotes(data: bytes) -> bool:

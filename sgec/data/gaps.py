@@ -59,10 +59,11 @@ def select(values: NDArray[Any], rows: NDArray[np.bool_] | None, columns: Sequen
     """Keep some rows and columns of an array. It is done in place, since a copy would double a large table."""
     if rows is None and list(columns) == list(range(values.shape[1])):
         return values
+    wanted = slice(len(columns)) if list(columns) == list(range(len(columns))) else columns
     flat, count = values.reshape(-1), 0
     step = max(1, _BLOCK_CELLS // values.shape[1])
     for start in range(0, len(values), step):
-        block = values[start : start + step].take(columns, axis=1)
+        block = values[start : start + step, wanted]
         block = block if rows is None else block[rows[start : start + step]]
         flat[count * len(columns) : (count + len(block)) * len(columns)] = block.ravel()
         count += len(block)

@@ -45,7 +45,6 @@ class TextTable:
                 # Growing in place, unlike joining the blocks at the end, never holds the table twice.
                 values.resize((reader.count, len(columns)), refcheck=False)
                 values[len(values) - len(rows) :] = rows
-        pa.default_memory_pool().release_unused()
         if reader.commented_row:
             self.notes.append(f"Line {reader.commented_row} starts with '# ', so it is skipped, as are others like it.")
         return Cells(values, [list(converter.codes) for converter in reader.converters], reader.faults)
@@ -100,10 +99,11 @@ class _RowReader:
             table = self._parse(data, pa.float64())
         except pa.ArrowInvalid:
             return None
-        if table.num_rows != data.rstrip(b"\n").count(b"\n") + 1:  # empty lines, or a quote that swallowed some
+        # A quote may have swallowed lines, and in a lone column an empty line is a row.
+        if (b'"' in data or self.shape.width == 1) and table.num_rows != data.rstrip(b"\n").count(b"\n") + 1:
             return None
         values = self._convert(table)
-        return None if np.isnan(values).all(axis=1).any() else values
+        return None if np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any() else values
 
     def _read_with_care(self, block: Block) -> NDArray[np.float64]:
         """Read a block that has comments, empty or ragged rows, bad cells or numbers in a rarer spelling."""
@@ -136,8 +136,11 @@ class _RowReader:
         }
         # Each of pyarrow's own blocks has a cost for each column, so a wide table is read as one.
         block_size = max(MAX_LINE_BYTES + 1, 1000 * self.shape.width)
+        # A copy, since pyarrow's threads can abort the process if they free Python's bytes while it exits.
+        buffer = pa.allocate_buffer(len(data), memory_pool=pa.system_memory_pool())
+        memoryview(buffer).cast("B")[:] = data
         return arrow_csv.read_csv(
-            pa.BufferReader(data),
+            pa.BufferReader(buffer),
             arrow_csv.ReadOptions(column_names=names, use_threads=len(data) > block_size, block_size=block_size),
             arrow_csv.ParseOptions(delimiter=self.shape.separator),
             arrow_csv.ConvertOptions(
@@ -146,6 +149,7 @@ class _RowReader:
                 null_values=MISSING,
                 decimal_point=self.layout.decimal or ".",
             ),
+            memory_pool=pa.system_memory_pool(),  # pyarrow's own would keep tens of megabytes for the whole run
         )
 
     def _convert(self, table: pa.Table) -> NDArray[np.float64]:
