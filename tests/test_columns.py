@@ -176,3 +176,17 @@ def test_a_text_column_takes_the_memory_of_a_number(tmp_path, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert table.x.shape == (100_000, 9) and peak < 1.6 * (table.x.nbytes + table.y.nbytes)
+
+
+def test_a_category_may_be_spelt_in_several_ways(caplog):
+    frame = pd.DataFrame({"sex": ["Male", "MALE", "Male", "female"] * 3, "gene": ["Aa", "AA"] * 6, "y": FRAME.price})
+    table = read_table(frame)
+    assert [variable.values for variable in table.schema.inputs] == [("Male", "female"), ("AA", "Aa")]
+    assert "'MALE' as 'Male'" in caplog.text and table.x[0, 0] == table.x[1, 0]
+    assert read_inputs(frame.assign(sex="Female"), table.schema)[0][0, 0] == table.x[3, 0]
+
+
+def test_a_row_of_totals_is_left_out(tmp_path, caplog):
+    rows = "shop,a,y\n" + "north,1,2\nsouth,3,4\n" * 2
+    assert len(read_table(csv_file(tmp_path, rows + "Total,8,12\n,,\n")).y) == 4 and "'Total'" in caplog.text
+    assert len(read_table(csv_file(tmp_path, rows + "Total,8,12\n" * 2)).y) == 6

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import pickle
+import pickletools
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from export_runners import run_c, run_python, run_sympy
+from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
@@ -17,10 +19,11 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from test_models import SHOP
 
 import sgec
 from sgec.errors import DataError, SettingsError
-from sgec.expressions.vocabulary import identifiers
+from sgec.expressions.binding import identifiers
 from sgec.sklearn import SGEClassifier, SGERegressor
 
 # One grammar for tables of any width: the default one is built anew for each table.
@@ -158,3 +161,64 @@ def test_a_rare_class_still_gets_a_useful_score(seed):
     y = x[:, 0] + 0.9 * rng.normal(size=2400) > 2.4
     model = SGEClassifier(random_state=seed).fit(x[:400], y[:400])
     assert roc_auc_score(y[400:], model.predict_proba(x[400:])[:, 1]) > 0.8
+
+
+def test_text_columns_and_identifiers(caplog):
+    frame = SHOP.astype({"colour": "category"}).assign(row_id=np.arange(20)[::-1], at=pd.Timestamp("2024-01-01"))
+    x = frame.drop(columns="price")
+    model = SGERegressor(random_state=1).fit(x, frame.price)
+    assert '(colour == "red")' in model.formula_ and "Left out: row_id (numbers the rows), at (dates)" in caplog.text
+    np.testing.assert_allclose(model.predict(x), frame.price)
+    np.testing.assert_allclose(model.predict(x[:1].assign(colour="pink")), 2 * x["size"][:1])
+    rows = SHOP[["colour", "size"]].to_numpy()
+    assert SGERegressor(random_state=1).fit(rows, frame.price).predict([["red", 1.0]]) == pytest.approx([5])
+    with pytest.raises(ValueError, match="'size'.*NaN"):
+        model.predict(x.assign(size=np.nan))
+
+
+def test_sample_weight(table):
+    x, is_bad = table[0].to_numpy(), np.arange(300) % 3 == 0
+    model = SGERegressor(LINEAR, generations=5, representation="dsge", random_state=0)
+    model.fit(x, 2 * x[:, 0] + 9 * is_bad, sample_weight=np.where(is_bad, 1e-9, 1))
+    np.testing.assert_allclose(model.predict(x), 2 * x[:, 0], atol=1e-2)
+
+
+def test_several_outputs(table):
+    x = table[0]
+    y = pd.DataFrame({"one": 2 * x["sin"], "other": x["sin"] * x["x0"]})
+    model = SGERegressor(LINEAR, generations=10, representation="dsge", random_state=0).fit(x, y)
+    assert len(model.formula_) == len(model.front_) == len(model.to_sympy()) == 2
+    np.testing.assert_allclose(model.predict(x), y)
+    np.testing.assert_allclose(run_python(model.to_python(), x), y)
+    labels = np.column_stack([x["sin"] > 2, np.digitize(x["x0"], [1.7, 2.3])])
+    classifier = SGEClassifier(LINEAR, generations=3, representation="dsge", random_state=0).fit(x, labels)
+    assert np.mean(classifier.predict(x) == labels) > 0.9 and list(map(len, classifier.classes_)) == [2, 3]
+
+
+def test_a_warm_start_begins_where_the_last_fit_ended(regressor, table):
+    x, y = table[0][:200], table[1][:200]
+    warm = pickle.loads(pickle.dumps(regressor)).set_params(warm_start=True, generations=0, random_state=2).fit(x, y)
+    cold = SGERegressor(generations=0, random_state=2).fit(x, y)
+    assert warm.score(x, y) > regressor.score(x, y) - 1e-4 and warm.history_.best[0] < cold.history_.best[0]
+
+
+def test_the_srbench_adapter(regressor, table):
+    import sympy
+
+    from sgec.sklearn import srbench
+
+    assert {symbol.name for symbol in regressor.to_sympy(original_names=True).free_symbols} <= set(NAMES)
+    x = table[0].set_axis(["m_0", "lambda_", "q", "x0"], axis=1)
+    for rows in (x, x.to_numpy()):
+        model = clone(srbench.est).set_params(grammar=LINEAR, generations=10, representation="dsge", random_state=0)
+        text = srbench.model(model.fit(rows, 3 * x.m_0 * x.x0), x)
+        assert sympy.simplify(sympy.sympify(text) - sympy.sympify("3*m_0*x0")) == 0
+    assert [each.formula_ for each in srbench.get_population(model)] == [each.phenotype for each in model.front_]
+
+
+def test_a_pickle_names_few_classes_and_has_a_version(regressor):
+    names = {text for _, text, _ in pickletools.genops(pickle.dumps(regressor)) if str(text).startswith("sgec.")}
+    assert names == {"sgec.sklearn.regressor", "sgec.models.model"}
+    with pytest.raises(DataError, match="Upgrade sgec"):
+        SGERegressor().__setstate__(regressor.__getstate__() | {"_sgec_version": 99})
+    assert regressor._repr_mimebundle_()["text/latex"].startswith("$")

@@ -23,6 +23,7 @@ _QUOTED = re.compile(rb'(?<![^,;\t|: \n])"(?:[^"]++|"")*+(?:"(?![^,;\t|: \n])|(?
 class Block(NamedTuple):
     first_line: int
     data: bytes
+    is_last: bool = False
 
 
 def numbered_lines(block: Block) -> Iterator[tuple[int, str]]:
@@ -43,7 +44,7 @@ def blocks(stream: IO[bytes], file: str) -> Iterator[Block]:
         if b'"' in rows and _has_odd_quotes(rows):
             rows, unfinished = _join_quoted(rows, is_last)
             rest = unfinished + rest
-        yield Block(line, rows)
+        yield Block(line, rows, is_last)
         line += breaks - rest.count(b"\n")
 
 

@@ -15,7 +15,8 @@ from sgec.data.schema import Variable
 from sgec.data.source import MAX_CATEGORIES, Column
 from sgec.errors import DataError, counted, listing, suggestion
 
-UNSEEN = -1  # the code of a category that training never saw: it equals none of the others
+UNSEEN = -1  # the code of a category that training never saw, as in expressions/evaluation.py
+_LONGEST_CODE = 2  # characters
 _FEW_CLASSES = 30  # which a target may have even if most rows have their own
 
 log = logging.getLogger("sgec")
@@ -38,15 +39,23 @@ def describe(
         return Variable(name, position, Kind.DATE, origin=origin, date_format=column.date_format)
     if column.kind is not Kind.TEXT:
         return Variable(name, position)
-    seen = [texts[code] for code in np.flatnonzero(np.bincount(values.astype(np.intp)))]
+    counts = np.bincount(values.astype(np.intp))
+    seen = [texts[code] for code in np.argsort(-counts, kind="stable").tolist() if counts[code]]  # commonest first
     if is_target:
         return Variable(name, position, Kind.TEXT, _classes(seen, len(values), place))
     if len(texts) > MAX_CATEGORIES:
         raise DataError(f"{place}: there are more different texts than the limit of {MAX_CATEGORIES:,}.")
-    categories = tuple(sorted(set(map(category_name, seen))))
-    if pair := _lookalikes(categories):
-        log.warning("%s: %r and %r are taken as two categories. If they are one, spell them alike.", place, *pair)
-    return Variable(name, position, Kind.TEXT, categories)
+    usual: dict[str, str] = {}
+    respelt = [text for text in map(category_name, seen) if usual.setdefault(_category_key(text), text) != text]
+    if respelt:
+        pairs = [f"{text!r} as {usual[_category_key(text)]!r}" for text in respelt]
+        log.warning("%s: taking %s.", place, listing(pairs, 5))
+    return Variable(name, position, Kind.TEXT, tuple(sorted(usual.values())))
+
+
+def _category_key(text: str) -> str:
+    """Male and MALE are one category. In a short code such as Aa or CO, case has a meaning."""
+    return _folded(text) if len(text) > _LONGEST_CODE or text.lower() == "no" else text
 
 
 def category_name(cell: Any) -> str:
@@ -62,9 +71,12 @@ def encode_input(
         values -= days(variable.origin)
     if variable.kind is not Kind.TEXT:
         return
-    known, names = set(variable.values), list(map(category_name, texts))
-    counts = _recode(values, [codes[name] if name in known else UNSEEN for name in names])
-    unseen = {name: count for name, count in zip(names, counts, strict=True) if count and name not in known}
+    known, names = {_category_key(text): codes[text] for text in variable.values}, list(map(category_name, texts))
+    meanings = [known.get(_category_key(name), UNSEEN) for name in names]
+    counts = _recode(values, meanings)
+    unseen = {
+        name: count for name, count, code in zip(names, counts, meanings, strict=True) if count and code == UNSEEN
+    }
     if unseen:
         log.warning(
             "%s: in %s, %s is a category that training never saw (%s). Every condition on it is false there.",

@@ -20,11 +20,9 @@ _BLOCK = 65_536  # cells that are Python objects at a time
 class TypedTable:
     """Columns in memory, as a Source. Each is a numpy array, a Series, or a pyarrow array of dictionaries."""
 
-    notes: Sequence[str] = ()
-
     def __init__(self, names: Sequence[str], columns: Sequence[Any], name: str) -> None:
-        self.name, self._data = name, columns
-        self.columns = [
+        self.name, self._data, self.notes = name, columns, list[str]()
+        self.columns: Sequence[Column] = [
             _describe(index, title, data) for index, (title, data) in enumerate(zip(names, columns, strict=True))
         ]
 

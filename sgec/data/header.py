@@ -140,9 +140,9 @@ def _numbers_are_names(lines: list[Line], shape: RowShape, file: str) -> bool:
     if is_series and not first[0]:
         return True  # pandas leaves the corner above its row labels empty
     steps = np.diff(values)
-    is_in_order = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    is_in_order = (steps[0] > 0).all() or (steps[0] < 0).all()
     rows_are_series = is_series and np.mean((steps[1:] == steps[1:, :1]).all(axis=1)) > 0.5 and len(places) > 2
-    if not is_in_order[0] or rows_are_series or _leads_a_sorted_column(values[:, 0]):
+    if not is_in_order or rows_are_series or _leads_a_sorted_column(values[:, 0]):
         return False
 
     is_whole = np.array([first[index].isdecimal() for index in places])

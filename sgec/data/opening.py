@@ -60,7 +60,7 @@ def _first_sheet(stream: IO[bytes], file: str) -> tuple[IO[bytes], list[str]]:
 
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        rows = book.get_sheet_by_index(0).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
     except CalamineError as cause:
         raise DataError(f"{file}: cannot read this as a workbook: {cause}.") from None
     text = io.StringIO()

@@ -33,7 +33,7 @@ def read_data(
     if _is_table(data):
         table = read_table(data, target=target, drop_missing=drop_missing, first_row=first_row, **choices)
     elif _is_pair(data) and target is None and not drop_missing:
-        table = _from_pair(*data, choices)
+        table = _from_pair(data[0], data[1], choices)
     else:
         raise SettingsError("data is a file or a DataFrame; or a pair (x, y), without target and drop_missing.")
     if not is_column:
@@ -42,7 +42,7 @@ def read_data(
     if test is None:
         return table, None
     if _is_pair(test):
-        return table, _test_pair(*test, table.schema)
+        return table, _test_pair(test[0], test[1], table.schema)
     if not (_is_table(test) and _is_table(data)):
         raise SettingsError("test must be of the same kind as data, or a pair (x, y).")
     return table, read_table(test, drop_missing=drop_missing, first_row=first_row, like=table)
@@ -66,7 +66,7 @@ def _from_pair(x: Any, y: Any, choices: dict[str, Any]) -> Table:
         table = Table(rows, np.empty(0), replace(schema, width=rows.shape[1]))
 
     names, columns = _target_columns(y)
-    targets = []
+    targets: list[Variable] = []
     for name, values in zip(names, columns, strict=True):
         labels = tuple(np.unique(values).tolist()) if _is_text(values) else ()
         position = table.schema.width + len(targets)

@@ -79,11 +79,12 @@ def reason_to_leave_out(column: Column, values: NDArray[Any], texts: Sequence[An
 
 def _numbers_the_rows(name: str, values: NDArray[Any]) -> bool:
     """Tell 1, 2, 3, ... under any name, and whole numbers that never repeat under a name such as customer_id."""
+    values = values[np.isfinite(values)]
     if len(values) < _FEWEST_NUMBERED_ROWS:
         return False
     if values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1 and (np.diff(values) == 1).all():
         return True
-    is_whole = bool(_IDENTIFIER_NAME.fullmatch(name)) and np.isfinite(values).all() and (values % 1 == 0).all()
+    is_whole = bool(_IDENTIFIER_NAME.fullmatch(name)) and (values % 1 == 0).all()
     return bool(is_whole and len(np.unique(values)) == len(values))
 
 

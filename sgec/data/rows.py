@@ -22,6 +22,7 @@ from sgec.errors import DataError
 
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _HASH_LINE = re.compile(rb"^[ \t]*#", re.MULTILINE)
+_TOTAL = re.compile(rb'[\s,;"]*((?:grand )?totals?:?|sum|average|mean)"?[,;\t|]', re.IGNORECASE)
 _CLOSED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
 
 
@@ -34,20 +35,32 @@ class TextTable:
         with _refusing_what_is_no_table(name):
             self._layout = find_layout(first, name, first_row, expected)
         self._blocks = chain([first], later)
-        self.name, self.columns, self.notes = name, self._layout.columns, list(self._layout.notes)
+        self.name, self.notes = name, list(self._layout.notes)
+        self.columns: Sequence[Column] = self._layout.columns
 
     def read(self, columns: Sequence[Column], keep_empty_rows: bool = False) -> Cells:
         reader = _RowReader(self._layout, columns, keep_empty_rows, self.name)
         values = np.empty((0, len(columns)))
         with _refusing_what_is_no_table(self.name):
             for block in self._blocks:
-                rows = reader.read(block)
+                rows = reader.read(block if keep_empty_rows else self._without_total(block))
                 # Growing in place, unlike joining the blocks at the end, never holds the table twice.
                 values.resize((reader.count, len(columns)), refcheck=False)
                 values[len(values) - len(rows) :] = rows
         if reader.commented_row:
             self.notes.append(f"Line {reader.commented_row} starts with '# ', so it is skipped, as are others like it.")
         return Cells(values, [list(converter.codes) for converter in reader.converters], reader.faults)
+
+    def _without_total(self, block: Block) -> Block:
+        """A spreadsheet often ends with a row that sums the others."""
+        if not block.is_last:
+            return block
+        above, _, last = block.data.rstrip(b" \t\n,;").rpartition(b"\n")
+        total = _TOTAL.match(last)
+        if not total or any(column.sample.count(total[1].decode()) > 1 for column in self.columns):
+            return block
+        self.notes.append(f"The last row starts with {total[1].decode()!r}, so it is left out as a summary.")
+        return Block(block.first_line, above)
 
 
 @contextmanager

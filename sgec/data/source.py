@@ -45,7 +45,7 @@ class Source(Protocol):
 
     name: str  # for messages
     columns: Sequence[Column]
-    notes: Sequence[str]  # what was guessed or skipped
+    notes: list[str]  # what was guessed or skipped
 
     def read(self, columns: Sequence[Column], keep_empty_rows: bool = False) -> Cells: ...
 

@@ -34,7 +34,7 @@ def plot_run(result: Any, path: FilePath) -> None:
     from matplotlib.figure import Figure
 
     check_plot_path(path)
-    panels = [partial(_draw_history, result), *_behaviour(result)]
+    panels: list[Panel] = [partial(_draw_history, result), *_behaviour(result)]
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = -(-len(panels) // columns)
     figure = Figure(figsize=(_PANEL_WIDTH * columns, _PANEL_HEIGHT * rows), layout="constrained")

@@ -32,13 +32,13 @@ def assess(fitted: Fitted, output: Output) -> Scores:
     parts = {"training": (problem.x, problem.y, weights)}
     if problem.test:
         parts["test"] = (problem.test[0], problem.test[1], _weights(problem, "test_loss"))
-    rare = np.flatnonzero(rare_classes(problem.y, weights)) if output.classes else []
+    rare = np.flatnonzero(rare_classes(problem.y, weights)).tolist() if output.classes else []
     scores: Scores = {}
     for part, (x, y, row_weights) in parts.items():
         for name, predictor in predictors.items():
             if predictor:
                 predicted = _in_blocks(predictor, x, _width(problem) + len(output.classes))
-                for measure, value in _measures(y, predicted, row_weights, output, list(rare)).items():
+                for measure, value in _measures(y, predicted, row_weights, output, rare).items():
                     scores.setdefault(part, {}).setdefault(measure, {})[name] = value
     return scores
 

@@ -41,7 +41,7 @@ def draw_predictions(problem: Any, output: Output, axes: "Axes") -> None:
     for part, (x, y) in parts.items():
         rows = slice(None, None, 1 + len(y) // _MOST_POINTS)
         values += [y[rows], output.predict(x[rows])]
-        axes.scatter(*values[-2:], s=10, alpha=0.6, label=part)
+        axes.scatter(values[-2], values[-1], s=10, alpha=0.6, label=part)
     shown = np.concatenate(values)
     low, high = np.nanmin(shown), np.nanmax(shown)
     if 0 < _WIDE_RANGE * low < high:

@@ -74,7 +74,7 @@ def latex(schema: Schema, outputs: Sequence[Output], digits: int | None) -> str:
 
 def labelled_formulas(outputs: Sequence[Output]) -> list[tuple[str, Formula]]:
     """Return each formula as it is printed, with a name for what it gives."""
-    found = []
+    found: list[tuple[str, Formula]] = []
     for output in outputs:
         formulas = output.chosen.formulas
         if output.classes and not output.class_values and not formulas[0].is_logic:

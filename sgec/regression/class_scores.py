@@ -31,11 +31,13 @@ _MOST_PLAIN_TERMS = 300  # in the formula that has every column
 _BLOCK_CELLS = 1_000_000  # rows times classes, predicted at a time
 
 
-class ClassScores(Divided, Classification):
+class ClassScores(Divided, Classification):  # type: ignore[misc]
     """Find a score for each class; of two classes, for the second alone, which wins where it is positive.
 
     With `own_grammar`, a formula keeps its form: it is only scaled and shifted.
     """
+
+    conclusion_share = 0.25
 
     def __init__(
         self, x: ArrayLike, y: ArrayLike, *, own_grammar: bool = False, has_constants: bool = True, **keywords: Any
@@ -46,10 +48,6 @@ class ClassScores(Divided, Classification):
         self._keywords = {name: value for name, value in keywords.items() if name not in ("labels", "test", "metric")}
         self._keywords |= {"names": self.names if self.named else None, "weights": self.loss.weights}
         self._scored = range(len(self.labels)) if len(self.labels) > 2 else range(1, 2)
-
-    @property
-    def conclusion_share(self) -> float:
-        return 0.25
 
     @cached_property
     def leader(self) -> Problem:  # type: ignore[override]

@@ -65,7 +65,7 @@ class Classification(FormulaProblem):
     def class_names(self) -> list[Any]:
         """The classes as plain values; 1.0 is 1."""
         labels = self.labels.tolist()
-        is_whole = self.labels.dtype.kind == "f" and all(label.is_integer() for label in labels)
+        is_whole = self.labels.dtype.kind == "f" and (self.labels % 1 == 0).all()
         return list(map(int, labels)) if is_whole else labels
 
     def conclude_searches(self, grammar: Grammar, fronts: list[Front], seconds: float) -> Conclusion:

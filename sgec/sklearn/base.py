@@ -52,6 +52,7 @@ class Found:
 
 class FormulaEstimator(BaseEstimator):
     model_: Model
+    _seeds: list[str]  # for a warm start
 
     def __init__(
         self,
@@ -209,7 +210,7 @@ class _Targets:
 
 def target_names(y: Any) -> list[str]:
     """Return the names of a Series or a DataFrame of targets, if it has usable ones."""
-    names = list(y.columns) if is_frame(y) else [getattr(y, "name", None)]
+    names: list[Any] = list(y.columns) if is_frame(y) else [getattr(y, "name", None)]
     return names if all(isinstance(name, str) for name in names) and len(set(names)) == len(names) else []
 
 
