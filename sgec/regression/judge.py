@@ -65,12 +65,12 @@ class Judge:
     def fitter(self, weights: Array | None) -> Fitter:
         entry = self._open.pop(id(weights), None)
         if not entry:
+            if len(self._open) >= (_OPEN_EVALUATORS if len(self.table.problem.y) <= SLOPE_ROWS else 1):
+                self._open.pop(next(iter(self._open)))[2].close()
             problem, stack = self.table.problem, ExitStack()
             problem = problem if weights is None else problem.variant(metric="rmse", weights=weights)
             entry = weights, stack.enter_context(problem.fitter(self.table.grammar)), stack
         self._open[id(weights)] = entry
-        if len(self._open) > _OPEN_EVALUATORS:
-            self._open.pop(next(iter(self._open)))[2].close()
         return entry[1]
 
     def assess(self, tree: Node, source: str) -> list[Candidate]:
