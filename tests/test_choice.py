@@ -108,6 +108,10 @@ def test_round_numbers(value, error, is_exponent, expected):
     assert nearest_round(value, error, is_exponent)[0] == pytest.approx(expected)
 
 
+def test_the_ratio_of_two_weights_is_rounded():
+    assert chosen(X, 0.3712 * (A - 2 * B * C) + 0.002 * NOISE, "c*x0 + c*x1*x2") == "0.37123*(x0 - 2*x1*x2)"
+
+
 def test_the_sign_of_a_product_is_found():
     y, product = -3 * A * np.cos(2 * B) / (C - 4), "c*x0**c*abs(cos(2*x1))**c*abs(x2 - 4)**c*abs(x0 - x1)**c"
     result = concluded(Regression(X, y), product, magnitude=True, rows=100)

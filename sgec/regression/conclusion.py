@@ -31,7 +31,7 @@ _LEAST_STEP = 1e-3  # the share of the error that a larger member of the front m
 def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: float) -> Conclusion | None:
     """Formulas are refined on `sample`, and the best again on the `whole` table. None if no sentence can be fitted."""
     with closing(Judge(sample)) as on_sample, closing(Judge(whole)) as on_whole:
-        contest = Contest(on_sample, time.monotonic() + seconds)
+        contest = Contest(on_sample, seconds)
         contest.run(fronts)
         if not contest.candidates:
             return None

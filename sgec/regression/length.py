@@ -27,7 +27,7 @@ def formula_length(tree: Node, columns: int) -> float:
 def operations_length(term: Node) -> float:
     """Return the nats for a term's operations and exact numbers. Its sign and its product with a weight are free."""
     exact, parts = 1.0, []
-    for factor, power in factors(term.args[0] if term.op == "neg" else term):
+    for factor, power in factors(unsigned(term)):
         if value := _exact_value(factor):
             exact *= value**power
         else:
@@ -35,6 +35,10 @@ def operations_length(term: Node) -> float:
     if weight := next((part for part in parts if part.op in _FREE), None):
         parts.remove(weight)
     return number_length(exact) + OPERATION * max(len(parts) - 1, 0) + sum(map(_length, parts))
+
+
+def unsigned(term: Node) -> Node:
+    return term.args[0] if term.op == "neg" else term
 
 
 def _length(tree: Node) -> float:

@@ -11,9 +11,9 @@ import numpy as np
 from sgec.domains.table.checks import Array
 
 _ROWS_PER_OUTLIER = 8  # at least
-# Nats a row, for relative noise and again for outliers. The user asked for the least squared error, and weighting the
-# rows gives some of that up, so it must be much the better account.
-_DEPARTURE = 0.25
+# The user asked for the least squared error. Weighting the rows gives some of that up, so it costs nats: for each row
+# if the noise is relative, and for each outlier.
+_RELATIVE, _OUTLIER = 0.25, 3.0
 
 
 class Misfit(NamedTuple):
@@ -61,7 +61,7 @@ class Noise:
         if self.allows_outliers and (split := self._with_outliers(squares, constants)) and split.length < misfit.length:
             misfit = split
         return Misfit(
-            misfit.length + np.log(scales).sum() + _DEPARTURE * rows * self.is_relative,
+            misfit.length + np.log(scales).sum() + _RELATIVE * rows * self.is_relative,
             misfit.deviations * scales,
             misfit.outliers,
         )
@@ -80,7 +80,7 @@ class Noise:
         narrow = np.maximum(np.cumsum(rising)[others - 1] / (others - constants), self._least_variance())
         wide = np.maximum(np.cumsum(rising[::-1])[outliers - 1] / outliers, narrow)
         naming = outliers * np.log(rows / outliers) + others * np.log(rows / others) + np.log(outliers * (outliers + 1))
-        lengths = _DEPARTURE * rows + naming + others / 2 * np.log(narrow) + outliers / 2 * np.log(wide)
+        lengths = _OUTLIER * outliers + naming + others / 2 * np.log(narrow) + outliers / 2 * np.log(wide)
         best = int(lengths.argmin())
         variances = np.where(squares > rising[others[best] - 1], wide[best], narrow[best])
         return Misfit(float(lengths[best]), np.sqrt(variances), int(outliers[best]))

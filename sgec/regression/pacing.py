@@ -19,7 +19,8 @@ _FIRST_REVIEW = 0.01  # share of the budget; until then only a search that reach
 _LONGEST_LAW = 80.0  # nats; a leading formula that is this long takes the whole budget to confirm
 _MOST_CONSTANTS = 15  # in a formula that is refined during the run
 _BY_CHANCE = 3.0  # standard errors of a correlation
-_LEADING, _OTHER_NOISE, _SLOWEST = 2.0, 0.5, 0.2  # times a search's own pace
+_LEADING, _OTHER_NOISE, _SLOWEST = 2.0, 0.5, 0.1  # times a search's own pace
+_CLUELESS = 0.25  # share of the variance; a leader that explains less says nothing about which form is right
 
 
 class Standing(NamedTuple):
@@ -100,10 +101,12 @@ class Pacer:
 
 
 def _pace(front: Front, standing: Standing, leader: Standing) -> float:
-    """A search is slowed if it expects other noise than the leader has, or explains much less than the leader does."""
+    """A search for a law is slowed if it explains little, or less than the leader, or expects other noise."""
+    if front.options.get("pool") or leader.explained < _CLUELESS:
+        return 1.0
     is_alike = (front.options.get("noise") == "relative") == leader.is_relative
-    closeness = min(standing.explained / leader.explained, 1.0) if leader.explained > 0 else 1.0
-    return max(closeness**4 * (1.0 if is_alike else _OTHER_NOISE), _SLOWEST)
+    promise = standing.explained * min(standing.explained / leader.explained, 1.0)
+    return max(promise**2 * (1.0 if is_alike else _OTHER_NOISE), _SLOWEST)
 
 
 def _is_at_goal(front: Front) -> bool:

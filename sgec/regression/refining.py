@@ -9,12 +9,14 @@ from sgec.domains.table.fitter import Effort
 from sgec.domains.table.problem import ExpressionProblem
 from sgec.errors import DataError
 from sgec.expressions.constants import constants, tunable, without_fit
-from sgec.expressions.tree import Node
+from sgec.expressions.tree import Node, apply, factors, number, rewrite, sum_of, terms
 from sgec.regression.judge import Candidate, Judge, is_numbered
+from sgec.regression.length import unsigned
 from sgec.regression.rounding import Change, changed, worthwhile_changes
 from sgec.regression.sentences import centred, starts
 
 _MOST_REFUSALS = 3  # of changes that looked worthwhile, before a formula is left as it is
+_MOST_FACTORED = 4  # terms
 _ROWS_FOR_RESTARTS = 16_384
 
 
@@ -64,7 +66,23 @@ def shortened(judge: Judge, candidate: Candidate) -> Iterator[Candidate]:
     while step:
         step = judge.reweighted(step)
         yield step
-        step = _shorter(judge, step) if step.is_editable else None
+        step = (_shorter(judge, step) or _with_round_ratios(judge, step)) if step.is_editable else None
+
+
+def _with_round_ratios(judge: Judge, candidate: Candidate) -> Candidate | None:
+    """Try 0.37*a - 0.74*b as 0.37*(a - 2*b): the ratio of two weights may be round when neither is."""
+    parts = terms(candidate.tree)
+    weights = [
+        [factor for factor, side in factors(unsigned(term)) if factor.op == "tuned" and side > 0] for term in parts
+    ]
+    if not 2 <= len(parts) <= _MOST_FACTORED or not all(weights):
+        return None
+    common = weights[0][0]
+    ratios = {own[0]: Node("tuned", value=own[0].value / common.value) for own in weights[1:]} | {common: number(1)}
+    inside = rewrite(sum_of(parts), lambda node: ratios.get(node, node))
+    factored = judge.edited(candidate, apply("mul", common, inside))
+    shorter = _shorter(judge, factored) if factored else None
+    return shorter if shorter and shorter.length < candidate.length else None
 
 
 def _shorter(judge: Judge, candidate: Candidate) -> Candidate | None:

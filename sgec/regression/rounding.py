@@ -14,7 +14,7 @@ import numpy as np
 from sgec.expressions.constants import constants, with_constants
 from sgec.expressions.tree import Node, number, terms, walk
 from sgec.regression.judge import Candidate
-from sgec.regression.length import OPERATION, WEIGHT, operations_length
+from sgec.regression.length import OPERATION, WEIGHT, operations_length, unsigned
 from sgec.regression.round_numbers import nearest_round
 
 
@@ -59,7 +59,7 @@ class _Estimate:
         self.magnitudes = candidate.precision.magnitudes
         self.is_fixed = np.zeros(len(self.values), bool)
         self.parts = _parts(candidate.tree)
-        self.outer_terms = {term.args[0] if term.op == "neg" else term for term in terms(candidate.tree)}
+        self.outer_terms = set(map(unsigned, terms(candidate.tree)))
         self.mentions = Counter(node for node in walk(candidate.tree) if node.op == "variable")
         self.columns = columns
 

@@ -28,6 +28,7 @@ from sgec.regression.units import Units
 _SQUARED = ("rmse", "mse", "rrse")
 _ROUNDING = {"float64": 1e-12, "float32": 1e-6}  # share of a value
 _REVIEW_ROWS = 1024
+_SHORTEST_CONCLUSION = 0.04  # seconds
 _NODE_IN_SEARCH = 0.5  # nats; less than in the choice, so that the front reaches past the formula that will be chosen
 _MOST_EVIDENCE = 500  # rows; a search with no pressure on size would fill its sentences with idle parts
 
@@ -61,6 +62,9 @@ class FormulaProblem(ExpressionProblem):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_pacer": None}  # for copies too, which may have other rows
+
+    def conclusion_seconds(self, max_time: float) -> float:
+        return min(max_time / 3, _SHORTEST_CONCLUSION + max_time / 10)
 
     def default_grammar(self) -> str:
         return default_grammar(self, self.laws, self.operators, self.max_nodes, self.units)
