@@ -24,7 +24,7 @@ def solutions_in(engine: Engine, group: str, count: int | None = None) -> list[S
     ]
 
 
-def front_of(solutions: Iterable[Solution]) -> list[Solution]:
+def non_dominated(solutions: Iterable[Solution]) -> list[Solution]:
     """Return those that no other dominates, best first. Of equal ones, the first is kept."""
     solutions = list(solutions)
     usable = [solution for solution in solutions if solution.fitness < math.inf]

@@ -9,11 +9,10 @@ from typing import Any
 
 from sgec.codegen.engine import Census, ThreadPool
 from sgec.domains.base import Conclusion, Front, Solution
-from sgec.evolution.fronts import front_of
 from sgec.evolution.history import History
 from sgec.evolution.islands import is_migration_due, last_before_migration, migrate
 from sgec.evolution.schedule import turns_for
-from sgec.evolution.search import Search, minimised_goal
+from sgec.evolution.search import Search, front_of, minimised_goal
 from sgec.evolution.setup import Setup, build_and_load, open_searches
 from sgec.signals import signals_held
 
@@ -178,10 +177,9 @@ class Run:
         return self.setup.settings["stop_when_solved"] and self.marks.begun >= self.marks.next_conclusion
 
     def _confirm(self) -> None:
-        with signals_held():
-            for search in self.searches:
-                if search.problem is self.problem:
-                    search.confirm(self.grammar)
+        for search in self.searches:
+            if search.problem is self.problem:
+                search.confirm(self.grammar)
 
     def _concludes_solved(self) -> bool:
         """If it does not, the run goes on for as long again before the next try, since a conclusion can be slow."""
@@ -238,7 +236,7 @@ class Run:
     def fronts(self) -> list[Front]:
         fronts = []
         for plan, line in zip(self.setup.plans, self.lines, strict=True):
-            solutions = front_of(solution for search in line for solution in search.answers())
+            solutions = front_of(line)
             rule = plan.module.recipe.source.start or self.grammar.start
             fronts.append(Front(line[0].problem.local(), solutions, rule, plan.variant))
         if self.setup.guesses:

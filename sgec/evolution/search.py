@@ -1,7 +1,7 @@
 """One search: a native engine set up for a module and a problem, with the parts that plug into it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from sgec.codegen.engine import Engine, Evaluator, ThreadPool, engine_source
 from sgec.codegen.exchange import Genomes
 from sgec.domains.base import Problem, Solution
 from sgec.errors import SettingsError
-from sgec.evolution.fronts import solutions_in
+from sgec.evolution.fronts import non_dominated, solutions_in
 from sgec.evolution.individuals import SELECTION_COST, may_read_errors
 from sgec.evolution.map_elites import DEFAULT_CELLS, Archive
 from sgec.evolution.operators import Operators
@@ -178,10 +178,6 @@ class Search:
     def best(self) -> Solution | None:
         return next(iter(solutions_in(self.engine, "front", 1)), None)
 
-    def answers(self) -> list[Solution]:
-        """Return the programs that the search's front is chosen from."""
-        return [solution for group in self.answer_groups for solution in solutions_in(self.engine, group)]
-
     def confirm(self, grammar: Grammar) -> None:
         """Correct the best scores until the best is one that its text bears out, or is short of the goal."""
         while self.tally.best <= self.goal and (best := self.best()):
@@ -245,3 +241,11 @@ class Search:
             engine.model()[:] = state["model"]
         if self.archive:
             self.archive.restore(state["cells"])
+
+
+def front_of(islands: Sequence[Search]) -> list[Solution]:
+    """Return the best programs of a search, or of its islands together."""
+    groups = [solutions_in(search.engine, group) for search in islands for group in search.answer_groups]
+    if not any(groups[1:]) and not islands[0].config["objectives"]:  # the engine keeps this one in order
+        return groups[0]
+    return non_dominated(solution for group in groups for solution in group)

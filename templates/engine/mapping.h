@@ -36,10 +36,11 @@ static uint64_t phenotype_key(Search *search, Worker *worker, Rng *rng) {
     if (!map_genome(search, worker, rng)) return 0;
     uint64_t hash = hash_bytes(worker->derivation.steps, worker->derivation.length * sizeof(uint32_t));
     worker->memo = &worker->memos[hash % MEMO_SLOTS];
-    if (worker->memo->derivation != hash) {
+    if (worker->memo->derivation != hash >> MEMO_BITS) {
         uint64_t key = print_phenotype(search, worker) ? hash_bytes(worker->text, (size_t)worker->text_length) : 0;
-        *worker->memo = (Memo){.derivation = hash, .phenotype = key};
+        *worker->memo = (Memo){.derivation = hash >> MEMO_BITS, .phenotype = key};
     }
+    table_prefetch(&search->cache, worker->memo->phenotype);
     return worker->memo->phenotype;
 }
 
@@ -66,6 +67,8 @@ static uint32_t measure_depth(const Search *search, const Worker *worker) {
 /* The depth of the derivation that `phenotype_key` has just given this key. */
 static uint32_t depth_of(const Search *search, Worker *worker, uint64_t key) {
     if (!key || !search->config.arities) return 0;
-    if (!worker->memo->depth) worker->memo->depth = measure_depth(search, worker);
-    return worker->memo->depth;
+    if (worker->memo->depth) return worker->memo->depth;
+    uint32_t depth = measure_depth(search, worker);
+    if (depth < MEMO_SLOTS) worker->memo->depth = depth;
+    return depth;
 }

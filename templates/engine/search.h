@@ -5,7 +5,7 @@
 #include "engine/pool.h"
 #include "engine/table.h"
 
-enum { FRONT_LIMIT = 128, MEMO_SLOTS = 4096 };
+enum { FRONT_LIMIT = 128, MEMO_BITS = 12, MEMO_SLOTS = 1 << MEMO_BITS };
 
 /* What a random stream is for. */
 enum Purpose { BREEDING, RETRYING, SEEDING, MAPPING, LOCAL_SEARCH, SELECTING, CROSSING, SAMPLING, DRIFTING };
@@ -36,10 +36,12 @@ typedef struct {
     uint32_t row;  /* in the batch */
 } Request;
 
-/* What is known of a recent derivation, which spares printing and measuring it again. */
+/* What is known of a recent derivation, which spares printing and measuring it again. The low bits of its hash are
+ * the memo's slot, so the depth takes their place, and four memos fill a cache line. */
 typedef struct {
-    uint64_t derivation, phenotype; /* hashes */
-    uint32_t depth;                 /* 0 until it is measured */
+    uint64_t derivation : 64 - MEMO_BITS;
+    uint64_t depth : MEMO_BITS; /* 0 until it is measured, or if it does not fit */
+    uint64_t phenotype;
 } Memo;
 
 /* One thread's scratch space. */
