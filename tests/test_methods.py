@@ -152,8 +152,8 @@ def test_islands_on_workers_are_those_of_one_process(settings, tmp_path, monkeyp
 
 
 def test_islands_of_a_tables_default_searches_on_workers():
-    settings = {"data": Path(__file__).parent / "stored/table.csv", "seed": 1, "generations": 9}
-    settings |= {"islands": 2, "migration": 3, "population": 20}
+    settings = {"data": Path(__file__).parent / "stored/table.csv", "seed": 1, "generations": 22}
+    settings |= {"islands": 2, "migration": 7, "population": 20}
     with ThreadPoolExecutor(2) as executor:
         assert lasting(sgec.run(executor=executor, **settings)) == lasting(sgec.run(**settings))
 

@@ -184,7 +184,7 @@ class Steered(sgec.Function):
 
     def review(self, grammar, fronts, spent):
         self.reviews.append(spent)
-        return {2: [1, 0], 4: "settled"}.get(len(self.reviews))
+        return {1: [1, 0], 2: "settled"}.get(len(self.reviews))
 
     def conclude_searches(self, grammar, fronts, seconds):
         self.fronts = fronts
@@ -195,9 +195,9 @@ def test_a_problem_may_vary_and_steer_its_searches():
     problem, counts = Steered(distance), []
     problem.reviews = []
     module = sgec.compile(BOTH + "offset=0.5" + FORMS)
-    result = sgec.evolve(module, problem, generations=19, seed=1, callback=lambda now: counts.append(now.individuals))
-    assert (result.stopped, result.solved, problem.reviews) == ("settled", False, [0.05, 0.1, 0.2, 0.4])
-    assert counts == [40, 80, 100, 120, 140, 160, 180, 200]
+    result = sgec.evolve(module, problem, generations=63, seed=1, callback=lambda now: counts.append(now.individuals))
+    assert (result.stopped, result.solved, problem.reviews) == ("settled", False, [0.25, 0.5])
+    assert counts == [*range(40, 641, 40), *range(660, 961, 20)]
     assert [(front.rule, front.options) for front in problem.fronts] == [("low", {}), ("high", {"offset": 0.5})]
     assert problem.fronts[1].solutions[0].fitness % 1 == 0.5 and result.history.best.min() >= 10**6
 

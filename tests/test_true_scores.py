@@ -68,7 +68,8 @@ def test_a_problem_may_ask_for_more_generations_after_its_goal():
 
 def test_the_search_leaves_the_conclusion_its_share_of_the_time(monkeypatch):
     class Slow(sgec.Function):
-        conclusion_share = 0.75
+        def conclusion_seconds(self, max_time):
+            return 0.75 * max_time
 
         def conclude(self, grammar, front, seconds=math.inf):
             return replace(super().conclude(grammar, front), details={"left": seconds})

@@ -61,11 +61,6 @@ class Problem(ABC):
     variables: int | None = None  # the value of GE_RANGE:dataset_n_vars
     schema: Any = None  # how a table's columns were read, if it came from one
 
-    @property
-    def conclusion_share(self) -> float:
-        """The share of `max_time` that the searches leave for `conclude`, or the parts for `combine`."""
-        return 0.0
-
     @classmethod
     def source_for(cls, grammar: Grammar) -> Source:
         """Return the evaluator as far as the grammar alone decides it, for `sgec compile`.
@@ -121,8 +116,8 @@ class Problem(ABC):
     def review(self, grammar: Grammar, fronts: list[Front], spent: float) -> str | Sequence[float] | None:
         """Steer a run of several search lines, given each one's front and the share of the budget that is spent.
 
-        It is called after 1, 2, 4, ... generations, and when a search reaches a goal of its own. Return "solved" or
-        "settled" to end the run, or a factor for each line's pace.
+        It is called after 16, 32, 64, ... generations, and with `spent` at 0 when a search reaches a goal of its own.
+        Return "solved" or "settled" to end the run, or a factor for each line's pace.
         """
         return None
 
@@ -132,6 +127,10 @@ class Problem(ABC):
         An evaluator that takes shortcuts overrides this: no score ends a run until it has been confirmed.
         """
         return solution
+
+    def conclusion_seconds(self, max_time: float) -> float:
+        """Return the part of a time limit that the searches leave for `conclude`, or the parts for `combine`."""
+        return max_time * getattr(self, "conclusion_share", 0.0)
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         """Finish a run within `seconds`, given the searches' fronts of fitness and size, pooled and best first."""

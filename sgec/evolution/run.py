@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sgec.codegen.engine import Census, ThreadPool
-from sgec.domains.base import Conclusion, Front, Solution
+from sgec.domains.base import Conclusion, Front, Problem, Solution
 from sgec.evolution.history import History
 from sgec.evolution.islands import is_migration_due, last_before_migration, migrate
 from sgec.evolution.schedule import turns_for
@@ -18,6 +18,7 @@ from sgec.signals import signals_held
 
 # With no limit on generations, this many without a new phenotype end a run: the language has been used up.
 EXHAUSTED_AFTER = 200
+FIRST_REVIEW = 16  # generations; before that, a review would cost more than the searching that it steers
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Budget:
     generations: float = math.inf
     seconds: float = math.inf
     evaluations: float = math.inf
+
+    def seconds_to_search(self, problem: Problem) -> float:
+        return self.seconds - problem.conclusion_seconds(self.seconds) if self.seconds < math.inf else math.inf
 
 
 @dataclass
@@ -148,7 +152,7 @@ class Run:
                 turns.search.expect(turns.due_by(int(last)), self._seconds_to_search())
 
     def _seconds_to_search(self) -> float:
-        return self.budget.seconds * (1 - self.problem.conclusion_share) - self.seconds
+        return self.budget.seconds_to_search(self.problem) - self.seconds
 
     def _note_best(self, generation: int) -> None:
         is_new = not generation or self.best != self.history.value("best", generation - 1)
@@ -202,15 +206,14 @@ class Run:
             search.engine.limits.goal = search.goal if stops else -math.inf
 
     def _review(self) -> str | None:
-        """Let the problem steer the search lines, after 1, 2, 4, ... generations or at a line's own goal."""
+        """Let the problem steer the search lines, at doubling intervals and at a line's own goal."""
         done = self.history.length
-        if not done:
-            return None
         variants = [search for search in self.searches if search.problem is not self.problem]
         at_goal = [search for search in variants if search.tally.population_best <= search.goal]
-        if not at_goal and done.bit_count() > 1:
+        is_regular = done >= FIRST_REVIEW and done.bit_count() == 1
+        if not at_goal and not is_regular:
             return None
-        verdict = self.problem.review(self.grammar, self.fronts(), self._share_spent())
+        verdict = self.problem.review(self.grammar, self.fronts(), self._share_spent() if is_regular else 0.0)
         if verdict == "settled" and self.setup.settings["stop_when_solved"]:
             return "settled"
         if verdict == "solved" and self._may_conclude() and self._concludes_solved():
