@@ -1,4 +1,5 @@
 import ast
+import graphlib
 from pathlib import Path
 
 import sgec
@@ -35,3 +36,17 @@ def test_imports_run_one_way():
                     (part, name) for name in names if name in depth and name != part and depth[name] <= depth[part]
                 }
     assert upward == set()
+
+
+def test_no_modules_import_each_other():
+    """Imports inside functions, and those for type checking, count too."""
+    root = Path(sgec.__file__).parent
+    paths = {".".join(path.relative_to(root.parent).with_suffix("").parts): path for path in root.rglob("*.py")}
+    paths = {name.removesuffix(".__init__"): path for name, path in paths.items()}
+    imports = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module in paths:
+                named = {f"{node.module}.{alias.name}" for alias in node.names}
+                imports[name] |= (named & paths.keys()) | ({node.module} if named - paths.keys() else set())
+    graphlib.TopologicalSorter(imports).prepare()

@@ -82,4 +82,4 @@ def test_gcc_for_each_level_of_x86_64(target, tmp_path):
 def test_zig_for_other_systems(target, tmp_path):
     ziglang = pytest.importorskip("ziglang")
     zig = Path(ziglang.__file__).with_name("zig")
-    compile_all([zig, "cc", "-target", target, *FLAGS, "-O0", "-g0", "-fno-sanitize=undefined"], tmp_path)
+    compile_all([zig, "cc", "-target", target, *FLAGS, "-O0", "-g0", "-fno-sanitize=undefined", "-Wcomma"], tmp_path)

@@ -62,7 +62,8 @@ def prepare(grammar: FilePath | None = None, **options: Any) -> Callable[[], lis
         for name in names
     ]
     known = [{"preset", *(option.name for option in module.representation.options)} for module in modules]
-    for name in given.keys() - set().union(*known):
+    if unused := given.keys() - set().union(*known):
+        name = min(unused)
         raise SettingsError(f"{name} is a setting of {', '.join(representation_options()[name])} only.")
     studies = [
         (module, {name: given[name] for name in given.keys() & takes})

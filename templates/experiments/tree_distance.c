@@ -25,11 +25,14 @@ static uint32_t *measure_subtrees(Arena *arena, const uint32_t *steps, uint32_t 
 static Order order_of(Arena *arena, const uint32_t *steps, const uint32_t *sizes, bool mirrored) {
     Order order = {.count = sizes[0]};
     uint32_t *depths;
-    ARENA_ARRAY(arena, order.names, order.count), ARENA_ARRAY(arena, order.starts, order.count);
-    ARENA_ARRAY(arena, order.keys, order.count), ARENA_ARRAY(arena, depths, order.count);
+    ARENA_ARRAY(arena, order.names, order.count);
+    ARENA_ARRAY(arena, order.starts, order.count);
+    ARENA_ARRAY(arena, order.keys, order.count);
+    ARENA_ARRAY(arena, depths, order.count);
     for (uint32_t at = 0; at < order.count && !arena->failed; at++) {
         uint32_t end = at + sizes[at], place = mirrored ? order.count - 1 - at : end - 1 - depths[at];
-        order.names[place] = steps[at], order.starts[place] = place + 1 - sizes[at];
+        order.names[place] = steps[at];
+        order.starts[place] = place + 1 - sizes[at];
         for (uint32_t child = at + 1; child < end; child += sizes[child])
             depths[child] = depths[at] + 1;
     }
