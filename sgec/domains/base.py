@@ -128,9 +128,14 @@ class Problem(ABC):
         """
         return solution
 
+    @property
+    def conclusion_share(self) -> float:
+        """For a problem whose `conclusion_seconds` are simply a share of the limit."""
+        return 0.0
+
     def conclusion_seconds(self, max_time: float) -> float:
         """Return the part of a time limit that the searches leave for `conclude`, or the parts for `combine`."""
-        return max_time * getattr(self, "conclusion_share", 0.0)
+        return max_time * self.conclusion_share
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         """Finish a run within `seconds`, given the searches' fronts of fitness and size, pooled and best first."""

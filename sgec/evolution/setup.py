@@ -37,6 +37,8 @@ class Setup:
 def build_and_load(setup: Setup) -> tuple[Problem, list[Problem]]:
     """Do what the run's clock does not count. Return its problem, and that of each plan."""
     variants = {_key(plan): setup.problem.for_search(plan.variant) for plan in setup.plans if plan.variant}
+    # A problem that answers with itself has its own scores, even behind a new wrapper.
+    variants = {key: each for key, each in variants.items() if each.local() is not setup.problem.local()}
     evaluators = [problem.source(setup.module.grammar) for problem in (setup.problem, *variants.values())]
     sources = dict.fromkeys([engine_source(), *evaluators, *(plan.module.source for plan in setup.plans)])
     build_together(sources)
@@ -56,7 +58,7 @@ def open_searches(setup: Setup, problems: Sequence[Problem], pool: ThreadPool, s
     open_search = _remote_islands(setup, stack) or Search
     for plan, problem in zip(setup.plans, problems, strict=True):
         settings = setup.settings_of(plan)
-        key = _key(plan), needs_cases(settings), wants_cases(problem, settings)
+        key = id(problem), needs_cases(settings), wants_cases(problem, settings)
         if key not in evaluators:
             evaluators[key] = stack.enter_context(closing(open_evaluator(setup.module.grammar, problem, settings)))
         lines.append([])
