@@ -11,6 +11,7 @@ from sgec.errors import GrammarError, SettingsError
 from sgec.export import to_function
 from sgec.expressions.vocabulary import binding_for, vocabulary_of
 from sgec.grammar.reader import read_grammar
+from sgec.grammar.words import words
 
 
 def bound(variables, names, **numbering):
@@ -62,3 +63,13 @@ def test_a_thousand_rules_in_one_cycle():
     rules = [f"<r{n}> ::= x[0]*{n} | x[1]+<r{(n + 1) % 1000}>" for n in range(1000)]
     start = "<s> ::= " + " | ".join(f"<r{n}>" for n in range(1000))
     assert set(vocabulary_of(read_grammar("\n".join([start, *rules]))).indices) == {0, 1}
+
+
+def test_the_words_of_a_rule_with_thousands_of_names():
+    names = [f"gene{n}" for n in range(3000)]
+    rules = "<e> ::= <v> | <e>+<e> | log(<v>.scaled) | <v>_b | <e>*<e>\n<v> ::= 2 | " + " | ".join(names)
+    found = {word.text: word.rule.name for word in words(read_grammar(rules))}
+    assert {text for text in found if "gene" in text} == {name + end for name in names for end in ("", ".scaled", "_b")}
+    assert found["gene2999"] == "v"
+    with pytest.raises(GrammarError, match="too many words, such as 'gene"):
+        list(words(read_grammar("<e> ::= <v><v>\n<v> ::= " + " | ".join(names))))

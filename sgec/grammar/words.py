@@ -8,10 +8,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
-from sgec.grammar.model import Grammar, Ref, Rule
+from sgec.grammar.model import Grammar, Production, Ref, Rule
 
-_MOST_STEPS = 100_000
+_MOST_STEPS, _STEPS_PER_CHOICE = 100_000, 2000
+_WORDS_PER_NAME = 20  # such as age and age.scaled
+_MANY_NAMES = 8  # among a rule's choices: they are followed as one stand-in, since every name is scanned alike
+_STAND_INS = range(0xD800, 0xE000)  # characters that count as letters here, and that no text holds
 _LONGEST_WORD = 120  # that is still unfinished
 _LONG_RUN = 8  # so many of one rule in a row are followed as if there could be any number
 _TOKEN = re.compile(
@@ -57,14 +61,41 @@ class _Chart:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
         self.choices = {rule.name: list(dict.fromkeys(rule.productions)) for rule in grammar.rules}
+        self.names: dict[str, list[str]] = {}  # that each stand-in is for
+        for rule, choices in self.choices.items():
+            self.choices[rule] = self._with_stand_in(choices)
         self.choices[""] = [(Ref(grammar.start), _END)]
         self.frames: dict[tuple[str | _Place, _Unfinished], _Frame] = {}
         self.pending = [(_Frame(), ("", 0, 0), "")]
         self.origins: dict[_Unfinished, str] = {}  # the first rule in which each was found to start
 
+    def _with_stand_in(self, choices: list[Production]) -> list[Production]:
+        names = {each: each[0] for each in choices if len(each) == 1 and isinstance(each[0], str)}
+        names = {each: name for each, name in names.items() if name.isidentifier()}
+        if len(names) < _MANY_NAMES or len(self.names) == len(_STAND_INS):
+            return choices
+        stand_in = chr(_STAND_INS[len(self.names)])
+        self.names[stand_in] = list(names.values())
+        return list(dict.fromkeys((stand_in,) if each in names else each for each in choices))
+
+    def _spellings(self, text: str) -> Iterator[str]:
+        """Yield the texts that one with stand-ins is for."""
+        return map("".join, product(*(self.names.get(character, [character]) for character in text)))
+
     def words(self) -> Iterator[Word]:
+        found = set()
+        most = _MOST_STEPS + _WORDS_PER_NAME * sum(map(len, self.names.values()))
+        for word in self._words_with_stand_ins():
+            for text in self._spellings(word.text):
+                if len(found) > most:
+                    raise word.rule.error(f"builds too many words, such as {text[:40]!r}.")
+                if text not in found:
+                    found.add(text)
+                    yield Word(text, word.rule)
+
+    def _words_with_stand_ins(self) -> Iterator[Word]:
         visited, found = set(), set()
-        most = _MOST_STEPS + 500 * sum(map(len, self.choices.values()))
+        most = _MOST_STEPS + _STEPS_PER_CHOICE * sum(map(len, self.choices.values()))
         while self.pending:
             item = frame, (name, choice, at), state = self.pending.pop()
             if item in visited:
@@ -72,7 +103,7 @@ class _Chart:
             visited.add(item)
             if len(visited) > most or len(state) > _LONGEST_WORD:
                 rule = self.grammar.by_name[self.origins.get(state) or name or self.grammar.start]
-                raise rule.error(f"builds too many words, such as {state[:40]!r}.")
+                raise rule.error(f"builds too many words, such as {next(self._spellings(state))[:40]!r}.")
             production, after = self.choices[name][choice], (name, choice, at + 1)
             if at == len(production):
                 frame.exits[state] = None
