@@ -212,3 +212,12 @@ def test_a_file_that_is_no_model_is_refused(tmp_path):
         (tmp_path / "model.json").write_text(text)
         with pytest.raises(DataError, match=message):
             load_model(tmp_path)
+
+
+def test_a_grammar_never_takes_text_for_a_number(caplog):
+    assert sgec.run(SUM, data=SHOP, seed=1, generations=0).problem.names == ("size",)
+    assert "colour (text, and the grammar has no condition" in caplog.text
+    with pytest.raises(SettingsError, match="'colour' holds text"):
+        sgec.run(SUM, data=SHOP, inputs="colour,size")
+    grammar = """<e> ::= c*size + c*(colour == <t>)\n<t> ::= '"red"' | '"blue"'\n"""
+    assert sgec.run(grammar, data=SHOP, seed=1).solved

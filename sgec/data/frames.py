@@ -14,6 +14,7 @@ from sgec.data.source import Cells, Column, Converter, Fault, convert_coded, des
 from sgec.errors import DataError
 
 _SAMPLE = 2000  # cells that show a column's kind
+_MIXED_SAMPLE = 100  # rows
 _BLOCK = 65_536  # cells that are Python objects at a time
 
 
@@ -54,6 +55,17 @@ class _CellTypeError(DataError, TypeError):
 
 def is_frame(data: Any) -> bool:
     return hasattr(data, "columns")
+
+
+def is_mixed(data: Any) -> bool:
+    """Tell whether a DataFrame or an array holds text, dates or categories."""
+    if is_frame(data):
+        types = getattr(data, "dtypes", ["unknown"])
+        return not all(str(each).lower().startswith(("float", "int", "uint", "bool")) for each in types)
+    if not isinstance(data, np.ndarray | list | tuple) or getattr(data, "ndim", 2) != 2:
+        return False
+    rows = data[:_MIXED_SAMPLE] if isinstance(data, np.ndarray) else np.array(data[:_MIXED_SAMPLE], object)
+    return rows.ndim == 2 and rows.dtype.kind in "OU" and any(isinstance(cell, str) for cell in rows.flat)
 
 
 def from_memory(data: Any, name: str) -> TypedTable:
@@ -147,7 +159,8 @@ def _convert(data: Any, converter: Converter) -> NDArray[Any]:
     letter, kind = _numpy_kind(data), converter.column.kind
     if letter in "biuf" and kind in (Kind.NUMBER, Kind.TRUTH):
         values = np.asanyarray(data)
-        return np.ma.filled(values.astype(np.float64), np.nan) if hasattr(values, "mask") else values
+        if values.dtype.kind != "O":  # as truth values with gaps are
+            return np.ma.filled(values.astype(np.float64), np.nan) if hasattr(values, "mask") else values
     if letter in "mM" and kind is not Kind.TEXT:
         spans = np.asarray(data) - np.datetime64(0, "D") if letter == "M" else np.asarray(data)
         return spans / np.timedelta64(1, "D")

@@ -11,7 +11,7 @@ from sgec.data.cells import Kind
 from sgec.data.frames import is_frame
 from sgec.data.roles import Wanted
 from sgec.data.schema import Schema, Variable
-from sgec.data.tables import Table, read_inputs, read_table
+from sgec.data.tables import Table, read_complete_inputs, read_table
 from sgec.errors import DataError, SettingsError
 
 
@@ -78,9 +78,7 @@ def _from_pair(x: Any, y: Any, choices: dict[str, Any]) -> Table:
 def _test_pair(x: Any, y: Any, schema: Schema) -> Table:
     rows = _numbers(x) if all(variable.kind is Kind.NUMBER for variable in schema.inputs) else None
     if rows is None or rows.shape[1] != len(schema.inputs):
-        rows, fault = read_inputs(x, schema, what="The test data's x")
-        if fault:
-            raise DataError(fault)
+        rows = read_complete_inputs(x, schema, "The test data's x")
     return Table(rows, _encoded(_target_columns(y)[1], schema, "The test data's y"), schema)
 
 

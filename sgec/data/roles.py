@@ -19,10 +19,11 @@ MOST_CATEGORIES = 256  # in a text column that is used without being asked for
 _FEW_CATEGORIES = 5  # which a small table may have without repeating each
 _FEWEST_NUMBERED_ROWS = 6
 _IDENTIFIER_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|idx|index|key|row|no|nr)\.?|#|unnamed: 0)|.*[a-z](?:Id|ID)")
-ROW_NUMBERS, DATES = "numbers the rows", "dates"
+ROW_NUMBERS, DATES, EMPTY = "numbers the rows", "dates", "empty"
+UNUSABLE_TEXT = 'text, and the grammar has no condition such as x == "a"'
 
-# Says whether a column is to be an input after all, such as one that the user's grammar names.
-Wanted = Callable[[Column], bool]
+# Says whether the user's grammar needs a column (True), cannot use it (False), or leaves that open (None).
+Wanted = Callable[[Column], bool | None]
 
 
 @dataclass
@@ -66,7 +67,7 @@ def title(column: Column) -> str:
 def reason_to_leave_out(column: Column, values: NDArray[Any], texts: Sequence[Any]) -> str | None:
     """Say why a column that has been read is of no use as an input, if it is not."""
     if np.isnan(values[0]) and np.isnan(values).all() and not any(column.sample):
-        return "empty"
+        return EMPTY
     if column.kind is Kind.TEXT:
         present = np.count_nonzero(~np.isnan(values))
         if len(texts) == present > 2 or len(texts) > min(max(present / 2, _FEW_CATEGORIES), MOST_CATEGORIES):
@@ -91,6 +92,6 @@ def _numbers_the_rows(name: str, values: NDArray[Any]) -> bool:
 def left_out_note(reasons: Mapping[Column, str]) -> str:
     columns = sorted(reasons, key=lambda column: column.index)
     described = listing([f"{title(column)} ({reasons[column]})" for column in columns])
-    usable = [column for column in columns if reasons[column] != "empty"]
+    usable = [column for column in columns if reasons[column] not in (EMPTY, UNUSABLE_TEXT)]
     advice = f" To use one, add it: --inputs {shlex.quote('+' + title(usable[0]))}" if usable else ""
     return f"Left out: {described}.{advice}"

@@ -17,7 +17,17 @@ from sgec.data.coding import as_read, describe, encode_input, encode_target
 from sgec.data.gaps import complete_rows, select
 from sgec.data.naming import ColumnFinder
 from sgec.data.opening import open_table
-from sgec.data.roles import DATES, ROW_NUMBERS, Roles, Wanted, assign_roles, left_out_note, reason_to_leave_out, title
+from sgec.data.roles import (
+    DATES,
+    ROW_NUMBERS,
+    UNUSABLE_TEXT,
+    Roles,
+    Wanted,
+    assign_roles,
+    left_out_note,
+    reason_to_leave_out,
+    title,
+)
 from sgec.data.schema import Schema, Variable
 from sgec.data.source import Cells, Column, Source
 from sgec.errors import DataError
@@ -94,9 +104,17 @@ def read_inputs(
     return x, min(cells.faults.values()).message if cells.faults and columns else None
 
 
+def read_complete_inputs(data: Any, schema: Schema, what: str) -> NDArray[Any]:
+    """Read the inputs of further rows, in which no cell may be missing."""
+    x, fault = read_inputs(data, schema, what=what)
+    if fault:
+        raise DataError(fault)
+    return x
+
+
 def _read_training_table(source: Source, roles: Roles, drop: bool, wanted: Wanted | None, named_target: bool) -> Table:
     def is_asked(column: Column) -> bool:
-        return column in roles.asked or (wanted is not None and wanted(column))
+        return column in roles.asked or (wanted is not None and wanted(column) is True)
 
     if not named_target and roles.targets and roles.targets[0].kind is Kind.DATE:
         raise DataError(
@@ -115,6 +133,8 @@ def _read_training_table(source: Source, roles: Roles, drop: bool, wanted: Wante
 
     for at, column in enumerate(candidates):
         reason = reason_to_leave_out(column, cells.values[:, at], cells.texts[at])
+        if not reason and column.kind is Kind.TEXT and wanted and wanted(column) is False:
+            reason = UNUSABLE_TEXT
         if reason and not is_asked(column):
             reasons[column] = reason
     _keep_an_input(candidates, reasons, source.name)

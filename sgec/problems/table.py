@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from sgec.domains import is_c_file
@@ -11,6 +12,7 @@ from sgec.grammar.model import Grammar
 from sgec.options import one_of
 
 if TYPE_CHECKING:
+    from sgec.data.roles import Wanted
     from sgec.data.source import Column
     from sgec.data.tables import Table
 
@@ -72,6 +74,12 @@ def from_table(
     if units is not None and len(table.schema.targets) > 1:
         raise SettingsError("With units, each target needs a grammar of its own: give one target in each run.")
     grammar = read_grammar(len(table.names)) if read_grammar else None
+    texts = [variable.name for variable in table.schema.inputs if variable.values]
+    if grammar and texts and not _has_text(grammar):
+        raise SettingsError(
+            f"The input {texts[0]!r} holds text, which a grammar can only use in a condition such as "
+            f'(x == "a"). Add one to the grammar, or leave the column out.'
+        )
     maker = TargetMaker(table, held_out, grammar, options, sigma is not None, count_target, ordered)
     chosen = maker.domains(domain and one_of("domain for a table", domain, TABLE_DOMAINS))
     _announce(table, chosen)
@@ -88,10 +96,8 @@ def _numbers(starts: Any) -> Any:
         raise SettingsError(f"starts takes numbers between commas, such as 500,1e-4; not {starts!r}.") from None
 
 
-def _used_by(read_grammar: ReadGrammar) -> Callable[["Column"], bool]:
-    """Return the test of whether a grammar asks for a column that would otherwise be left out."""
-    from functools import cache
-
+def _used_by(read_grammar: ReadGrammar) -> "Wanted":
+    """Return the test of whether a grammar needs a column that would be left out, or cannot use one."""
     from sgec.data.cells import Kind
     from sgec.expressions.binding import identifiers
     from sgec.grammar.words import words
@@ -107,12 +113,22 @@ def _used_by(read_grammar: ReadGrammar) -> Callable[["Column"], bool]:
             rule.productions for rule in read_grammar(3).rules
         ]
 
-    def is_used(column: "Column") -> bool:
+    def is_used(column: "Column") -> bool | None:
+        if column.kind is Kind.TEXT and not _has_text(read_grammar(2)):
+            return False
         if column.name and names() & {column.name, identifiers([column.name])[0]}:
             return True
-        return column.kind is Kind.NUMBER and any(column.sample or [True]) and chooses_its_columns()
+        has_numbers = column.kind is Kind.NUMBER and (not column.sample or any(column.sample))
+        return True if has_numbers and chooses_its_columns() else None
 
     return is_used
+
+
+@lru_cache(maxsize=4)
+def _has_text(grammar: Grammar) -> bool:
+    from sgec.grammar.words import words
+
+    return any(word.text.startswith(("'", '"')) for word in words(grammar))
 
 
 def _announce(table: "Table", domains: list[tuple[str, str]]) -> None:

@@ -6,6 +6,7 @@
 4. A rare class's score is raised, to the threshold at which its F1 is expected to be highest.
 """
 
+import json
 import math
 import time
 from collections.abc import Sequence
@@ -17,8 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from sgec.domains.base import Conclusion, Problem, Solution, digest
 from sgec.expressions.binding import identifiers
-from sgec.expressions.printing import quoted, write
-from sgec.expressions.tree import Node, apply, size, terms, variable, variables
+from sgec.expressions.printing import write
+from sgec.expressions.tree import Node, apply, size, sum_of, terms, variable, variables
 from sgec.grammar.model import Grammar
 from sgec.regression.class_terms import TermFitter, TermModel, Terms, unweighted, weighted_sum
 from sgec.regression.classes import class_error, rare_classes, scores_of, softmax
@@ -100,8 +101,10 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
     def _terms(self, phenotype: str, grammar: Grammar) -> Terms:
         """Return a formula's terms without their weights."""
         tree = self.formula(phenotype, grammar).tree
-        found = [tree] if self.own_grammar else map(unweighted, terms(tree))
-        return tuple(dict.fromkeys(term for term in found if variables(term)))
+        varying = [term for term in terms(tree) if variables(term)]
+        if self.own_grammar and len(varying) > 1:
+            return (sum_of(varying),)
+        return tuple(dict.fromkeys(map(unweighted, varying)))
 
     def _solution(self, model: TermModel, fitter: TermFitter, grammar: Grammar) -> Solution:
         shifts = self._shifts(model.fit.scores, fitter.weights)[-len(self._scored) :]
@@ -135,7 +138,10 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
     def _prefixes(self) -> list[str]:
         if len(self.labels) == 2:
             return [""]
-        return [f"score[{quoted(label) if isinstance(label, str) else label}] = " for label in self.class_names]
+        written = [
+            json.dumps(label, ensure_ascii=False) if isinstance(label, str) else label for label in self.class_names
+        ]
+        return [f"score[{label}] = " for label in written]
 
     def score_texts(self, phenotype: str) -> list[str]:
         """Return the formula of each class that has one."""

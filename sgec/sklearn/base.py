@@ -19,7 +19,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from sgec.data.frames import is_frame
+from sgec.data.frames import is_frame, is_mixed
 from sgec.errors import DataError, SettingsError
 from sgec.evolution.result import Result
 from sgec.export import to_latex
@@ -136,7 +136,7 @@ class FormulaEstimator(BaseEstimator):
 
     def _checked(self, X: ArrayLike, reset: bool) -> Any:
         """A table with text, dates or categories is left as it is, for sgec to read."""
-        if _is_mixed(X):
+        if is_mixed(X):
             return validate_data(self, X if is_frame(X) else np.asarray(X, object), skip_check_array=True, reset=reset)
         rows = validate_data(self, X, dtype=_FLOATS, reset=reset)
         return X if reset and hasattr(self, "feature_names_in_") else rows
@@ -212,15 +212,6 @@ def target_names(y: Any) -> list[str]:
     """Return the names of a Series or a DataFrame of targets, if it has usable ones."""
     names: list[Any] = list(y.columns) if is_frame(y) else [getattr(y, "name", None)]
     return names if all(isinstance(name, str) for name in names) and len(set(names)) == len(names) else []
-
-
-def _is_mixed(X: Any) -> bool:
-    if is_frame(X):
-        return not all(str(dtype).lower().startswith(("float", "int", "uint", "bool")) for dtype in X.dtypes)
-    if not isinstance(X, np.ndarray | list | tuple):
-        return False
-    rows = X if isinstance(X, np.ndarray) else np.asarray(X[:100], object)
-    return rows.ndim == 2 and rows.dtype.kind in "OU" and any(isinstance(cell, str) for cell in rows[:100].flat)
 
 
 def _best_sentences(result: Result) -> list[str]:
