@@ -141,10 +141,8 @@ static uint32_t product_rule(Graph *graph, const Model *model, uint32_t i) {
 /* The derivative of what is fitted at the link's root. It is made of the nodes of the last text_value. */
 static uint32_t derivative_by(Graph *graph, Model *model, uint32_t unknown) {
     Part *parts = model->parts;
-    uint32_t first = model->unknowns[unknown].leaf;
-    for (uint32_t i = 0; i < first; i++)
-        parts[i].derivative = 0;
-    for (uint32_t i = first; i <= model->link.root; i++) {
+    for (uint32_t at = 0; at < model->active_count && model->active[at] <= model->link.root; at++) {
+        uint32_t i = model->active[at];
         const Syntax *node = &model->tree->nodes[i];
         bool depends = false;
         for (int k = 0; k < node->arity; k++)

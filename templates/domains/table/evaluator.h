@@ -71,6 +71,8 @@ static void close_evaluator(Evaluator *base) {
         free(worker->tree.memory.bytes);
         free(worker->values.bytes);
         free(worker->parts.bytes);
+        free(worker->active.bytes);
+        free(worker->scratch.bytes);
         free(worker->sweep.sum_memory.bytes);
         free(self->threads[i].scratch.bytes);
         graph_free(&worker->graph);

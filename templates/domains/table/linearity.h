@@ -44,24 +44,22 @@ static inline bool has_solved_base(const Model *model, const Syntax *power) {
     return base->unknown >= 0 && base->in_product && !model->parts[power->args[1]].in_sum;
 }
 
-/* Sets `in_sum`, `in_product` and `has_unknowns`, and leaves every node given. */
+/* Sets `in_sum` and `in_product`, and leaves every node given. */
 static void count_solvable(Model *model) {
     Part *parts = model->parts;
-    for (uint32_t i = 0; i < model->tree->count; i++) {
+    for (uint32_t at = 0; at < model->active_count; at++) {
+        uint32_t i = model->active[at];
         const Syntax *node = &model->tree->nodes[i];
         Part *part = &parts[i];
         part->role = ROLE_GIVEN;
         part->in_sum = 0;
         part->in_product = 0;
-        part->has_unknowns = part->unknown >= 0;
-        if (part->has_unknowns) {
+        if (part->unknown >= 0) {
             const Unknown *unknown = &model->unknowns[part->unknown];
             if (unknown->solved) part->in_sum = unknown->tuned ? TUNED_WORTH : FITTED_WORTH;
             if (!unknown->shared) part->in_product = part->in_sum;
+            continue;
         }
-        for (int k = 0; k < node->arity; k++)
-            part->has_unknowns |= parts[node->args[k]].has_unknowns;
-        if (!node->arity || !part->has_unknowns) continue;
 
         const Part *left = &parts[node->args[0]];
         const Part *right = &parts[node->args[1]];
@@ -159,7 +157,8 @@ static bool assign_roles(Model *model) {
     Part *parts = model->parts;
     bool settled = true;
     mark_link(model);
-    for (uint32_t i = model->tree->count; i--;) {
+    for (uint32_t at = model->active_count; at--;) {
+        uint32_t i = model->active[at];
         const Syntax *node = &model->tree->nodes[i];
         if (parts[i].role == ROLE_GIVEN) {
             if (parts[i].unknown < 0) continue;

@@ -62,9 +62,13 @@ typedef struct {
 
 typedef struct {
     Tree *tree;
-    Part *parts;   /* for each node */
-    Value *values; /* for each node */
+    Part *parts;       /* for each node */
+    Value *values;     /* for each node */
+    uint32_t *active;  /* the nodes that have unknowns, in order; most passes need no others */
+    uint32_t *scratch; /* room for each node */
+    uint32_t active_count;
     bool has_values;
+    bool refused; /* numpy has no such operation as one of the given nodes */
     Link link;
     uint32_t count;
     uint32_t unsolved;
@@ -76,7 +80,7 @@ static inline uint32_t root_of(const Model *model) {
 }
 
 static inline bool is_constant_leaf(const Syntax *node) {
-    return node->op == OP_FITTED || node->op == OP_TUNED;
+    return (node->op == OP_FITTED) | (node->op == OP_TUNED);
 }
 
 /* Unequal starts keep c - c from being 0, and two like terms from staying alike. */
@@ -105,31 +109,56 @@ static int32_t unknown_for(Model *model, uint32_t leaf) {
     return (int32_t)model->count++;
 }
 
-/* Lists the constants to be fitted. A tune() is one if it is inside fit(), or with `tuning`. `given` may be NULL. */
-static void list_unknowns(Model *model, const Setup *setup, bool tuning, const Constant *given) {
-    Tree *tree = model->tree;
-    model->count = 0;
-    model->has_values = false;
-    for (uint32_t i = 0; i < tree->count; i++) {
-        Syntax *node = &tree->nodes[i];
-        model->parts[i].unknown = -1;
-        model->parts[i].role = ROLE_GIVEN;
-        if (!is_constant_leaf(node)) continue;
-        Constant use = given ? *given++ : (Constant){.value = NAN};
-        if (isnan(use.value) && node->op == OP_FITTED && node->index != FRESH
-            && (size_t)node->index < setup->start_count)
-            use.value = setup->starts[node->index];
-        if (!isnan(use.value))
-            node->number = use.value;
-        else if (node->op == OP_FITTED)
-            node->number = 1;
-        if (use.fixed || (node->op == OP_TUNED && !tuning && !node->called)) continue;
-        int32_t k = unknown_for(model, i);
-        model->parts[i].unknown = k;
-        if (k < 0 || isnan(use.value)) continue;
+/* Gives a leaf its number, and its unknown unless it is to stay as it is. */
+static int32_t list_constant(Model *model, const Setup *setup, uint32_t leaf, bool tuning, Constant use) {
+    Syntax *node = &model->tree->nodes[leaf];
+    if (node->op == OP_FITTED) {
+        bool has_start = node->index != FRESH && (size_t)node->index < setup->start_count;
+        if (isnan(use.value) && has_start) use.value = setup->starts[node->index];
+        node->number = 1;
+    }
+    if (!isnan(use.value)) node->number = use.value;
+    if (use.fixed || (node->op == OP_TUNED && !tuning && !node->called)) return -1;
+    int32_t k = unknown_for(model, leaf);
+    if (k >= 0 && !isnan(use.value)) {
         model->unknowns[k].value = use.value;
         model->unknowns[k].has_start = true;
     }
+    return k;
+}
+
+/* Lists the constants to be fitted, and leaves every node given. A tune() is one if it is inside fit(), or with
+ * `tuning`. `given` may be NULL. The shape of a tree cannot be predicted, so this has few branches on it. */
+static void list_unknowns(Model *model, const Setup *setup, bool tuning, const Constant *given) {
+    const Syntax *nodes = model->tree->nodes;
+    Part *parts = model->parts;
+    uint32_t count = model->tree->count;
+    uint32_t leaves = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        parts[i] = (Part){.unknown = -1};
+        model->scratch[leaves] = i;
+        leaves += is_constant_leaf(&nodes[i]);
+    }
+    model->count = 0;
+    model->has_values = false;
+    for (uint32_t k = 0; k < leaves; k++) {
+        Part *leaf = &parts[model->scratch[k]];
+        leaf->unknown =
+            list_constant(model, setup, model->scratch[k], tuning, given ? given[k] : (Constant){.value = NAN});
+        leaf->has_unknowns = leaf->unknown >= 0;
+    }
+    uint32_t active = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const Syntax *node = &nodes[i];
+        bool has_unknowns = parts[node->arity > 0 ? node->args[0] : i].has_unknowns;
+        has_unknowns |= parts[node->arity > 1 ? node->args[1] : i].has_unknowns;
+        for (int k = 2; k < node->arity; k++)
+            has_unknowns |= parts[node->args[k]].has_unknowns;
+        parts[i].has_unknowns = has_unknowns;
+        model->active[active] = i;
+        active += has_unknowns;
+    }
+    model->active_count = active;
 }
 
 static inline void save_values(const Model *model, double *values) {
@@ -146,12 +175,30 @@ static __attribute__((noinline)) void set_value(Graph *graph, Model *model, uint
     model->values[i] = value_of(graph, &model->tree->nodes[i], model->values);
 }
 
-/* Brings the values of the given nodes up to date with the constants. False if numpy would refuse one of them. */
-static bool update_given(Graph *graph, Model *model) {
-    Part *parts = model->parts;
-    bool refused = false;
-    if (!model->has_values) model->values[0] = real_value(0); /* which a function of no arguments looks at */
+/* Works out the nodes that have no unknowns, which is needed only once. */
+static void set_inactive(Graph *graph, Model *model) {
+    const Syntax *nodes = model->tree->nodes;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < model->tree->count; i++) {
+        model->values[i] = real_value(column_node((uint32_t)nodes[i].index));
+        model->scratch[count] = i;
+        count += (nodes[i].op != OP_VARIABLE) & !model->parts[i].has_unknowns;
+    }
+    bool refused = false;
+    for (uint32_t k = 0; k < count; k++) {
+        Value value = value_of(graph, &nodes[model->scratch[k]], model->values);
+        model->values[model->scratch[k]] = value;
+        refused |= value.refused;
+    }
+    model->refused = refused;
+}
+
+/* Brings the values of the given nodes up to date with the constants. */
+static void update_given(Graph *graph, Model *model) {
+    Part *parts = model->parts;
+    if (!model->has_values) set_inactive(graph, model);
+    for (uint32_t at = 0; at < model->active_count; at++) {
+        uint32_t i = model->active[at];
         if (parts[i].role != ROLE_GIVEN) continue;
         Syntax *node = &model->tree->nodes[i];
         bool moved = !model->has_values;
@@ -160,20 +207,20 @@ static bool update_given(Graph *graph, Model *model) {
             moved |= load64(&value) != load64(&node->number);
             node->number = value;
         }
-        for (int k = 0; model->has_values && k < node->arity; k++)
+        for (int k = 0; k < node->arity; k++)
             moved |= parts[node->args[k]].moved;
         parts[i].moved = moved;
-        if (moved) model->values[i] = value_of(graph, node, model->values);
-        refused |= model->values[i].refused;
+        if (moved) set_value(graph, model, i);
+        model->refused |= model->values[i].refused;
     }
     model->has_values = true;
-    return !refused;
 }
 
 /* The program as it would be printed, with the present values of all its constants. */
 static Value text_value(Graph *graph, Model *model) {
     update_given(graph, model);
-    for (uint32_t i = 0; i < model->tree->count; i++) {
+    for (uint32_t at = 0; at < model->active_count; at++) {
+        uint32_t i = model->active[at];
         const Part *part = &model->parts[i];
         if (part->role == ROLE_GIVEN) continue;
         if (part->unknown >= 0) model->tree->nodes[i].number = model->unknowns[part->unknown].value;

@@ -138,7 +138,7 @@ static void add_to_pack(const TableEvaluator *self, Worker *worker, size_t index
     }
 #endif
     uint32_t first = worker->graph.count;
-    Value value = translate(&worker->graph, &worker->tree, worker->values.bytes, worker->parts.bytes);
+    Value value = translate(&worker->graph, &worker->tree, worker->values.bytes, worker->scratch.bytes);
     if (value.node + 1 == worker->graph.count && !value.refused) tape_add_newest(&worker->sweep.tape, first);
     request_fitness(self, worker, index, value);
 }

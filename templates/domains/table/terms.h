@@ -107,7 +107,8 @@ static uint32_t follow_link(Graph *graph, const Setup *setup, const Model *model
  */
 static void find_weighted_terms(Graph *graph, Model *model) {
     Part *parts = model->parts;
-    for (uint32_t i = 0; i <= model->link.root; i++) {
+    for (uint32_t at = 0; at < model->active_count; at++) {
+        uint32_t i = model->active[at];
         if (parts[i].role != ROLE_SUM) continue;
         const Syntax *node = &model->tree->nodes[i];
         enum Sides sides = linear_sides(model, i);
@@ -200,7 +201,8 @@ static void expand(Graph *graph, Model *model, Shape *shape, uint32_t roots_targ
     } else {
         pass_addend(graph, model, shape, root, 0, is_fitted_negated(model));
     }
-    for (uint32_t i = root + 1; i--;) {
+    for (uint32_t at = model->active_count; at--;) {
+        uint32_t i = model->active[at];
         const Part *part = &model->parts[i];
         if (part->role == ROLE_PRODUCT) expand_product(graph, model, shape, i);
         if (part->role == ROLE_SUM && !part->inside_term) expand_sum(graph, model, shape, i);
@@ -219,6 +221,7 @@ static void fix_scale_of_quotient(Model *model, Shape *shape) {
 }
 
 static void list_terms(Graph *graph, const Setup *setup, Model *model, LinearProblem *problem) {
+    update_given(graph, model);
     Shape *shape = &problem->shape;
     *shape = (Shape){
         .target = response_node(setup, FIT_TARGET),
@@ -228,7 +231,7 @@ static void list_terms(Graph *graph, const Setup *setup, Model *model, LinearPro
         .link = model->link.kind,
         .at_root = model->link.root == root_of(model),
         .as_written = true,
-        .refused = !update_given(graph, model),
+        .refused = model->refused,
     };
     uint32_t roots_target = shape->link == LINK_NONE ? 0 : follow_link(graph, setup, model, shape);
     expand(graph, model, shape, roots_target);

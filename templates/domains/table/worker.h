@@ -29,8 +29,7 @@ typedef struct {
     _Alignas(CACHE_LINE) Sweep sweep;
     Graph graph;
     Tree tree;
-    Buffer values; /* for each node of the tree */
-    Buffer parts;  /* likewise; a program without constants uses it as scratch */
+    Buffer values, parts, active, scratch; /* for each node of the tree */
     Model model;
     uint32_t measured_count;
     Measured measured[MOST_PROGRAMS];
@@ -80,6 +79,10 @@ static enum Parsed read_program(const TableEvaluator *self, Worker *worker, Text
     if (parsed != PARSED) return parsed;
     reserve(&worker->graph, &worker->values, worker->tree.count, sizeof(Value));
     reserve(&worker->graph, &worker->parts, worker->tree.count, sizeof(Part));
+    reserve(&worker->graph, &worker->active, worker->tree.count, sizeof(uint32_t));
+    reserve(&worker->graph, &worker->scratch, worker->tree.count, sizeof(uint32_t));
+    worker->model.active = worker->active.bytes;
+    worker->model.scratch = worker->scratch.bytes;
     worker->model.tree = &worker->tree;
     worker->model.values = worker->values.bytes;
     worker->model.parts = worker->parts.bytes;
