@@ -184,6 +184,20 @@ def test_more_constants_than_rows_or_than_the_limit():
     assert problem.score(GRAMMAR, [many]) == pytest.approx([printed_error(problem, many)], rel=1e-5)
 
 
+@pytest.mark.native
+def test_very_long_sentences_with_constants():
+    repeats = 20_000
+    texts = [
+        "exp(c*x0 + c*x1)" + " + 1 - 1" * repeats,
+        " + ".join(["c[0]*x0"] * repeats),
+        "(c + c*x0)" + "*x1/x1" * repeats,
+        "*".join(["x0**c"] * 300),
+    ]
+    short = ["exp(c*x0 + c*x1)", "c*x0", "c + c*x0"]
+    problem = Regression(X[:20], np.exp(Y[:20] / 3))
+    assert problem.score(GRAMMAR, texts)[:3] == pytest.approx(problem.score(GRAMMAR, short), rel=1e-6)
+
+
 def test_cases_and_the_test_error_use_the_training_fit():
     problem = Regression(X[:200], Y[:200], test=(X[200:], Y[200:]))
     line = np.polynomial.Polynomial.fit(B[:200], Y[:200], 1)

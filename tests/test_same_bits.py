@@ -23,7 +23,7 @@ GRAMMAR = read_grammar("""
 CPU = Path("/proc/cpuinfo")
 RECORDED = {
     "float64": "e94de0feeb3e897a",
-    "float32": "5b12dcb62bdde9dc",
+    "float32": "06147a87ca7b423b",
 }
 
 
@@ -42,8 +42,7 @@ def digest_of_results(dtype):
     return hashlib.sha256(np.array(results, "<f8").tobytes()).hexdigest()[:16]
 
 
-@pytest.mark.native
-@pytest.mark.parametrize("dtype", RECORDED)
+@pytest.mark.parametrize("dtype", [pytest.param("float64", marks=pytest.mark.native), "float32"])
 def test_results_are_the_recorded_ones(dtype):
     assert digest_of_results(dtype) == RECORDED[dtype]
 

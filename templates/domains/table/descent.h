@@ -133,7 +133,7 @@ static double descend(Fitter fitter, Descent descent) {
             damping.strength /= DAMPING_FALL;
         } else {
             restore_values(model, before);
-            damping.strength = fmax(damping.strength * DAMPING_RISE, LEAST_RAISED_DAMPING);
+            damping.strength = larger(damping.strength * DAMPING_RISE, LEAST_RAISED_DAMPING);
         }
     }
     return squares;

@@ -82,8 +82,8 @@ static inline double bound_of_term(const Equations *equations, const System *sys
     return sqrt(sqrt(sqrt(sqrt(entries_of(equations, system)[triangle_of(system->size) + term]))));
 }
 
-static inline CachedSum *cache_slot(const Equations *equations, uint64_t key) {
-    return &equations->cache[key * 0x9e3779b97f4a7c15u >> 32 & (SUM_SLOTS - 1)];
+static inline size_t slot_of(uint64_t key) {
+    return key * 0x9e3779b97f4a7c15u >> 32 & (SUM_SLOTS - 1);
 }
 
 static void equations_begin(Equations *equations, Tape *tape, enum Sample sample) {
@@ -95,7 +95,7 @@ static void equations_begin(Equations *equations, Tape *tape, enum Sample sample
 }
 
 static void await_sum(Equations *equations, Tape *tape, uint64_t key, uint32_t high, uint32_t low, uint32_t entry) {
-    CachedSum *cached = cache_slot(equations, key);
+    CachedSum *cached = &equations->cache[slot_of(key)];
     if (cached->key != (key | AWAITED)) {
         Measure measure = {key & OF_POWERS ? sixteenth_powers : products, {high, low}, .limit = INFINITY};
         *cached = (CachedSum){key | AWAITED, tape_measure(tape, &measure)};
@@ -104,14 +104,22 @@ static void await_sum(Equations *equations, Tape *tape, uint64_t key, uint32_t h
     awaited[equations->awaited_count++] = (AwaitedSum){key, entry, (uint32_t)cached->value};
 }
 
-/* Fills an entry from the cache, or else asks the tape for it. `kind` is 0 or OF_POWERS. */
-INLINE void request_sum(Equations *equations, Tape *tape, uint64_t kind, uint32_t a, uint32_t b, uint32_t entry) {
-    uint32_t low = a < b ? a : b;
-    uint32_t high = a ^ b ^ low;
-    uint64_t key = kind | (uint64_t)high << 32 | (uint64_t)equations->sample << NODE_BITS | low;
-    const CachedSum *cached = cache_slot(equations, key);
-    ((double *)equations->entries.bytes)[entry] = cached->value;
-    if (cached->key != key) await_sum(equations, tape, key, high, low, entry);
+/* Fills entries from the cache with the sums of `a` and each of `others`, or else asks the tape for them. `kind` is 0
+ * or OF_POWERS. Returns the next entry. */
+INLINE uint32_t request_sums(Equations *equations, Tape *tape, uint64_t kind, uint32_t a, const uint32_t *others,
+                             uint32_t count, uint32_t entry) {
+    const CachedSum *cache = equations->cache;
+    double *entries = (double *)equations->entries.bytes + entry;
+    uint64_t flags = kind | (uint64_t)equations->sample << NODE_BITS;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t low = a < others[i] ? a : others[i];
+        uint32_t high = a ^ others[i] ^ low;
+        uint64_t key = flags | (uint64_t)high << 32 | low;
+        const CachedSum *cached = &cache[slot_of(key)];
+        entries[i] = cached->value;
+        if (__builtin_expect(cached->key != key, 0)) await_sum(equations, tape, key, high, low, entry + i);
+    }
+    return entry + count;
 }
 
 /* A link's weights only guide the fit, so a row where a term is infinite, such as log(0), may be passed over. */
@@ -140,14 +148,13 @@ static System add_system(Equations *equations, Tape *tape, const LinearProblem *
 
     uint32_t entry = system.first_entry;
     for (uint32_t i = 0; i < system.size; i++)
-        for (uint32_t j = i; j < system.size; j++)
-            request_sum(equations, tape, 0, columns[i], columns[j], entry++);
+        entry = request_sums(equations, tape, 0, columns[i], columns + i, system.size - i, entry);
     if (shape->link == LINK_PRODUCT) {
         for (uint32_t i = 0; i < shape->count; i++)
-            request_sum(equations, tape, OF_POWERS, problem->terms[i], problem->terms[i], entry++);
+            entry = request_sums(equations, tape, OF_POWERS, problem->terms[i], problem->terms + i, 1, entry);
         uint32_t votes = shape->approximate ? shape->weight : constant(graph, 1);
-        request_sum(equations, tape, 0, votes,
-                    shape->approximate ? unary(graph, OP_FINITE, shape->signs) : shape->signs, entry++);
+        uint32_t signs = shape->approximate ? unary(graph, OP_FINITE, shape->signs) : shape->signs;
+        entry = request_sums(equations, tape, 0, votes, &signs, 1, entry);
     }
     equations->column_count += system.size;
     equations->entry_count = entry;
@@ -162,7 +169,7 @@ static bool measure_sums(Equations *equations, Sweep *sweep) {
     for (uint32_t i = 0; i < equations->awaited_count; i++) {
         double sum = sweep->sums[awaited[i].sum];
         ((double *)equations->entries.bytes)[awaited[i].entry] = sum;
-        *cache_slot(equations, awaited[i].key) = (CachedSum){awaited[i].key, sum};
+        equations->cache[slot_of(awaited[i].key)] = (CachedSum){awaited[i].key, sum};
     }
     return true;
 }

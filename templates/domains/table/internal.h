@@ -32,13 +32,12 @@ static void classify(const Step *step, const Tile *tile) {
 #endif
 #if FITTING
 
-enum {
-    CENTRING_ROWS = 16,               /* a column's offset and scale need only be about right */
-    SAFE_EXPONENT = BY_TYPE(16, 200), /* squares of numbers within 2 to this power can be added up */
-};
+enum { CENTRING_ROWS = 16 }; /* a column's offset and scale need only be about right */
+/* Squares of numbers between this and its inverse can be added up. */
+static const double SAFE_SIZE = BY_TYPE(0x1p16, 0x1p200);
 
 static inline int16_t exponent_of(double size) {
-    return (int16_t)(size > 0 && size < INFINITY ? fmax(ilogb(size), 2 - BIAS) : 0);
+    return (int16_t)(size > 0 && size < INFINITY ? larger(ilogb(size), 2 - BIAS) : 0);
 }
 
 /* What a node's values are to be multiplied by, to undo its `exponent`. */
@@ -60,7 +59,7 @@ static void find_centre(const Step *step, const Tile *tile, Node *node) {
     }
     double mean = sum / (weights / CENTRING_ROWS);
     node->value = isfinite(mean) ? (Real)mean : 0;
-    node->exponent = abs(exponent_of(largest)) > SAFE_EXPONENT ? exponent_of(largest) : 0;
+    node->exponent = largest > SAFE_SIZE || largest < 1 / SAFE_SIZE ? exponent_of(largest) : 0;
     node->known = true;
 }
 

@@ -88,7 +88,7 @@ static inline void eliminate(const Matrix *matrix, size_t pivot) {
 static void damp(const Matrix *matrix, Damping damping) {
     for (size_t i = damping.first + 1; i < matrix->size - 1; i++) {
         double *diagonal = matrix_row(matrix, i) + i;
-        *diagonal += damping.strength * fmax(*diagonal, DAMPED_SHARE * matrix->lengths[i]);
+        *diagonal += damping.strength * larger(*diagonal, DAMPED_SHARE * matrix->lengths[i]);
     }
 }
 
@@ -155,7 +155,7 @@ static void solve(const Equations *equations, const Graph *graph, const System *
         uint32_t term = graph->nodes[columns[shape->intercept + 1]].args[0];
         solved->coefficients[shape->intercept] = (solved->centred_intercept - unit * shift) / graph->nodes[term].value;
     }
-    solved->squares = fmax(matrix_row(&matrix, last)[last], 0) * unit * unit;
+    solved->squares = larger(matrix_row(&matrix, last)[last], 0) * unit * unit;
     solved->total_squares = matrix.lengths[last] * unit * unit;
     solved->damped_gain = gain * unit * unit;
     solved->rounding_error_bound = ROUNDINGS * EPSILON * (centred_size * unit) * (centred_size * unit);

@@ -91,7 +91,7 @@ static double limit_for(const Setup *setup, double cutoff) {
     /* A program that hits every row scores 0, whatever its sum. */
     if (response_node(setup, LOSS_SCALE) || setup->metric == METRIC_LOG) return INFINITY;
     double all_hits = setup->hit * (sums_squares(setup) ? setup->hit : 1) * (double)setup->rows;
-    return fmax(limit, all_hits) * margin;
+    return larger(limit, all_hits) * margin;
 }
 
 /* F1 is that of the second of two classes, or else the mean over the classes. */

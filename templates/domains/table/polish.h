@@ -90,7 +90,7 @@ static void polish(Fitter fitter) {
         } else {
             bool promised = step.damped_gain > CONVERGED * loss;
             if (!promised || damping.strength > MOST_DAMPING) return;
-            damping.strength = fmax(damping.strength * POLISHING_RISE, LEAST_RAISED_DAMPING);
+            damping.strength = larger(damping.strength * POLISHING_RISE, LEAST_RAISED_DAMPING);
         }
     }
 }

@@ -30,7 +30,7 @@ static bool product_stays_in_range(const Equations *equations, const System *sys
     for (uint32_t i = 0; i < system->shape.count; i++) {
         double bound = bound_of_term(equations, system, i);
         if (!(bound * EPSILON < rounding)) return false; /* the last digit of c would show in c**x */
-        logarithms += fabs(solved->coefficients[i]) * fmax(bound, 1);
+        logarithms += fabs(solved->coefficients[i]) * larger(bound, 1);
     }
     return logarithms < LARGEST_LOGARITHM;
 }
@@ -44,7 +44,7 @@ static enum Scoring choose_scoring(const Setup *setup, const Equations *equation
                                    const Solved *solved) {
     if (CLASSES) return FROM_TEXT; /* a tie between two classes hangs on the last digit */
     const Shape *shape = &system->shape;
-    double least_squares = fmax(solved->squares - solved->rounding_error_bound, 0);
+    double least_squares = larger(solved->squares - solved->rounding_error_bound, 0);
     double allowed = TOLERANCE * sqrt(least_squares);
     if (!shape->as_written || !shape->at_root || !(solved->prediction_error_bound <= allowed)) return FROM_TEXT;
     bool is_metric;

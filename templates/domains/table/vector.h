@@ -173,6 +173,11 @@ INLINE bool any(Bits mask) {
 }
 #endif
 
+/* Quicker than fmax, which is a call. If `a` is NaN it gives `b`. */
+INLINE double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
 /* Adding this rounds to a whole number, which is then the low bits of the sum. */
 #define ROUNDER all(BY_TYPE(0x1.8p23, 0x1.8p52))
 
