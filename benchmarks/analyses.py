@@ -5,12 +5,14 @@ Each part takes under a minute. `real` needs SEABORN_DATA, the folder of a clone
 
 import io
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -20,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sgec
-from benchmarks.report import command, memory_used, seconds, show
+from benchmarks.report import command, seconds, show
 from sgec.sklearn import SGEClassifier
 
 # Each table's target, and the columns that would give it away.
@@ -31,6 +33,17 @@ REAL_TABLES = {
     "taxis": ("fare", ["tip", "total"]),
     "diamonds": ("price", []),
 }
+# Prints the peak memory in kB. It is read from Linux's /proc, since getrusage would count this process's too.
+_PEAKS = """
+import re, sys, pathlib, pyarrow.csv, sgec, sgec.runs, sgec.problems.targets
+def peak():
+    print(re.search(r"VmHWM:\\s+(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+peak()
+sgec.read_table(sys.argv[1])
+peak()
+sgec.run(data=sys.argv[1], seed=1, generations=10, threads=1)
+peak()
+"""
 
 
 def two_commands(train: pd.DataFrame, test: pd.DataFrame, target: str, *flags: object) -> tuple[pd.Series, list[str]]:
@@ -87,20 +100,21 @@ def digits() -> None:
 def memory() -> None:
     """A million rows: nine columns of numbers, a target, and a column of 50 categories or else of numbers."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.uniform(1, 5, (1_000_000, 9)).round(4), columns=list("abdefghij"))
-    codes = rng.integers(50, size=len(frame))
-    target = (frame.a * frame.b + 3 * (codes == 7)).round(4)
+    columns = {name: rng.uniform(1, 5, 1_000_000).round(4) for name in "abdefghij"}
+    codes = rng.integers(50, size=1_000_000)
+    target = (columns["a"] * columns["b"] + 3 * (codes == 7)).round(4)
     used = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for kind, city in {"numbers": codes, "text": np.array([f"city {n}" for n in range(50)])[codes]}.items():
-            frame.assign(city=city, y=target).to_csv(path, index=False)
-            imports = "import pyarrow.csv, sgec.runs, sgec.problems.targets"
-            before, after = memory_used(f"{imports}\npeak()\nsgec.run(data={str(path)!r}, seed=1, max_time=3)\npeak()")
-            used[kind] = after - before
-    data = 8 * 11 * len(frame) / 2**20
-    measured = f"{used['text']:.0f} MB; {used['numbers']:.0f} MB with numbers in its place"
-    show("a million rows with a text column", measured, f"under 3 x {data:.0f} MB", used["text"] < 3 * data)
+            pyarrow.csv.write_csv(pyarrow.table({**columns, "city": city, "y": target}), path)
+            printed = subprocess.check_output([sys.executable, "-c", _PEAKS, path])
+            start, read, end = (int(line) / 1024 for line in printed.split())
+            used[kind] = read - start, end - start
+    data = 8 * 11 * len(target) / 2**20
+    for at, stage in enumerate(["reading", "a whole run"]):
+        measured = f"{used['text'][at]:.0f} MB; {used['numbers'][at]:.0f} MB with numbers in its place"
+        show(f"a million rows with text, {stage}", measured, f"under 3 x {data:.0f} MB", used["text"][at] < 3 * data)
 
 
 def limits() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgec.evolution.result import Result
 from sgec.models.assessment import Scores, assess
-from sgec.models.building import fitted_targets
+from sgec.models.fitted import fitted_targets
 from sgec.models.output import Output
 
 _MEASURES = {"r2": "R²", "rmse": "RMSE", "accuracy": "accuracy", "f1": "F1"}

@@ -52,8 +52,8 @@ def _behaviour(result: Any) -> list[Panel]:
     grammar = result.module.grammar
     if not result.model:
         return [lambda axes: result.problem.draw(axes, grammar, result.phenotype)]
-    from sgec.models.building import fitted_targets
     from sgec.models.drawing import draw_front, draw_predictions
+    from sgec.models.fitted import fitted_targets
 
     panels: list[Panel] = []
     for fitted, output in list(zip(fitted_targets(result), result.model.outputs, strict=True))[:_MOST_TARGETS]:

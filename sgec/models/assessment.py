@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sgec.models.building import Fitted
+from sgec.models.fitted import Fitted
 from sgec.models.output import Output
 from sgec.regression.classes import f1_scores, rare_classes
 from sgec.regression.logistic import fit_logistic

@@ -1,54 +1,28 @@
 """From the result of a run on a table to its model."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sgec.data.schema import Schema
-from sgec.domains.base import Problem, Solution
+from sgec.domains.base import Problem
 from sgec.domains.boolean import Boolean
 from sgec.errors import DataError
 from sgec.expressions.formula import Formula
 from sgec.grammar.model import Grammar
+from sgec.models.assessment import assess
 from sgec.models.calibration import best_slope, matching_offsets
+from sgec.models.fitted import Fitted, fitted_targets
 from sgec.models.model import Model
 from sgec.models.output import Choice, Output
 from sgec.regression.class_scores import ClassScores
 from sgec.regression.classes import rare_classes
 from sgec.regression.classification import Classification
-from sgec.regression.problem import Regression
 
 _MOST_CHOICES = 40  # of a front, besides the chosen one
 _CALIBRATION_CELLS = 200_000  # rows times classes
-
-
-class Fitted(NamedTuple):
-    """What a run found for one target."""
-
-    problem: Any  # a Regression, Classification or Boolean
-    best: Solution
-    front: list[Solution]
-    details: Mapping[str, Any]
-
-
-def fitted_targets(result: Any) -> list[Fitted]:
-    """Return each target's part of a result; nothing if the run was not on a table, or found no finite formula."""
-    problem = getattr(result.problem, "problem", result.problem)  # workers wrap it
-    if not math.isfinite(result.fitness):
-        return []
-    if isinstance(problem, Regression | Classification | Boolean):
-        return [Fitted(problem, Solution(result.phenotype, result.fitness, result.size), result.front, result.details)]
-    if "targets" not in result.details:
-        return []
-    found = []
-    for target, end in zip(problem.targets, result.details["targets"].values(), strict=False):  # some, if interrupted
-        best, *front = (Solution(each["phenotype"], each["fitness"], each["size"]) for each in (end, *end["front"]))
-        details = {name: value for name, value in end.items() if name not in ("front", *vars(best))}
-        found.append(Fitted(target, best, front, details))
-    return found
 
 
 def model_of(result: Any) -> Model | None:
@@ -66,8 +40,6 @@ def model_of(result: Any) -> Model | None:
 
 def described(result: Any) -> dict[str, Any]:
     """Return what a table adds to a result's JSON."""
-    from sgec.models.assessment import assess
-
     if not (model := result.model):
         return {}
     scores = [assess(*pair) for pair in zip(fitted_targets(result), model.outputs, strict=True)]
