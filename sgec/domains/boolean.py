@@ -162,7 +162,7 @@ class Boolean(Problem):
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         if front[0].fitness == 0:
             best = shrink(
-                grammar, front[0], lambda texts: score_texts(self, grammar, texts)[0], _SHRINKING_TRIES, seconds
+                grammar, front[0], lambda texts: score_texts(self, grammar, texts)[0], 0, _SHRINKING_TRIES, seconds
             )
             front = [best, *(solution for solution in front[1:] if solution.size < best.size)]
         tested = self.test_fitness(grammar, [front[0].phenotype])

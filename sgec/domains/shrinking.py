@@ -3,8 +3,9 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from sgec.grammar.derive import derive
 from sgec.grammar.model import Grammar, Mark, Ref
 from sgec.grammar.program import indent_marks
 
-_BATCH = 200
+_BATCH = 64
 _MARKS = {Mark.INDENT: "{:", Mark.DEDENT: ":}", Mark.NEWLINE: "\n"}
 
 Score = Callable[[list[str]], NDArray[np.float64]]  # gives a row of fitness and size for each text
@@ -31,52 +32,79 @@ class _Part(NamedTuple):
     steps: int  # its own, and those of the parts inside it
 
 
-def shrink(grammar: Grammar, solution: Solution, score: Score, tries: int, seconds: float = math.inf) -> Solution:
-    """Return a sentence that is no worse, after scoring at most `tries` others. Its `source` is the one given."""
-    deadline = time.monotonic() + seconds
+def shrink(
+    grammar: Grammar, solution: Solution, score: Score, limit: float, tries: int, seconds: float = math.inf
+) -> Solution:
+    """Return a smaller sentence whose fitness is at most `limit`, if one is found among `tries` others.
+
+    Its `source` is the one given.
+    """
     try:
         steps = derive(grammar, solution.phenotype)
     except DataError:  # too long, or too ambiguous
         return solution
-    has_marks = any(isinstance(symbol, Mark) for production in grammar.productions for symbol in production)
-    best, place, unchanged = solution, 0, 0
-    text, parts = _spell(grammar, steps)
-    tried = {text}
-    while unchanged < len(parts) and tries > 0 and time.monotonic() < deadline:
-        place %= len(parts)
-        following = place
-        edits: dict[str, tuple[int, int]] = {}
-        while len(edits) < _BATCH and following < len(parts):
-            part = parts[following]
-            for other in islice(_replacements(text, parts, following), _BATCH):
-                edited = text[: part.start] + text[parts[other].start : parts[other].end] + text[part.end :]
-                edits[edited] = following, other
-            following += 1
-        fresh = [edited for edited in edits if edited not in tried][:tries]
-        tried.update(fresh)
-        tries -= len(fresh)
-        printed = list(map(indent_marks, fresh)) if has_marks else fresh
-        rows = score(printed).tolist() if fresh else []
-        good = [at for at, (fitness, size, *_) in enumerate(rows) if fitness <= best.fitness and size < best.size]
-        if not good:
-            place, unchanged = following, unchanged + following - place
-            continue
-        at = min(good, key=lambda at: rows[at][1])
-        best = replace(best, phenotype=printed[at], fitness=rows[at][0], size=int(rows[at][1]))
-        old, new = edits[fresh[at]]
-        steps[old : old + parts[old].steps] = steps[new : new + parts[new].steps]
-        (text, parts), unchanged = _spell(grammar, steps), 0
+    shrinker = _Shrinker(grammar, solution, steps, score, limit, tries, time.monotonic() + seconds)
+    shrinker.run(inside_only=True)  # these are few, and remove the most
+    shrinker.run(inside_only=False)
+    best = shrinker.best
     return solution if best is solution else replace(best, source=solution.source or solution.phenotype)
 
 
-def _replacements(text: str, parts: list[_Part], at: int) -> Iterator[int]:
-    """Yield the shorter parts of the same rule, each text once: first those inside this one, and then the others."""
+@dataclass
+class _Shrinker:
+    grammar: Grammar
+    best: Solution
+    steps: list[int]  # the derivation of `best`
+    score: Score
+    limit: float
+    tries: int
+    deadline: float
+    tried: set[str] = field(default_factory=set)
+
+    def run(self, inside_only: bool) -> None:
+        """Go round the parts, a batch of edits at a time, until a whole round has changed nothing."""
+        text, parts = _spell(self.grammar, self.steps)
+        place, unchanged = 0, 0
+        while unchanged < len(parts) and len(self.tried) < self.tries and time.monotonic() < self.deadline:
+            place = end = place % len(parts)
+            edits: dict[str, tuple[int, int]] = {}
+            while len(edits) < _BATCH and end < len(parts):
+                before, after = text[: parts[end].start], text[parts[end].end :]
+                for piece, other in islice(_replacements(text, parts, end, inside_only), _BATCH):
+                    edits[before + piece + after] = end, other
+                end += 1
+            if chosen := self._choose([edited for edited in edits if edited not in self.tried]):
+                old, new = edits[chosen]
+                self.steps[old : old + parts[old].steps] = self.steps[new : new + parts[new].steps]
+                (text, parts), unchanged = _spell(self.grammar, self.steps), 0
+            else:
+                place, unchanged = end, unchanged + end - place
+
+    def _choose(self, texts: list[str]) -> str | None:
+        """Make the best of those that are smaller and within the limit the new `best`, and return its text."""
+        self.tried.update(texts)
+        printed = list(map(indent_marks, texts)) if self._has_marks else texts
+        rows = self.score(printed)[:, :2].tolist() if texts else []
+        good = [at for at, (fitness, size) in enumerate(rows) if fitness <= self.limit and size < self.best.size]
+        if not good:
+            return None
+        at = min(good, key=rows.__getitem__)
+        self.best = replace(self.best, phenotype=printed[at], fitness=rows[at][0], size=int(rows[at][1]))
+        return texts[at]
+
+    @cached_property
+    def _has_marks(self) -> bool:
+        return any(isinstance(symbol, Mark) for production in self.grammar.productions for symbol in production)
+
+
+def _replacements(text: str, parts: list[_Part], at: int, inside_only: bool) -> Iterator[tuple[str, int]]:
+    """Yield the text and place of each smaller part of the same rule: first those inside this one."""
     part, seen = parts[at], set()
-    for other in (*range(at + 1, len(parts)), *range(at)):
+    for other in range(at + 1, at + part.steps) if inside_only else chain(range(at + 1, len(parts)), range(at)):
         rule, start, end, steps = parts[other]
-        if rule == part.rule and steps < part.steps and text[start:end] not in seen:
-            seen.add(text[start:end])
-            yield other
+        if rule == part.rule and steps < part.steps and (piece := text[start:end]) not in seen:
+            seen.add(piece)
+            yield piece, other
 
 
 def _spell(grammar: Grammar, steps: list[int]) -> tuple[str, list[_Part]]:

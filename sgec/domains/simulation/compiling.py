@@ -16,6 +16,7 @@ from sgec.domains.simulation.seeding import SECOND_STREAM
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r'File "([^"]+)", line (\d+):')
 _LONGEST_REASON = 160
+_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # Python never calls the code
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _jitted(function: FunctionType, done: dict[FunctionType, Any]) -> Any:
     cells = {name: CellType() for name in code.co_freevars}
     copy = FunctionType(code, scope, function.__name__, function.__defaults__, tuple(cells.values()))
     # An evolved program's outputs may become indices, so they are checked.
-    done[function] = numba.njit(copy, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    done[function] = numba.njit(copy, boundscheck=True, **_NO_WRAPPERS)
     for name, value in values.items():
         value = _jitted(value, done) if reach.is_users_function(value) else value
         if name in cells:

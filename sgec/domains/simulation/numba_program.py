@@ -16,6 +16,7 @@ from sgec.errors import counted
 CANDIDATES = 64  # SGEC_CANDIDATES
 _CALL, _CALL_ON_CANDIDATES, _OUTPUTS, _CANDIDATES = range(4)  # the places of the fields
 _POINTER, _DOUBLE, _INTEGER = ir.IntType(8).as_pointer(), ir.DoubleType(), ir.IntType(64)
+_intrinsic: Any = intrinsic  # its annotations are for the typing function, not for calls
 _NUMBERS = (types.Integer, types.Float, types.Boolean)
 
 
@@ -58,7 +59,7 @@ def _field(builder: Any, caller: Any, place: int, kind: Any) -> Any:
     return builder.load(builder.gep(fields, [_INTEGER(place)]))
 
 
-@intrinsic
+@_intrinsic
 def as_program(context: Any, pointer: Any, kind: Any) -> Any:
     return kind.instance_type(pointer, kind), lambda context, builder, signature, arguments: arguments[0]
 
@@ -81,7 +82,7 @@ def _lower_call(context: Any, builder: Any, signature: Any, arguments: Any) -> A
 # ---- Calls on arrays of candidates ----
 
 
-@intrinsic
+@_intrinsic
 def _candidates(context: Any, program: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _field(builder, arguments[0], _CANDIDATES, _DOUBLE)
@@ -89,7 +90,7 @@ def _candidates(context: Any, program: Any) -> Any:
     return types.CPointer(types.float64)(program), lower
 
 
-@intrinsic
+@_intrinsic
 def _call_on_candidates(context: Any, program: Any, count: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [_POINTER, _INTEGER])

@@ -24,7 +24,9 @@ from sgec.domains.simulation.grammar import default_grammar
 from sgec.domains.simulation.rules import TRIAL_CASES, Rules
 from sgec.grammar.model import Grammar
 
-_SHRINKING_TRIES = 1000
+_FEWEST_CASES_FOR_LEXICASE = 8
+_STANDARD_ERRORS = 0.5  # by which the reported program may be worse than the best
+_SHRINKING_TRIES = 5000
 _CONCLUSION_SHARE = 0.05
 
 
@@ -102,7 +104,10 @@ class SimulationProblem(Problem):
         return {"representation": "cfggp"}
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
-        return {"restart": 15, "parsimony": 0.001}
+        """Lexicase keeps the programs that are good on some cases alone, which leads out of many local optima."""
+        if self.rules.cases < _FEWEST_CASES_FOR_LEXICASE:
+            return {"restart": 15}
+        return {"selection": "epsilon-lexicase", "search": "generational", "restart": 0, "tournament": 3}
 
     @property
     def conclusion_share(self) -> float:
@@ -132,17 +137,30 @@ class SimulationProblem(Problem):
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         front = [self.confirm(grammar, solution) for solution in front]
         front.sort(key=lambda solution: (solution.fitness, solution.size))
-        details: dict[str, Any] = {}
-        if math.isfinite(front[0].fitness):
-            if not self.noisy:
-                score = partial(self.scores, grammar, cases=self.rules.training, drops=True)
-                best = self.confirm(grammar, shrink(grammar, front[0], score, _SHRINKING_TRIES, seconds))
-                if best.fitness <= front[0].fitness:
-                    front = [best, *(solution for solution in front[1:] if solution.size < best.size)]
-            details["program"] = as_function(front[0].phenotype, self.language)
-            if tested := self.test_fitness(grammar, [front[0].phenotype]):
-                details["test_fitness"] = tested[0]
-        return Conclusion(front[0], front, details)
+        if not math.isfinite(front[0].fitness):
+            return Conclusion(front[0], front)
+        best = front[0] if self.noisy else self._shortest_as_good(grammar, front, seconds)
+        front = [
+            *(each for each in front if each.fitness < best.fitness),
+            best,
+            *(each for each in front if each.fitness > best.fitness and each.size < best.size),
+        ]
+        details: dict[str, Any] = {"program": as_function(best.phenotype, self.language)}
+        if tested := self.test_fitness(grammar, [best.phenotype]):
+            details["test_fitness"] = tested[0]
+        return Conclusion(best, front, details)
+
+    def _shortest_as_good(self, grammar: Grammar, front: list[Solution], seconds: float) -> Solution:
+        """A gain well within the standard error of the sum over the cases is not worth a longer program."""
+        training = self.rules.training
+        errors = score_texts(_OnCases(self, training, False), grammar, [front[0].phenotype], cases=True)[0][0, 2:]
+        limit = front[0].fitness + _STANDARD_ERRORS * float(errors.std()) * math.sqrt(len(errors))
+        if self.goal is not None and front[0].fitness <= self.rules.sign * self.goal:
+            limit = min(limit, self.rules.sign * self.goal)
+        start = min((each for each in front if each.fitness <= limit), key=lambda each: each.size, default=front[0])
+        score = partial(self.scores, grammar, cases=training, drops=True)
+        shrunk = self.confirm(grammar, shrink(grammar, start, score, limit, _SHRINKING_TRIES, seconds))
+        return shrunk if shrunk.fitness <= limit else start
 
     def explain(self, grammar: Grammar, phenotype: str) -> str | None:
         return (

@@ -25,7 +25,7 @@ from sgec.domains.simulation.problem import SimulationProblem
 from sgec.domains.simulation.rules import TRIAL_CASES
 from sgec.errors import FitnessError
 from sgec.grammar.model import Grammar
-from sgec.workers.calls import failure, with_frames
+from sgec.workers.calls import failure
 from sgec.workers.script import Script
 
 _ROUNDING = 1e-9  # by which numba's sums and functions may differ from numpy's
@@ -105,7 +105,7 @@ class PythonSimulation(SimulationProblem):
         except Exception as cause:
             error = failure(cause, phenotype)
             error.__cause__ = cause
-            return with_frames(error)
+            return error
         return FitnessError(
             f"The simulation raised an exception in case {case}, but only as numba compiled it. "
             f"To run it in Python, give compiled=False. The phenotype:\n{phenotype}"
@@ -189,8 +189,8 @@ class PythonSimulation(SimulationProblem):
             sign * best.fitness,
             replayed,
         )
-        best = replace(best, fitness=sign * replayed)
-        return replace(conclusion, best=best, front=[best, *conclusion.front[1:]])
+        true = replace(best, fitness=sign * replayed)
+        return replace(conclusion, best=true, front=[true if each is best else each for each in conclusion.front])
 
 
 class _Scorer(InProcessScorer):

@@ -16,5 +16,5 @@ def _problem(module: str, function: str) -> Problem:
 PROBLEMS = {
     "cartpole": Bundled("balance a pole on a cart", None, partial(_problem, "cartpole", "balance")),
     "mountain-car": Bundled("drive out of a valley", None, partial(_problem, "mountain_car", "drive")),
-    "bin-packing": Bundled("choose a bin for each item", None, partial(_problem, "bin_packing", "pack")),
+    "bin-packing": Bundled("choose a bin for each item", "bin-packing.bnf", partial(_problem, "bin_packing", "pack")),
 }

@@ -1,6 +1,7 @@
 """Keep a pole upright on a cart for 500 steps (Barto, Sutton and Anderson, 1983). The error is the steps lost."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,7 +14,7 @@ MOST_POSITION, MOST_ANGLE, STEPS = 2.4, math.radians(12), 500
 STARTS = np.random.default_rng(0).uniform(-0.05, 0.05, (300, 4))
 
 
-def step(position, speed, angle, spin, force):
+def step(position: float, speed: float, angle: float, spin: float, force: float) -> tuple[float, ...]:
     sine, cosine = math.sin(angle), math.cos(angle)
     thrust = (force + MOMENT * spin * spin * sine) / MASS
     turning = (GRAVITY * sine - cosine * thrust) / (HALF_LENGTH * (4 / 3 - POLE_MASS * cosine * cosine / MASS))
@@ -22,7 +23,7 @@ def step(position, speed, angle, spin, force):
 
 
 @sgec.simulation(inputs=["position", "speed", "angle", "spin"], cases=200, test_cases=100, goal=0, hopeless=1)
-def balance(program, case):
+def balance(program: Callable, case: int) -> int:
     """A positive output pushes the cart to the right."""
     position, speed, angle, spin = [float(value) for value in STARTS[case]]
     for done in range(1, STEPS):
