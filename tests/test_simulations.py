@@ -22,8 +22,8 @@ from sgec.workers.calls import with_frames
 RICH = """
 <code> ::= return <e> | if <t>:{:<code>:}else:{:<code>:} | t = <e>{::}position = t * 0.5{::}<code>
 <t>    ::= <e> "<" <e> | <e> ">=" <e> | <e> == <e> | not <t> | <t> and <t> | <t> or <t> | <e> | <v> "<" <e> "<=" <v>
-<e>    ::= <v> | <v> | <v> | <v> | <v> | (<e> <op> <e>) | (<e> <op> <e>) | -<e> | abs(<e>) | min(<e>, <e>) | max(<e>, <e>)
-         | (<e> if <t> else <e>) | (<t>)
+<e>    ::= <v> | <v> | <v> | <v> | <v> | (<e> <op> <e>) | (<e> <op> <e>) | -<e>
+         | abs(<e>) | min(<e>, <e>) | max(<e>, <e>) | (<e> if <t> else <e>) | (<t>)
 <op>   ::= + | - | * | /
 <v>    ::= position | speed | position | speed | 0 | 2 | 0.25 | -1.5
 """

@@ -3,30 +3,37 @@
 #include "domains/programs/lockstep.h"
 #include "domains/programs/routine.h"
 #include "domains/simulation/caller.h"
+#include "domains/simulation/machine_code.h"
 
 _Static_assert((int)SGEC_CANDIDATES == (int)LANES, "a lane for each candidate");
 
 /* Fewer candidates are quicker one by one. */
-enum { FEWEST_IN_LOCKSTEP = 4 };
+enum { FEWEST_IN_LOCKSTEP = 8 };
 
 typedef struct {
     sgec_Caller caller;
+    void (*call)(void); /* what `sgec_call` is until the program fails */
     Routine routine;
+    MachineCode machine_code;
     bool lockstep_has_constants;
     Lockstep lockstep;
 } Controller;
 
+/* These take each input, so evaluator.c.j2 defines them. */
+static double interpret_call(sgec_Caller *caller EACH_INPUT);
+static double call_after_failure(sgec_Caller *caller EACH_INPUT);
 static inline double call_on_candidate(sgec_Caller *caller, long long at);
 
 static __attribute__((noinline)) double fail_case(Controller *controller) {
     controller->caller.sgec_failed = true;
+    controller->caller.sgec_call = (void (*)(void))call_after_failure;
     memset(controller->routine.outputs, 0, OUTPUT_COUNT * sizeof(double));
     return 0;
 }
 
 /* The inputs are in their registers. */
 static inline double interpret(Controller *controller) {
-    if (controller->caller.sgec_failed || !routine_call(&controller->routine)) return fail_case(controller);
+    if (!routine_call(&controller->routine)) return fail_case(controller);
     return controller->routine.outputs[0];
 }
 
@@ -76,9 +83,25 @@ static void call_on_candidates(sgec_Caller *caller, long long count) {
     }
 }
 
+static enum Outcome compile_controller(Controller *controller, Text text) {
+    const enum Outcome outcome = routine_compile(&controller->routine, text);
+    if (outcome != SCORED) return outcome;
+    void *code = translate_routine(&controller->machine_code, &controller->routine, fail_case);
+    controller->call = (void (*)(void))(code ? code : (void *)interpret_call);
+    controller->lockstep_has_constants = false;
+    return SCORED;
+}
+
+static inline void begin_case(Controller *controller) {
+    controller->caller.sgec_failed = false;
+    controller->caller.sgec_call = controller->call;
+    routine_reset(&controller->routine);
+}
+
 /* False when out of memory. Close it in either case. */
 static bool controller_open(Controller *controller, Arena *arena, const Language *language) {
     sgec_Caller *caller = &controller->caller;
+    machine_code_open(&controller->machine_code);
     if (!routine_open(&controller->routine, language)) return false;
     caller->sgec_call_on_candidates = call_on_candidates;
     caller->sgec_outputs = controller->routine.outputs;
@@ -87,5 +110,6 @@ static bool controller_open(Controller *controller, Arena *arena, const Language
 }
 
 static void controller_close(Controller *controller) {
+    machine_code_close(&controller->machine_code);
     routine_free(&controller->routine);
 }

@@ -11,23 +11,12 @@ typedef struct {
     Controller controller;
 } Simulation;
 
-static enum Outcome compile_controller(Controller *controller, Text text) {
-    controller->lockstep_has_constants = false;
-    controller->caller.sgec_call = (void (*)(void))interpret_call;
-    return routine_compile(&controller->routine, text);
-}
-
-void simulation_begin_case(sgec_Caller *caller) {
-    caller->sgec_failed = false;
-    routine_reset(&((Controller *)caller)->routine);
-}
-
 /* Finds one case's error, which is minimised. False if the simulator raised an exception. */
 static bool run_case(Simulation *self, Text text, uint32_t at, double *error) {
     const SimulationSetup *setup = &self->setup;
     sgec_Caller *caller = &self->controller.caller;
     double value = NAN;
-    simulation_begin_case(caller);
+    begin_case(&self->controller);
     const bool returned = setup->simulate(caller, setup->first_case + at, &value);
     *error = caller->sgec_failed || isnan(value) ? INFINITY : setup->sign * value;
     if (returned || caller->sgec_failed) return true;
@@ -107,6 +96,10 @@ uint32_t simulation_compile(Evaluator *evaluator, const char *text, size_t lengt
 
 Text simulation_refused_word(Evaluator *evaluator) {
     return ((Simulation *)evaluator)->controller.routine.compiler.refused;
+}
+
+void simulation_begin_case(sgec_Caller *caller) {
+    begin_case((Controller *)caller);
 }
 
 int64_t simulation_call(sgec_Caller *caller, const double *inputs) {
