@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sgec.data.frames import is_mixed
 from sgec.domains.base import Problem, digest
 from sgec.domains.columns import by_name, column_names
 from sgec.domains.table.checks import Array, Starts, numbers, paired, start_values, too_fine_for_float32
@@ -134,6 +135,11 @@ class TableProblem(Problem):
             other.loss = Loss.checked(metric, other.y, weights)
         return other
 
+    def share_languages(self, other: "TableProblem") -> Self:
+        """Use what another problem with the same inputs has worked out about grammars."""
+        self._by_grammar = other._by_grammar
+        return self
+
     def on_rows(self, x: NDArray[Any], y: Array, loss: Loss) -> Self:
         """Return a variant on rows that are not the training data's."""
         other = self.variant()
@@ -152,6 +158,10 @@ class TableProblem(Problem):
 
     def inputs(self, x: Any, what: str = "x") -> NDArray[Any]:
         """Return more rows with the training data's columns: by name if both have names, and otherwise in order."""
+        if self.schema and is_mixed(x):
+            from sgec.data.tables import read_complete_inputs
+
+            return read_complete_inputs(x, self.schema, what)
         rows = numbers(by_name(x, self.names, what) if self.named else x, what, 2)
         if rows.shape[1] != len(self.names):
             raise DataError(f"{what} has {rows.shape[1]} columns, and the training data {len(self.names)}.")
