@@ -36,7 +36,9 @@ def find_hints(examples: Examples) -> Hints:
     values = [*_recurring_outputs(cases), *_thresholds(pairs), *_new_pieces(texts), *_telling_letters(pairs, texts)]
     codes = [ord(letter) for _, output in texts for letter in output]
     return Hints(
-        *([*dict.fromkeys(value for value in values if type(value) is kind)] for kind in (int, float, str)),
+        integers=list(dict.fromkeys(value for value in values if type(value) is int)),
+        floats=list(dict.fromkeys(value for value in values if type(value) is float)),
+        strings=list(dict.fromkeys(value for value in values if type(value) is str)),
         alphabet=range(min(codes, default=0), max(codes, default=-1) + 1),
     )
 

@@ -150,7 +150,7 @@ def _constant_rules(hints: Hints) -> dict[str, list[str]]:
         "HINTED_INTEGER": [f"({number})" if number < 0 else str(number) for number in hints.integers],
         "HINTED_FLOAT": [f"({each})" if each < 0 else str(each) for each in map(float, hints.floats + hints.integers)],
         "TEXT": [*texts, *texts, "''", "'aeiou'"],
-        "JOINER": ["''", "''", *texts],
+        "JOINER": ["''", "''", "' '", *(repr(text) for text in hints.strings if not any(map(str.isalnum, text)))],
     }
 
 

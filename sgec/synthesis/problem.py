@@ -52,7 +52,7 @@ class Synthesis(Problem):
 
     domain = "programs"
     cuts_off = True
-    generations_after_goal = 10
+    generations_after_goal = 20
 
     examples: Examples
     test: Examples | None = None
@@ -64,6 +64,10 @@ class Synthesis(Problem):
     @property
     def conclusion_share(self) -> float:
         return 0.02
+
+    @property
+    def runs_users_code(self) -> bool:  # type: ignore[override]
+        return not all(setup.is_native for setup in self._setups.values())
 
     def suite(self, grammar: Grammar) -> Suite:
         """Return the training cases, as they are run for this grammar."""
@@ -146,8 +150,7 @@ class Synthesis(Problem):
             _numbered("in", 0, inputs),
         ]
         output_names = [_numbered("output", 1, outputs), examples.output_names, _numbered("res", 0, outputs)]
-        names = (_most_used(choices, grammar) for choices in (input_names, output_names))
-        return Language(*names, helpers=self.helpers, steps=steps)
+        return Language(_most_used(input_names, grammar), _most_used(output_names, grammar), (), self.helpers, steps)
 
     def _setup(self, grammar: Grammar) -> _Setup:
         if grammar not in self._setups:

@@ -112,7 +112,7 @@ class Machine:
         buffer = self._ffi.from_buffer("int64_t[]", room)
         if outcome == "unscored" or not self._lib.run_cases(self._evaluator.pointer, buffer, len(room)):
             raise MemoryError("There is not enough memory for a program's results.")
-        words = iter(memoryview(room))
+        words = iter(room.data)
         return [Failure(ending) if (ending := next(words)) else decode(words) for _ in self._suite.inputs]
 
     def judge(self, results: Sequence[Any]) -> NDArray[np.float64]:

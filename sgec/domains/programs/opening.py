@@ -18,7 +18,8 @@ def read_opening(grammar: Grammar, taken: set[str], builtins: set[str]) -> tuple
     first, *others = grammar.rules[0].productions
     fixed = takewhile(lambda symbol: not isinstance(symbol, Ref) and symbol not in (Mark.INDENT, Mark.DEDENT), first)
     text = "" if others else "".join(symbol if isinstance(symbol, str) else "\n" for symbol in fixed)
-    opening, values = "", {}
+    opening = ""
+    values: dict[str, Any] = {}
     for line in text.split("\n")[:-1]:
         found = [_DECLARATION.fullmatch(statement) for statement in line.split(";")]
         usable = [each for each in found if each and each[1] not in taken and (each[3] or each[2] in builtins)]
