@@ -15,7 +15,7 @@ _STUDIED = 300  # examples, and letters of each string
 _MOST_OF_A_KIND = 8
 _COMMON = 0.1  # the share of the examples in which something must occur to count
 _LONGEST_PIECE = 40  # of text
-_CLEAR_CORRELATION = 0.3
+_CLEAR_CORRELATION = 4  # standard errors; or half, with few examples
 
 Case = tuple[list[Any], list[Any]]  # the numbers and strings in the inputs, and in the outputs
 
@@ -25,7 +25,7 @@ class Hints:
     integers: list[int]
     floats: list[float]
     strings: list[str]  # single letters among them
-    alphabet: range  # the code points that the outputs' letters span
+    alphabet: range  # the code points that the outputs' letters span, unless the outputs are among the strings
 
 
 def find_hints(examples: Examples) -> Hints:
@@ -34,7 +34,8 @@ def find_hints(examples: Examples) -> Hints:
     cases = [(list(_atoms(inputs)), list(_atoms(outputs))) for inputs, outputs in pairs]
     texts = [(_text(inputs), _text(outputs)) for inputs, outputs in cases]
     values = [*_recurring_outputs(cases), *_thresholds(pairs), *_new_pieces(texts), *_telling_letters(pairs, texts)]
-    codes = [ord(letter) for _, output in texts for letter in output]
+    are_labels = all(atom in values for _, outputs in cases for atom in outputs if isinstance(atom, str))
+    codes = [] if are_labels else [ord(letter) for _, output in texts for letter in output]
     return Hints(
         integers=list(dict.fromkeys(value for value in values if type(value) is int)),
         floats=list(dict.fromkeys(value for value in values if type(value) is float)),
@@ -135,5 +136,5 @@ def _counted_letters(pairs: list[tuple[Any, Any]], texts: list[tuple[str, str]],
         norms = np.linalg.norm(table, axis=0) + 1e-6
         strengths = np.round(np.abs(table[:, -1] @ table[:, :-1]) / norms[:-1] / norms[-1], 6)
         strongest = np.argsort(-strengths, kind="stable")[:3]
-        found += [letters[at] for at in strongest if strengths[at] > _CLEAR_CORRELATION]
+        found += [letters[at] for at in strongest if strengths[at] > min(0.5, _CLEAR_CORRELATION / len(texts) ** 0.5)]
     return found

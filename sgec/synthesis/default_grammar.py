@@ -87,7 +87,7 @@ def _scopes(types: list[str], inputs: list[tuple[str, str]]) -> Iterator[_Scope]
             sources: list[Production] = [(name,) for each, name in inputs if each == kind]
             sources += [(f"{name}.split()",) for each, name in inputs if each == item == "str"]
             sources += [(Ref(_TOP.rule(kind)),)] * max(1, len(sources))
-            yield _Scope(variable, item, tuple(sources), ((item, variable),))
+            yield _Scope(variable, item, tuple(sources), _with_parts([(item, variable)]))
     sequences = [(item, name) for kind, name in inputs for item in lists if lists[item] == kind][:_MOST_INDEXED]
     if sequences:
         lengths = [f"len({name})" for _, name in sequences]
@@ -111,13 +111,20 @@ def _typed_rules(
     for kind, choices in rules.items():
         total = sum(weight for _, weight in choices)
         for share, texts in [
-            (_INPUTS_SHARE, _leaves(kind, inputs)),
+            (_INPUTS_SHARE, _leaves(kind, _with_parts(inputs))),
             (_VARIABLE_SHARE, _leaves(kind, scope.leaves)),
             (_CONSTANTS_SHARE, _constants(kind, hints)),
         ]:
             weight = max(1, round(share * total / max(1, len(texts))))
             choices[:0] = [(_production(text, scope) if text[0] == "<" else (text,), weight) for text in texts]
     return {scope.rule(kind): choices for kind, choices in rules.items()}
+
+
+def _with_parts(variables: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """Add each sequence's length and each string's first letter, with half the weight of a variable."""
+    lengths = [("int", f"len({name})") for kind, name in variables if kind == "str" or item_type(kind)]
+    initials = [("char", f"{name}[0]") for kind, name in variables if kind == "str"]
+    return (*variables, *variables, *lengths, *initials)
 
 
 def _leaves(kind: str, offered: Sequence[tuple[str, str]]) -> list[str]:
@@ -149,7 +156,8 @@ def _constant_rules(hints: Hints) -> dict[str, list[str]]:
         "NUMBER": [*map(str, range(3, 11)), "(-1)", "(-1)", "10", "100"],
         "HINTED_INTEGER": [f"({number})" if number < 0 else str(number) for number in hints.integers],
         "HINTED_FLOAT": [f"({each})" if each < 0 else str(each) for each in map(float, hints.floats + hints.integers)],
-        "TEXT": [*texts, *texts, "''", "'aeiou'"],
+        "TEXT": [*texts, *texts, "''"],
+        "LETTERS": [*texts, *["'aeiou'"] * len(texts)],
         "JOINER": ["''", "''", "' '", *(repr(text) for text in hints.strings if not any(map(str.isalnum, text)))],
     }
 

@@ -78,7 +78,7 @@ _TEXT: list[Operation] = [
     ("int", "<str>.find(<str>)", 1),
     ("bool", "<str>.<CLASS>()", 3),
     ("bool", "(<str> <MEMBERSHIP> <str>)", 3),
-    ("bool", "(<char> <MEMBERSHIP> <TEXT>)", 3),
+    ("bool", "(<char> <MEMBERSHIP> <LETTERS>)", 3),
     ("bool", "(<str> <COMPARISON> <str>)", 1),
     ("bool", "<str>.startswith(<str>)", 1),
     ("bool", "<str>.endswith(<str>)", 1),

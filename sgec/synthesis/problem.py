@@ -4,13 +4,11 @@ import ast
 import keyword
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sgec.codegen.build import Source
 from sgec.codegen.engine import Evaluator, score_texts
@@ -102,8 +100,8 @@ class Synthesis(Problem):
         with Machine(setup.suite, grammar) as machine:
             text = machine.complete(best.phenotype)
         if setup.is_native:
-            text = self._shrunk(grammar, plain, text, seconds)
-            fitness, size = _score(plain, grammar, [text])[0]
+            text = shrink(_as_body(text, plain.language), plain, grammar, seconds)
+            fitness, size = score_texts(plain, grammar, [text])[0][0]
             best = replace(best, phenotype=text, fitness=float(fitness), size=int(size), source=best.phenotype)
         details: dict[str, Any] = {"passed": self._judge_on(grammar, plain, text)[1]}
         if self.test:
@@ -116,7 +114,7 @@ class Synthesis(Problem):
         if not self.test:
             return None
         held_out = self._scorer(grammar, self._held_out(self.suite(grammar)))
-        return list(_score(held_out, grammar, phenotypes)[:, 0].tolist())
+        return list(score_texts(held_out, grammar, phenotypes)[0][:, 0].tolist())
 
     def explain(self, grammar: Grammar, phenotype: str) -> str | None:
         if not self._setup(grammar).is_native:
@@ -184,26 +182,13 @@ class Synthesis(Problem):
         errors = row[2:].reshape(len(suite.inputs), -1)
         return float(row[0]), float(np.mean(~errors.any(axis=1)))
 
-    def _shrunk(self, grammar: Grammar, suite: Suite, text: str, seconds: float) -> str:
-        body = function_body(text, suite.language)
-        is_expression = len(body) == 1 and isinstance(body[0], ast.Return) and not text.lstrip().startswith("return")
-        text = text.strip() if is_expression else write(ast.Module(body, []))
-        with Machine(suite, grammar) as machine:
-            types = _types_of(machine.run(text))
 
-            def has_same_types(smaller: str) -> bool:  # True equals 1, but is no answer to a count
-                return _types_of(machine.run(smaller)) <= types | _types_of(suite.outputs)
-
-            return shrink(text, suite.language.inputs, partial(_score, suite, grammar), has_same_types, seconds)
-
-
-def _score(scorer: Suite | Interpreted, grammar: Grammar, texts: list[str], cutoff: float = math.inf) -> NDArray[Any]:
-    return score_texts(scorer, grammar, texts, cutoff=cutoff)[0]
-
-
-def _types_of(values: Sequence[Any]) -> set[type]:
-    nested = (_types_of(value) for value in values if isinstance(value, list | tuple))
-    return set(map(type, values)).union(*nested)
+def _as_body(text: str, language: Language) -> str:
+    """Return an expression as it is, and statements with their `return`."""
+    body = function_body(text, language)
+    if len(body) == 1 and isinstance(body[0], ast.Return) and body[0].value:
+        return ast.unparse(body[0].value)
+    return write(ast.Module(body, []))
 
 
 def _numbered(prefix: str, first: int, count: int) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgec.codegen.build import Source, declarations_in, load
-from sgec.codegen.engine import OUTCOMES, Evaluator
+from sgec.codegen.engine import OUTCOMES, Evaluator, score_with
 from sgec.domains.programs.helpers import Helpers
 from sgec.domains.programs.language import DECLARATIONS, FLAGS, Language, padded
 from sgec.domains.programs.values import Failure, decode, encode, is_native
@@ -114,6 +114,10 @@ class Machine:
             raise MemoryError("There is not enough memory for a program's results.")
         words = iter(room.data)
         return [Failure(ending) if (ending := next(words)) else decode(words) for _ in self._suite.inputs]
+
+    def score(self, texts: Sequence[str], cutoff: float = np.inf) -> NDArray[np.float64]:
+        """Return a row of fitness and size for each text."""
+        return score_with(self._evaluator, texts, cutoff=cutoff)[0]
 
     def judge(self, results: Sequence[Any]) -> NDArray[np.float64]:
         """Return the errors of results that came from elsewhere, with a row for each case."""

@@ -48,9 +48,9 @@ static Text completed(const Suite *suite, Runner *runner, Text text) {
     if (!suite->numbers_loops && !*suite->before && !*suite->after) return text;
     size_t room = strlen(suite->before) + 2 * text.length + strlen(suite->after) + 1 + TEXT_PADDING;
     if (!buffer_reserve(&runner->text, room)) return (Text){0};
-    char *start = runner->text.bytes, *end = stpcpy(start, suite->before);
-    end = suite->numbers_loops ? number_loops(text, end) : (char *)memcpy(end, text.bytes, text.length) + text.length;
-    end = stpcpy(end, suite->after);
+    char *start = runner->text.bytes, *end = copy_bytes(start, suite->before, strlen(suite->before));
+    end = suite->numbers_loops ? number_loops(text, end) : copy_bytes(end, text.bytes, text.length);
+    end = copy_bytes(end, suite->after, strlen(suite->after));
     memset(end, 0, TEXT_PADDING);
     return (Text){start, (size_t)(end - start)};
 }

@@ -6,6 +6,11 @@
 
 enum { MOST_OPEN_LOOPS = 32, MOST_LOOP_NUMBER = 1000 };
 
+/* Returns the copy's end. */
+static inline char *copy_bytes(char *to, const char *from, size_t length) {
+    return (char *)memcpy(to, from, length) + length;
+}
+
 static inline bool follows_name(Text text, const char *sign, const char *name) {
     size_t length = strlen(name);
     return (size_t)(sign - text.bytes) >= length && !memcmp(sign - length, name, length);
@@ -23,7 +28,7 @@ static inline char *number_loops(Text text, char *to) {
     uint32_t open[MOST_OPEN_LOOPS], depth = 0, counters = 0, variables = 0;
     const char *from = text.bytes, *end = from + text.length;
     for (const char *sign; (sign = memchr(from, '%', (size_t)(end - from))); from = sign + 1) {
-        to = (char *)memcpy(to, from, (size_t)(sign - from)) + (sign - from);
+        to = copy_bytes(to, from, (size_t)(sign - from));
         bool is_counter = follows_name(text, sign, "loopBreak");
         const char *next = sign + 1 + strspn(sign + 1, " ");
         if (is_counter && next[0] == '=' && next[1] != '=' && depth < MOST_OPEN_LOOPS) open[depth++] = counters++;
@@ -36,5 +41,5 @@ static inline char *number_loops(Text text, char *to) {
             *to++ = '%';
         }
     }
-    return (char *)memcpy(to, from, (size_t)(end - from)) + (end - from);
+    return copy_bytes(to, from, (size_t)(end - from));
 }
