@@ -16,7 +16,7 @@ from sgec.regression.refining import candidates_of, shortened
 from sgec.regression.table import Table
 
 _FIRST_REVIEW = 0.01  # share of the budget; until then only a search that reaches its goal is looked at
-_LONGEST_LAW = 80.0  # nats; a leading formula that is this long takes the whole budget to confirm
+_LONGEST_LAW = 60.0  # nats; a leading formula that is this long takes the whole budget to confirm
 _MOST_CONSTANTS = 15  # in a formula that is refined during the run
 _BY_CHANCE = 3.0  # standard errors of a correlation
 _LEADING, _OTHER_NOISE, _SLOWEST = 2.0, 0.5, 0.1  # times a search's own pace
