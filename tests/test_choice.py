@@ -185,7 +185,7 @@ def test_a_polynomial_in_years_stays_centred():
 
 def test_a_linear_model_is_cheap_and_a_function_is_not():
     lengths = [formula_length(read(text), 3) for text in ("c*x0 + c*x1 + c*x2", "c*x0*x1*x2", "c*sin(c*x0)*x1*x2")]
-    assert lengths == pytest.approx([1.5, 3.5, 8])
+    assert lengths == pytest.approx([1.5, 2.5, 7.5])
 
 
 @pytest.mark.parametrize(

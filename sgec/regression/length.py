@@ -7,7 +7,9 @@ from sgec.expressions.evaluation import NOTHING, evaluate
 from sgec.expressions.tree import Node, factors, terms, walk
 from sgec.regression.round_numbers import number_length
 
-OPERATION = 1.5  # nats for an operator, a function or an inner constant
+OPERATION = 1.0  # nats for an operator or an inner constant
+_FUNCTION = 3.0  # nats; there are many to choose from, and a search tries them all
+_ARITHMETIC = ("add", "sub", "mul", "div", "eq")
 WEIGHT = 0.5  # nats for an outer term's weight, with its + and *
 
 _FREE = ("tuned", "constant")
@@ -53,8 +55,10 @@ def _length(tree: Node) -> float:
             total += number_length(1 / 2)
         elif node.op == "pow" and (node.args[1].op in _FREE or _exact_value(node.args[1])):
             continue  # a power costs its exponent
-        elif node.op in _FREE or (node.args and node.op != "neg"):
+        elif node.op in _FREE or node.op in _ARITHMETIC:
             total += OPERATION
+        elif node.args and node.op != "neg":
+            total += _FUNCTION
     return total
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 
 from sgec.errors import SettingsError, suggestion
 from sgec.expressions.primitives import BY_NAME, FUNCTIONS, called
@@ -60,7 +61,7 @@ def _operators_in(choice: Production) -> set[str]:
     """A square counts as a product."""
     found = set()
     words = words_in("".join(symbol if isinstance(symbol, str) else " _ " for symbol in choice))
-    for word, following in zip(words, [*words[1:], ""], strict=True):
+    for word, following in pairwise([*words, ""]):
         is_square = word == "**" and following.isdigit()
         if (word in _SYMBOLS or word.endswith("(")) and not is_square and (name := _name_of(word.removesuffix("("))):
             found.add(name)

@@ -17,6 +17,8 @@ from sgec.regression.judge import Candidate
 from sgec.regression.length import OPERATION, WEIGHT, operations_length, unsigned
 from sgec.regression.round_numbers import nearest_round
 
+_LEAST_CERTAINTY = 20  # standard errors; a weight that is known less well is near some round number by chance
+
 
 class Change(NamedTuple):
     position: int  # among the tree's constants
@@ -72,6 +74,8 @@ class _Estimate:
         if to_zero and part:
             return self._gain_of_dropping(position, part), 0.0
         is_weight = part and part.tree in self.outer_terms and part.first == position
+        if is_weight and value**2 < _LEAST_CERTAINTY**2 * variance:
+            return -math.inf, 0.0
         is_exponent = bool(part and part.tree.op == "pow" and part.tree.args[1].op == "tuned")
         nearest, cost = nearest_round(value, math.sqrt(variance), is_exponent)
         digits = math.log1p(value**2 / variance) / 2 + self.magnitudes[position]

@@ -40,7 +40,6 @@ class FormulaProblem(ExpressionProblem):
     """
 
     search_options = samples.SEARCH_OPTIONS
-    conclusion_share = 0.15
 
     def __init__(
         self,
