@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sgec.domains.base import Conclusion, Problem, Solution, digest
+from sgec.domains.base import Conclusion, Front, Problem, Solution, digest
 from sgec.expressions.binding import identifiers
 from sgec.expressions.printing import write
 from sgec.expressions.tree import Node, apply, size, sum_of, terms, variable, variables
@@ -29,7 +29,20 @@ from sgec.regression.logistic import Array
 from sgec.regression.problem import Regression
 
 _MOST_PLAIN_TERMS = 300  # in the formula that has every column
+_LEAST_REFINING = 0.02  # seconds that it takes to refine a formula at all
 _BLOCK_CELLS = 1_000_000  # rows times classes, predicted at a time
+
+
+class _AgainstTheRest(Regression):
+    """The search for one class's terms."""
+
+    def conclude_searches(self, grammar: Grammar, fronts: list[Front], seconds: float) -> Conclusion:
+        """With many classes and little time, take the best sentence as it is: its terms are pruned later anyway."""
+        if seconds > _LEAST_REFINING:
+            return super().conclude_searches(grammar, fronts, seconds)
+        found = (solution for front in fronts for solution in front.solutions)
+        best = self.confirm(grammar, min(found, key=lambda solution: solution.fitness))
+        return Conclusion(best, [best])
 
 
 class ClassScores(Divided, Classification):  # type: ignore[misc]
@@ -63,7 +76,7 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
     def _against_the_rest(self, position: int) -> Problem:
         is_member = self.y == position
         if self.has_constants:  # the error rate cannot tell a good score from a constant when a class is rare
-            return Regression(self.x, np.where(is_member, 1.0, -1.0), laws=False, **self._keywords)
+            return _AgainstTheRest(self.x, np.where(is_member, 1.0, -1.0), laws=False, **self._keywords)
         is_rare = self.favours_rare and rare_classes(is_member)[1]
         return Classification(self.x, is_member, metric="f1" if is_rare else self.metric, **self._keywords)
 

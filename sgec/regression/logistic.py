@@ -1,5 +1,6 @@
 """Multinomial logistic regression in which each class has terms of its own."""
 
+import itertools
 import math
 import time
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from sgec.regression.classes import softmax
 
 Array = NDArray[np.float64]
 
-_MOST_STEPS = 150
+_FEWEST_STEPS, _MOST_STEPS = 20, 150
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def fit_logistic(
     """Fit a weight to each column of each class's `terms`. Of two classes, only the second has terms.
 
     `prior` is the standard deviation of the prior on a standardised term's weight; at 1 this is scikit-learn's default.
-    The fit ends early at the `deadline`, on the clock of time.perf_counter.
+    After its first steps the fit ends at the `deadline`, on the clock of time.perf_counter.
     """
     from scipy.optimize import minimize
 
@@ -64,8 +65,10 @@ def fit_logistic(
         total = shares @ (np.log(totals) - scores[np.arange(rows), positions]) + weights @ weights / (2 * prior**2)
         return total, np.concatenate([excess.sum(axis=1), slopes + weights / prior**2])
 
+    steps = itertools.count(1)
+
     def stop_if_late(_: Array) -> None:
-        if time.perf_counter() > deadline:
+        if next(steps) >= _FEWEST_STEPS and time.perf_counter() > deadline:
             raise StopIteration
 
     found = minimize(
