@@ -62,14 +62,13 @@ def _scores_table(scores: Scores, output: Output) -> str:
         titles = {"formula": "formula", "linear": "logistic regression", "trivial": "commonest class"}
     else:
         titles = {"formula": "formula", "linear": "linear regression", "trivial": "the mean"}
+    scored = next(iter(scores["training"].values()))
+    titles = {name: title for name, title in titles.items() if name in scored}
     rows = []
     for part, measures in scores.items():
         for measure, values in measures.items():
-            form = ".4g" if measure == "rmse" else "z.4f"
-            cells = [
-                format(values[name], form if abs(values[name]) < 100 else ".4g") if name in values else "-"
-                for name in titles
-            ]
+            is_share = measure != "rmse"
+            cells = [f"{value:z.4f}" if is_share and abs(value) < 100 else f"{value:.4g}" for value in values.values()]
             rows.append([f"{part} {_MEASURES[measure]}", *cells])
     return _aligned([["", *titles.values()], *rows], left={0})
 

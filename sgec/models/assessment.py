@@ -26,7 +26,7 @@ def assess(fitted: Fitted, output: Output) -> Scores:
     weights = _weights(problem, "loss")
     predictors: dict[str, Predictor | None] = {
         "formula": (lambda x: output.scores(x).argmax(axis=1)) if output.classes else output.predict,
-        "linear": _linear(problem, weights, len(output.classes)),
+        "linear": None if problem.domain == "boolean" else _linear(problem, weights, len(output.classes)),
         "trivial": _trivial(problem.y, weights, bool(output.classes)),
     }
     parts = {"training": (problem.x, problem.y, weights)}

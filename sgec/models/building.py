@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from sgec.data.schema import Schema
-from sgec.domains.base import Problem
-from sgec.domains.boolean import Boolean
 from sgec.errors import DataError
 from sgec.expressions.formula import Formula
 from sgec.grammar.model import Grammar
@@ -17,9 +15,7 @@ from sgec.models.calibration import best_slope, matching_offsets
 from sgec.models.fitted import Fitted, fitted_targets
 from sgec.models.model import Model
 from sgec.models.output import Choice, Output
-from sgec.regression.class_scores import ClassScores
 from sgec.regression.classes import rare_classes
-from sgec.regression.classification import Classification
 
 _MOST_CHOICES = 40  # of a front, besides the chosen one
 _CALIBRATION_CELLS = 200_000  # rows times classes
@@ -51,9 +47,8 @@ def described(result: Any) -> dict[str, Any]:
     }
 
 
-def _schema(problem: Problem) -> Schema:
-    names = problem.names  # type: ignore[attr-defined]
-    return problem.schema or Schema.of_numbers(names, getattr(problem, "named", True))
+def _schema(problem: Any) -> Schema:
+    return problem.schema or Schema.of_numbers(problem.names, getattr(problem, "named", True))
 
 
 def _output(fitted: Fitted, schema: Schema, grammar: Grammar) -> Output:
@@ -62,31 +57,32 @@ def _output(fitted: Fitted, schema: Schema, grammar: Grammar) -> Output:
     front = sorted([best, *others[:: 1 + len(others) // _MOST_CHOICES]], key=lambda each: (each.fitness, each.size))
     choices = tuple(Choice(_formulas(problem, each.phenotype, grammar), each.fitness, each.size) for each in front)
     target = schema.targets[0]
-    if isinstance(problem, Boolean):
+    if problem.domain == "boolean":
         return Output(target.name, choices, front.index(best), "wrong cases", target.values or (0, 1))
     output = Output(target.name, choices, front.index(best), problem.metric)
-    if not isinstance(problem, Classification):
+    if problem.domain == "regression":
         return output
-    values = () if isinstance(problem, ClassScores) else tuple(problem.class_values.tolist())
+    values = () if problem.parts() else tuple(problem.class_values.tolist())
     output = replace(output, classes=tuple(problem.class_names), class_values=values)
     return replace(output, front=tuple(_calibrated(output.pick(at), problem) for at in range(len(choices))))
 
 
 def _formulas(problem: Any, phenotype: str, grammar: Grammar) -> tuple[Formula, ...]:
-    if isinstance(problem, Boolean):
+    if problem.domain == "boolean":
         binding = problem.binding(grammar)
         tree = Formula(phenotype, binding.columns, is_logic=True).tree
         return (Formula(phenotype, binding.for_formula(tree), is_logic=True),)
-    texts = problem.score_texts(phenotype) if isinstance(problem, ClassScores) else [phenotype]
+    # A classification with parts has a score for each class.
+    texts = problem.score_texts(phenotype) if problem.parts() else [phenotype]
     formulas = tuple(problem.formula(text, grammar).with_sample(problem.x) for text in texts)
     for formula in formulas:
         formula.tree  # noqa: B018 - reading it now finds a text that Python cannot read
     return formulas
 
 
-def _calibrated(output: Output, problem: Classification) -> Choice:
+def _calibrated(output: Output, problem: Any) -> Choice:
     """Find how the scores give probabilities. Those of ClassScores are log-odds, apart from a rare class's shift."""
-    is_scores = isinstance(problem, ClassScores)
+    is_scores = bool(problem.parts())
     if is_scores and not (problem.metric == "f1" or rare_classes(problem.y, problem.loss.weights).any()):
         return output.chosen
     rows = slice(None, None, 1 + len(problem.y) * len(output.classes) // _CALIBRATION_CELLS)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sgec.domains.base import Solution
-from sgec.domains.boolean import Boolean
-from sgec.regression.classification import Classification
-from sgec.regression.problem import Regression
+
+# Problems are told by their domain, since importing their classes would slow a run on a truth table.
+_TABLE_DOMAINS = ("regression", "classification", "boolean")
 
 
 class Fitted(NamedTuple):
@@ -22,12 +22,10 @@ class Fitted(NamedTuple):
 def fitted_targets(result: Any) -> list[Fitted]:
     """Return each target's part of a result; nothing if the run was not on a table, or found no finite formula."""
     problem = getattr(result.problem, "problem", result.problem)  # workers wrap it
-    if not math.isfinite(result.fitness):
+    if problem.domain not in _TABLE_DOMAINS or not math.isfinite(result.fitness):
         return []
-    if isinstance(problem, Regression | Classification | Boolean):
-        return [Fitted(problem, Solution(result.phenotype, result.fitness, result.size), result.front, result.details)]
     if "targets" not in result.details:
-        return []
+        return [Fitted(problem, Solution(result.phenotype, result.fitness, result.size), result.front, result.details)]
     found = []
     for target, end in zip(problem.targets, result.details["targets"].values(), strict=False):  # some, if interrupted
         best, *front = (Solution(each["phenotype"], each["fitness"], each["size"]) for each in (end, *end["front"]))

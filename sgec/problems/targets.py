@@ -168,10 +168,10 @@ class SeveralTargets(Divided):
             makers += [partial(parts.__getitem__, at) for at in range(len(parts))] or [partial(self._fresh, target)]
         return Parts(makers)
 
-    def _fresh(self, target: Problem) -> Problem:
+    def _fresh(self, target: Any) -> Problem:
         part = copy(target)
         part.goal = target.goal if self.goal is None else self.goal
-        return part
+        return part if part.domain == "boolean" else part.share_languages(self.leader)
 
     def combine(self, grammar: Grammar, conclusions: list[Conclusion], seconds: float = math.inf) -> Conclusion:
         remaining, ends = list(conclusions), {}

@@ -76,9 +76,13 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
     def _against_the_rest(self, position: int) -> Problem:
         is_member = self.y == position
         if self.has_constants:  # the error rate cannot tell a good score from a constant when a class is rare
-            return _AgainstTheRest(self.x, np.where(is_member, 1.0, -1.0), laws=False, **self._keywords)
+            return _AgainstTheRest(
+                self.x, np.where(is_member, 1.0, -1.0), laws=False, **self._keywords
+            ).share_languages(self)
         is_rare = self.favours_rare and rare_classes(is_member)[1]
-        return Classification(self.x, is_member, metric="f1" if is_rare else self.metric, **self._keywords)
+        return Classification(
+            self.x, is_member, metric="f1" if is_rare else self.metric, **self._keywords
+        ).share_languages(self)
 
     def combine(self, grammar: Grammar, conclusions: list[Conclusion], seconds: float = math.inf) -> Conclusion:
         found = [self._terms(end.best.phenotype, grammar) for end in conclusions]
