@@ -15,6 +15,7 @@ from sgec.codegen.build import write_files
 from sgec.codegen.engine import engine_source
 from sgec.codegen.toolchain import FLAGS
 from sgec.codegen.watchdog import watchdog_source
+from sgec.dynamics.integrator import integrator_source
 from sgec.experiments.tree_distance import distance_source
 from sgec.module import generate_module
 from sgec.representations import REPRESENTATIONS
@@ -45,7 +46,11 @@ def sources():
     mappers = [generate_module("ant", representation=name).source for name in REPRESENTATIONS]
     reals = "<e> ::= <e>+<e> | <real>\n<real> ::= GE_REAL:0..1"
     mappers += [generate_module(reals, representation=name).source for name in ("dsge", "ge")]
-    return list(dict.fromkeys([engine_source(), watchdog_source(), distance_source(), *mappers, *evaluators]))
+    return list(
+        dict.fromkeys(
+            [engine_source(), watchdog_source(), distance_source(), integrator_source(), *mappers, *evaluators]
+        )
+    )
 
 
 def compile_all(command, folder):

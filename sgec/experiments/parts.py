@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from sgec import __version__
 from sgec.domains.base import Problem, digest
 from sgec.evolution.functions import is_function
 from sgec.evolution.rescoring import check_scores
-from sgec.evolution.result import Result
+from sgec.evolution.result import Result, as_plain
 from sgec.experiments.analyses import analysis_named
 from sgec.experiments.definition import Case, Cell, Definition, located
 from sgec.files import open_bytes
@@ -197,7 +197,8 @@ def _record(result: Result) -> Record:
         last |= {"generation": len(result.history), "best": result.fitness}
         for name, column in history.items():
             column.append(last.get(name, math.nan))
-    run = {name: value for name, value in result.as_json().items() if not isinstance(value, list | dict)}
+    facts = {field.name: getattr(result, field.name) for field in fields(result) if field.repr} | result.details
+    run = {name: value for name, value in as_plain(facts).items() if not isinstance(value, list | dict)}
     run["fitness"] = result.fitness
     if history.get("test_fitness"):
         history["test"] = history.pop("test_fitness")
