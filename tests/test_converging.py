@@ -133,6 +133,8 @@ def test_a_start_chooses_among_minima():
         problem = Regression(x, y, starts=starts)
         assert fitted(problem, sentence, "global")[0].values == pytest.approx([3, alias, alias])
         assert problem.score(GRAMMAR, [sentence])[0] < 1e-6
+    with pytest.raises(SettingsError, match=r"c\[3\], which the grammar lacks"):
+        Regression(x, y, starts={3: 1}).score(GRAMMAR, [sentence])
 
 
 @pytest.mark.native

@@ -17,12 +17,14 @@ from sgec.domains.table.fitter import Fitter
 from sgec.domains.table.language import Language
 from sgec.domains.table.loss import Loss
 from sgec.domains.table.own_loss import OwnLossFitter, open_with_own_loss
+from sgec.errors import SettingsError
 from sgec.expressions.binding import bind
 from sgec.expressions.formula import Formula
 from sgec.expressions.reading import read
 from sgec.expressions.tree import variables
 from sgec.expressions.vocabulary import binding_for, check_without_table, vocabulary_of
 from sgec.grammar.model import Grammar
+from sgec.grammar.words import words
 
 _KEPT_LANGUAGES, _KEPT_FORMULAS = 8, 64
 
@@ -38,9 +40,16 @@ class ExpressionProblem(TableProblem):
         if id(grammar) not in languages:
             vocabulary = vocabulary_of(grammar, self.functions)
             binding = binding_for(vocabulary, self.names, target_at=self.target_at, count_target=self.count_target)
+            self._check_starts(grammar)
             language = Language(vocabulary, binding, self._forms_from, self.functions, self.categories)
             _keep(languages, id(grammar), (grammar, language), _KEPT_LANGUAGES)
         return languages[id(grammar)][1]
+
+    def _check_starts(self, grammar: Grammar) -> None:
+        given = [f"c[{index}]" for index, value in enumerate(self.starts) if not math.isnan(value)]
+        written = {word.text for word in words(grammar)} if given else set()
+        if missing := [name for name in given if name not in written]:
+            raise SettingsError(f"starts has a value for {missing[0]}, which the grammar lacks. A plain c takes none.")
 
     def source(self, grammar: Grammar) -> Source:
         language = self.language(grammar)

@@ -29,6 +29,15 @@ static inline Fitter on_sample(Fitter fitter, enum Sample sample) {
     return fitter;
 }
 
+/* Each trial adds nodes, so a long fit calls this whenever it holds none. */
+static void limit_graph(const Fitter *fitter) {
+    Graph *graph = fitter->sweep->tape.graph;
+    if (graph->count <= 2 * MOST_NODES || halted(fitter->sweep)) return;
+    sweep_clear(fitter->sweep);
+    memset(fitter->equations->cache, 0, SUM_SLOTS * sizeof(CachedSum));
+    fitter->model->has_values = false;
+}
+
 /* False if halted. */
 static bool measure_system(const Fitter *fitter, const LinearProblem *problem, System *system) {
     equations_begin(fitter->equations, &fitter->sweep->tape, fitter->sample);
@@ -104,6 +113,7 @@ static bool find_step(const Fitter *fitter, const LinearProblem *problem, Dampin
 
 /* Takes steps from the present values, and returns the sum of squares. */
 static double descend(Fitter fitter, Descent descent) {
+    limit_graph(&fitter);
     fitter = on_sample(fitter, descent.sample);
     Graph *graph = fitter.sweep->tape.graph;
     Model *model = fitter.model;

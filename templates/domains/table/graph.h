@@ -28,7 +28,8 @@ typedef struct {
 
 enum {
     MANY = INT32_MAX,
-    NODE_BITS = 28, /* in a node's number */
+    NODE_BITS = 28,                        /* in a node's number */
+    MOST_NODES = FITTING ? 120000 : 15000, /* after which the graph should start afresh */
     FIRST_CAPACITY = 4096,
     SLOTS_PER_NODE = 4,
     LEVEL_VECTORS = (4 << 20) / sizeof(Vec),

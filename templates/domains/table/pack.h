@@ -3,8 +3,7 @@
 #include "domains/table/worker.h"
 
 enum {
-    LARGE_TABLE = 16384,                   /* rows */
-    MOST_NODES = FITTING ? 120000 : 15000, /* after which the graph starts afresh */
+    LARGE_TABLE = 16384, /* rows */
     /* Larger packs share more, and smaller ones stay in the processor's cache. */
     STEPS_IN_A_PACK = 256,
     STEPS_IN_A_LARGE_TABLES_PACK = 4096,
@@ -164,12 +163,10 @@ static size_t score_pack(const TableEvaluator *self, Worker *worker, size_t begi
 }
 
 static void start_afresh(Worker *worker) {
-    graph_clear(&worker->graph);
+    sweep_clear(&worker->sweep);
 #if FITTING
     equations_clear(&worker->equations, &worker->graph);
 #endif
-    worker->sweep.tape.cache.count = 0;
-    worker->sweep.tape.stamp = 0;
 }
 
 /* Readies a worker for a pack. It takes its memory when it is first used. */

@@ -74,6 +74,7 @@ static void polish(Fitter fitter) {
     Solved step;
     double loss = text_loss(&fitter);
     for (int trial = 0; trial < POLISHING_TRIALS && loss > 0 && loss < INFINITY; trial++) {
+        limit_graph(&fitter);
         linearise_loss(graph, fitter.model, smoothing * loss / (double)setup->rows, &problem);
         if (!measure_system(&fitter, &problem, &system)) return;
         solve(fitter.equations, graph, &system, damping, &step);

@@ -97,6 +97,13 @@ static void run_chunks(void *context, uint32_t worker, size_t begin, size_t end)
     }
 }
 
+/* Empties the graph, and with it the cache of columns. */
+static void sweep_clear(Sweep *sweep) {
+    graph_clear(sweep->tape.graph);
+    sweep->tape.cache.count = 0;
+    sweep->tape.stamp = 0;
+}
+
 static inline bool halted(const Sweep *sweep) {
     return sweep->tape.graph->failed || sweep->threads[sweep->worker].stopped;
 }
