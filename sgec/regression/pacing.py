@@ -15,11 +15,11 @@ from sgec.regression.judge import Candidate, Judge
 from sgec.regression.refining import candidates_of, shortened
 from sgec.regression.table import Table
 
-_FIRST_REVIEW = 0.01  # share of the budget; until then only a search that reaches its goal is looked at
 _LONGEST_LAW = 60.0  # nats; a leading formula that is this long takes the whole budget to confirm
 _MOST_CONSTANTS = 15  # in a formula that is refined during the run
 _BY_CHANCE = 3.0  # standard errors of a correlation
 _LEADING, _OTHER_NOISE, _SLOWEST = 2.0, 0.5, 0.1  # times a search's own pace
+_LAWLIKE, _HUNTING = 0.99, 2.0  # share of the variance; times the paces of the searches for laws
 _CLUELESS = 0.25  # share of the variance; a leader that explains less says nothing about which form is right
 
 
@@ -47,7 +47,7 @@ class Pacer:
             at_goal = [place for place, front in enumerate(fronts) if _is_at_goal(front)]
             if any(self._standing(judge, fronts, place, refine=True).is_solved for place in at_goal):
                 return "solved"
-            if spent < _FIRST_REVIEW:
+            if not spent:  # the review is only for a search that has reached its goal
                 return None
             standings = [self._standing(judge, fronts, place, refine=False) for place in range(len(fronts))]
             places = sorted(range(len(fronts)), key=standings.__getitem__)
@@ -56,6 +56,8 @@ class Pacer:
             return "solved" if leader.is_solved else "settled"
         paces = [_pace(front, standing, leader) for front, standing in zip(fronts, standings, strict=True)]
         paces[first] = _LEADING
+        if leader.explained > _LAWLIKE and leader.settled_at == math.inf:  # there is a law, and it has not been found
+            paces = [pace * (1 if _is_general(front) else _HUNTING) for pace, front in zip(paces, fronts, strict=True)]
         return [pace for pace, front in zip(paces, fronts, strict=True) if not holds_seeds(front)]
 
     def _standing(self, judge: Judge, fronts: Sequence[Front], place: int, refine: bool) -> Standing:
@@ -78,7 +80,7 @@ class Pacer:
         if candidate.constants >= table.distinct_rows:
             return Standing()
         if not table.as_allowed(candidate.tree):
-            return Standing(candidate.length, 1.0, candidate.noise.is_relative)
+            return Standing(candidate.length, _LAWLIKE, candidate.noise.is_relative)
         predictions = judge.fitter(None).predictions(candidate.tree, candidate.values.tolist())
         residuals = (y - predictions) / candidate.misfit.deviations
         spread = (((y - y.mean()) / candidate.misfit.deviations) ** 2).sum()
@@ -102,11 +104,16 @@ class Pacer:
 
 def _pace(front: Front, standing: Standing, leader: Standing) -> float:
     """A search for a law is slowed if it explains little, or less than the leader, or expects other noise."""
-    if front.options.get("pool") or leader.explained < _CLUELESS:
+    if _is_general(front) or leader.explained < _CLUELESS:
         return 1.0
     is_alike = (front.options.get("noise") == "relative") == leader.is_relative
     promise = standing.explained * min(standing.explained / leader.explained, 1.0)
     return max(promise**2 * (1.0 if is_alike else _OTHER_NOISE), _SLOWEST)
+
+
+def _is_general(front: Front) -> bool:
+    """Whether its form can approximate anything, unlike that of a law."""
+    return bool(front.options.get("pool"))
 
 
 def _is_at_goal(front: Front) -> bool:

@@ -82,7 +82,8 @@ def _with_round_ratios(judge: Judge, candidate: Candidate) -> Candidate | None:
     inside = rewrite(sum_of(parts), lambda node: ratios.get(node, node))
     factored = judge.edited(candidate, apply("mul", common, inside))
     shorter = _shorter(judge, factored) if factored else None
-    return shorter if shorter and shorter.length < candidate.length else None
+    has_one_weight = shorter and shorter.constants <= candidate.constants - len(parts) + 1
+    return shorter if shorter and has_one_weight and shorter.length < candidate.length else None
 
 
 def _shorter(judge: Judge, candidate: Candidate) -> Candidate | None:

@@ -17,7 +17,7 @@ from sgec.regression.judge import Candidate
 from sgec.regression.length import OPERATION, WEIGHT, operations_length, unsigned
 from sgec.regression.round_numbers import nearest_round
 
-_LEAST_CERTAINTY = 20  # standard errors; a weight that is known less well is near some round number by chance
+_LEAST_CERTAINTY = 20  # standard errors; a number that is known less well is near some round number by chance
 
 
 class Change(NamedTuple):
@@ -73,11 +73,12 @@ class _Estimate:
         value = self.values[position]
         if to_zero and part:
             return self._gain_of_dropping(position, part), 0.0
-        is_weight = part and part.tree in self.outer_terms and part.first == position
-        if is_weight and value**2 < _LEAST_CERTAINTY**2 * variance:
-            return -math.inf, 0.0
-        is_exponent = bool(part and part.tree.op == "pow" and part.tree.args[1].op == "tuned")
+        is_weight = part is not None and part.tree in self.outer_terms and part.first == position
+        is_exponent = part is not None and part.tree.op == "pow" and part.tree.args[1].op == "tuned"
         nearest, cost = nearest_round(value, math.sqrt(variance), is_exponent)
+        is_usual = is_exponent or (abs(nearest) == 1 and not is_weight)
+        if not is_usual and value**2 < _LEAST_CERTAINTY**2 * variance:
+            return -math.inf, 0.0
         digits = math.log1p(value**2 / variance) / 2 + self.magnitudes[position]
         return digits + (0 if is_weight else OPERATION) - cost, nearest
 
