@@ -12,6 +12,8 @@ from sklearn.preprocessing import scale
 from test_models import SUM, command, saved
 
 import sgec
+from sgec.expressions.reading import read
+from sgec.expressions.tree import size
 from sgec.regression.classes import softmax
 from sgec.regression.logistic import fit_logistic
 from sgec.sklearn import SGEClassifier
@@ -70,3 +72,9 @@ def test_the_classes_are_searched_in_one_run_with_one_budget(monkeypatch):
     SGEClassifier(SUM, max_time=np.int64(1), max_evaluations=2000, random_state=0).fit(x, np.arange(200) % 20)
     [result] = results
     assert (len(result.parts), result.settings["max_time"]) == (20, 1) and result.evaluations <= 2000
+
+
+def test_each_score_keeps_within_max_nodes():
+    x, y = load_wine(return_X_y=True)
+    model = SGEClassifier(generations=2, max_nodes=10, random_state=0).fit(x, y)
+    assert max(size(read(text)) for text in model.formulas_) <= 10 and model.score(x, y) > 0.6

@@ -1,7 +1,10 @@
 """Tables of inputs and targets, as people have them.
 
-file or DataFrame -> Source -> Roles -> Cells -> complete rows -> Table
-                 opening.py  roles.py  rows.py    gaps.py      coding.py
+opening.py   a file or a DataFrame  -> a Source, with its columns' names and kinds
+roles.py     the options            -> which columns are inputs, targets and weights
+rows.py      those columns          -> Cells: numbers, with NaN for each gap (frames.py, for typed columns)
+gaps.py      Cells                  -> the complete rows, or an error that counts the others
+coding.py    those rows             -> a Schema, and categories, classes and dates as it codes them
 """
 
 import logging
@@ -17,17 +20,7 @@ from sgec.data.coding import as_read, describe, encode_input, encode_target
 from sgec.data.gaps import complete_rows, select
 from sgec.data.naming import ColumnFinder
 from sgec.data.opening import open_table
-from sgec.data.roles import (
-    DATES,
-    ROW_NUMBERS,
-    UNUSABLE_TEXT,
-    Roles,
-    Wanted,
-    assign_roles,
-    left_out_note,
-    reason_to_leave_out,
-    title,
-)
+from sgec.data.roles import Roles, Wanted, assign_roles, dates_to_leave_out, left_out_note, others_to_leave_out
 from sgec.data.schema import Schema, Variable
 from sgec.data.source import Cells, Column, Source
 from sgec.errors import DataError
@@ -79,7 +72,7 @@ def read_table(
         return _read_test_table(path, like.schema, drop_missing, first_row)
     with open_table(path, "data" if has_target else "x", first_row) as source:
         roles = assign_roles(ColumnFinder(source), target, inputs, ignore, weight, has_target)
-        return _read_training_table(source, roles, drop_missing, wanted, target is not None)
+        return _read_training_table(source, roles, drop_missing, wanted)
 
 
 def read_inputs(
@@ -112,66 +105,53 @@ def read_complete_inputs(data: Any, schema: Schema, what: str) -> NDArray[Any]:
     return x
 
 
-def _read_training_table(source: Source, roles: Roles, drop: bool, wanted: Wanted | None, named_target: bool) -> Table:
-    def is_asked(column: Column) -> bool:
-        return column in roles.asked or (wanted is not None and wanted(column) is True)
-
-    if not named_target and roles.targets and roles.targets[0].kind is Kind.DATE:
-        raise DataError(
-            f"{_place(source, roles.targets[0])}: the last column holds dates. Name the target with --target."
-        )
-    reasons = {column: DATES for column in roles.inputs if column.kind is Kind.DATE and not is_asked(column)}
-    if len(reasons) == len(roles.inputs):
-        del reasons[roles.inputs[0]]
+def _read_training_table(source: Source, roles: Roles, drop: bool, wanted: Wanted | None) -> Table:
+    reasons = dates_to_leave_out(roles, wanted)
     candidates = [column for column in roles.inputs if column not in reasons]
-    original = [*candidates, *roles.targets, *filter(None, [roles.weight])]
-    kinds = [column.kind for column in candidates]
-    kinds += [Kind.TEXT if column.kind is Kind.TRUTH else column.kind for column in roles.targets]
-    kinds += [Kind.NUMBER] if roles.weight else []
-    columns = [as_read(column, kind, _place(source, column)) for column, kind in zip(original, kinds, strict=True)]
+    kinds = {column: column.kind for column in candidates}
+    kinds |= {column: Kind.TEXT if column.kind is Kind.TRUTH else column.kind for column in roles.targets}
+    kinds |= {roles.weight: Kind.NUMBER} if roles.weight else {}
+    columns = [as_read(column, kind, _place(source, column)) for column, kind in kinds.items()]
     cells = source.read(columns)
+    _log_notes(source)
 
-    for at, column in enumerate(candidates):
-        reason = reason_to_leave_out(column, cells.values[:, at], cells.texts[at])
-        if not reason and column.kind is Kind.TEXT and wanted and wanted(column) is False:
-            reason = UNUSABLE_TEXT
-        if reason and not is_asked(column):
-            reasons[column] = reason
-    _keep_an_input(candidates, reasons, source.name)
-    for note in [*(f"{source.name}: {note}" for note in source.notes), *([left_out_note(reasons)] if reasons else [])]:
-        log.warning("%s", note)
+    reasons |= others_to_leave_out(candidates, cells, roles, wanted)
     inputs = [at for at, column in enumerate(candidates) if column not in reasons]
-    targets = list(range(len(candidates), len(candidates) + len(roles.targets)))
+    if not inputs:
+        raise DataError(f"{source.name}: no column can be an input. {left_out_note(reasons)}")
+    if reasons:
+        log.warning("%s", left_out_note(reasons))
     used = {at: columns[at] for at in [*inputs, *range(len(candidates), len(columns))]}
     complete = _complete_rows(cells, used, inputs, drop, source)
-
-    positions = {column.index: position for position, column in enumerate(source.columns)}
-    fallback_names = [f"x{number}" for number in range(len(inputs))]
-    fallback_names += ["y"] if len(targets) == 1 else [f"y{number}" for number in range(len(targets))]
-    variables = []
-    for (at, column), fallback in zip(used.items(), [*fallback_names, "weight"], strict=False):
-        values = cells.values[:, at] if complete is None else cells.values[complete, at]
-        name, position = column.name or fallback, positions[column.index]
-        variables.append(
-            describe(column, name, position, values, cells.texts[at], at in targets, _place(source, column))
-        )
-    schema = Schema(
-        inputs=tuple(variables[: len(inputs)]),
-        targets=tuple(variables[len(inputs) : len(inputs) + len(targets)]),
-        width=len(source.columns),
-        has_header=any(column.name for column in source.columns),
-        weight=variables[-1] if roles.weight else None,
-    )
+    schema = _describe_columns(source, cells, used, complete, len(inputs), len(roles.targets))
     return _table(cells, used, complete, schema, source)
 
 
-def _keep_an_input(candidates: list[Column], reasons: dict[Column, str], file: str) -> None:
-    """A column that numbers the rows stays if it is the only input."""
-    if all(column in reasons for column in candidates):
-        numbering = [column for column in candidates if reasons[column] == ROW_NUMBERS]
-        if not numbering:
-            raise DataError(f"{file}: no column can be an input. {left_out_note(reasons)}")
-        del reasons[numbering[0]]
+def _describe_columns(
+    source: Source, cells: Cells, used: dict[int, Column], complete: Any, inputs: int, targets: int
+) -> Schema:
+    """`used` holds so many inputs, then so many targets, and perhaps the weights."""
+    positions = {column.index: position for position, column in enumerate(source.columns)}
+    unnamed = [f"x{number}" for number in range(inputs)]
+    unnamed += ["y"] if targets == 1 else [f"y{number}" for number in range(targets)]
+    unnamed += ["weight"]
+    variables = []
+    for number, (at, column) in enumerate(used.items()):
+        values = cells.values[:, at] if complete is None else cells.values[complete, at]
+        name, position, place = column.name or unnamed[number], positions[column.index], _place(source, column)
+        variables.append(describe(column, name, position, values, cells.texts[at], number >= inputs, place))
+    return Schema(
+        inputs=tuple(variables[:inputs]),
+        targets=tuple(variables[inputs : inputs + targets]),
+        width=len(source.columns),
+        has_header=any(column.name for column in source.columns),
+        weight=variables[-1] if len(variables) > inputs + targets else None,
+    )
+
+
+def _log_notes(source: Source) -> None:
+    for note in source.notes:
+        log.warning("%s: %s", source.name, note)
 
 
 def _read_test_table(data: Any, schema: Schema, drop: bool, first_row: str | None) -> Table:
@@ -182,8 +162,7 @@ def _read_test_table(data: Any, schema: Schema, drop: bool, first_row: str | Non
             variables.append(schema.weight)
         columns = _columns_like(source, schema, variables)
         cells = source.read(columns)
-    for note in source.notes:
-        log.warning("%s: %s", source.name, note)
+    _log_notes(source)
     used = dict(enumerate(columns))
     complete = _complete_rows(cells, used, range(len(schema.inputs)), drop, source)
     return _table(cells, used, complete, schema, source)
@@ -223,4 +202,4 @@ def _table(cells: Cells, used: dict[int, Column], complete: Any, schema: Schema,
 
 
 def _place(source: Source, column: Column) -> str:
-    return f"{source.name}, column {column.index + 1}" + (f" ({title(column)})" if column.name else "")
+    return f"{source.name}, column {column.index + 1}" + (f" ({column.name})" if column.name else "")

@@ -19,12 +19,7 @@ def program(schema: Schema, outputs: Sequence[Output]) -> str:
     stem = "target_"
     while any(name.startswith(stem) for name in identifiers(schema.names)):
         stem += "_"
-
-    def write(output: Output, function: str) -> str:
-        source = program_source(output.score_formulas, schema.names, _classes([output]))
-        return source.replace("def program(", f"def {function}(", 1)
-
-    source = _each(outputs, stem, write)
+    source = _each(schema, outputs, stem, _named_program)
     calls = "".join(f"        {stem}{at}({arguments}),\n" for at in range(len(outputs)))
     return f"{notes}{source}\n\ndef program({arguments}):\n    return (\n{calls}    )\n"
 
@@ -33,11 +28,7 @@ def python(schema: Schema, outputs: Sequence[Output], name: str) -> str:
     notes = _notes(schema, "# {}\n")
     if _is_one_function(outputs):
         return notes + python_source(_formulas(outputs), schema.names, name, _classes(outputs))
-
-    def write(output: Output, function: str) -> str:
-        return python_source(output.score_formulas, schema.names, function, _classes([output]))
-
-    source = _each(outputs, f"{name}_target_", write)
+    source = _each(schema, outputs, f"{name}_target_", python_source)
     calls = ", ".join(f"{name}_target_{at}(x)" for at in range(len(outputs)))
     return f"{notes}{source}\n\ndef {name}(x):\n    return np.array([{calls}], object).T\n"
 
@@ -46,11 +37,7 @@ def c(schema: Schema, outputs: Sequence[Output], name: str) -> str:
     notes = _notes(schema, "/* {} */\n")
     if _is_one_function(outputs):
         return notes + c_source(_formulas(outputs), schema.names, name, _classes(outputs))
-
-    def write(output: Output, function: str) -> str:
-        return c_source(output.score_formulas, schema.names, function, _classes([output]))
-
-    source = _each(outputs, f"{name}_target_", write)
+    source = _each(schema, outputs, f"{name}_target_", c_source)
     calls = "".join(f"    y[{at}] = {name}_target_{at}(x);\n" for at in range(len(outputs)))
     return f"{notes}{source}\nvoid {name}(const double *x, double *y) {{\n{calls}}}\n"
 
@@ -101,9 +88,16 @@ def _classes(outputs: Sequence[Output]) -> list[Any] | None:
     return None if is_plain_truth else list(output.classes) or None
 
 
-def _each(outputs: Sequence[Output], stem: str, write: Callable[[Output, str], str]) -> str:
+def _named_program(formulas: Sequence[Formula], names: Sequence[str], name: str, classes: Any) -> str:
+    return program_source(formulas, names, classes, name=name)
+
+
+def _each(schema: Schema, outputs: Sequence[Output], stem: str, write: Callable[..., str]) -> str:
     """Join a function for each output. Each source starts with the same import, which is kept once."""
-    first, *others = [write(output, f"{stem}{at}") for at, output in enumerate(outputs)]
+    first, *others = [
+        write(output.score_formulas, schema.names, f"{stem}{at}", _classes([output]))
+        for at, output in enumerate(outputs)
+    ]
     return first + "".join(source.partition("\n")[2] for source in others)
 
 

@@ -69,11 +69,8 @@ class TargetMaker:
             shown = listing(list(map(str, target.values)), 3)
             raise SettingsError(f"The target {target.name!r} holds text ({shown}), so this is not regression.")
         else:
-            problem, target = (
-                Regression(self.table.x, y, target_name=target.name, **self._keywords(test)),
-                replace(target, values=()),
-            )
-        target = replace(target, kind=Kind.NUMBER) if target.kind is Kind.TEXT and not target.values else target
+            problem = Regression(self.table.x, y, target_name=target.name, **self._keywords(test))
+            target = replace(target, kind=Kind.NUMBER, values=()) if target.values else target
         problem.schema = replace(schema, targets=(target,))
         return problem
 
@@ -148,6 +145,8 @@ class SeveralTargets(Divided):
 
     def __init__(self, targets: Sequence[Any]) -> None:
         self.targets = list(targets)
+        if len({each.schema.targets[0].name for each in targets}) < len(targets):
+            raise DataError("Two targets have the same name.")
         self.schema = replace(targets[0].schema, targets=tuple(each.schema.targets[0] for each in targets))
         # Regression's default grammar serves for a class's score too, but not the other way round.
         leader = next((each for each in targets if each.domain == "regression"), targets[0])

@@ -76,9 +76,8 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
     def _against_the_rest(self, position: int) -> Problem:
         is_member = self.y == position
         if self.has_constants:  # the error rate cannot tell a good score from a constant when a class is rare
-            return _AgainstTheRest(
-                self.x, np.where(is_member, 1.0, -1.0), laws=False, **self._keywords
-            ).share_languages(self)
+            signs = np.where(is_member, 1.0, -1.0)
+            return _AgainstTheRest(self.x, signs, laws=False, **self._keywords).share_languages(self)
         is_rare = self.favours_rare and rare_classes(is_member)[1]
         return Classification(
             self.x, is_member, metric="f1" if is_rare else self.metric, **self._keywords
@@ -89,7 +88,10 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
         found += [()] * (len(self._scored) - len(found))  # the run was interrupted
         plain = () if self.own_grammar else self._plain_terms()
         fitter = TermFitter(self, grammar, plain, time.perf_counter() + seconds)
-        models = [fitter.fit(found)] if self.own_grammar else fitter.models(found)
+        if self.own_grammar:
+            models = [fitter.fit(found)]
+        else:
+            models = list(filter(self._is_short_enough, fitter.models(found))) or [fitter.fit(found)]
         lengths = [model.length for model in models]
         solutions = [self._solution(model, fitter, grammar) for model in models]
         best = solutions[lengths.index(min(lengths))]
@@ -101,6 +103,12 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
             )
         is_solved = self.goal is not None and best.fitness <= self.goal
         return Conclusion(best, sorted(front, key=lambda each: (each.fitness, each.size)), details, is_solved)
+
+    def _is_short_enough(self, model: TermModel) -> bool:
+        """Each term comes with a +, a weight and a *, after an intercept that may have a minus."""
+        return not self.max_nodes or all(
+            2 + sum(3 + size(term) for term in each) <= self.max_nodes for each in model.terms
+        )
 
     def _plain_terms(self) -> Terms:
         """Return each column that varies, and each category, if they are few enough for a formula."""
