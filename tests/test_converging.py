@@ -84,6 +84,12 @@ def test_absolute_errors_are_minimised():
     assert fit.fitness == pytest.approx(least.fun, rel=1e-7) and fit.values == pytest.approx(least.x[:3], rel=1e-3)
 
 
+def test_outliers_do_not_inflate_the_standard_errors_of_absolute_errors():
+    y = 2 * A + np.random.default_rng(5).laplace(0, 0.1, 300)
+    y[:9] += 1000
+    assert fitted(Regression(X, y, metric="mae"), "c*x0")[1] == pytest.approx([0.1 / np.linalg.norm(A)], rel=0.2)
+
+
 def pinball(y, predictions):
     return np.maximum(0.9 * (y - predictions), 0.1 * (predictions - y))
 

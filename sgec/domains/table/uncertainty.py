@@ -43,5 +43,6 @@ def _noise(loss: Loss, y: Array, predictions: Array, constants: int) -> float:
     errors = np.abs(loss.errors(y, predictions))
     weights = 1 if loss.weights is None else loss.weights
     if loss.is_absolute:
-        return float((weights * errors).sum()) / spare_rows
+        # The fit passes through a row for each constant, and the median of the others is blind to outliers.
+        return float(np.median(np.sort(weights * errors)[constants:])) / math.log(2)
     return math.sqrt((weights * errors * errors).sum() / spare_rows)
