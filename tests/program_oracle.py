@@ -8,7 +8,7 @@ from collections import Counter
 from functools import cache
 
 from sgec.codegen.build import Source, load
-from sgec.domains.programs.evaluator import Judge, Machine, Refused, Suite
+from sgec.domains.programs.evaluator import Machine, Refused, Suite
 from sgec.domains.programs.helpers import NO_HELPERS
 from sgec.domains.programs.language import DECLARATIONS, FLAGS, padded
 from sgec.domains.programs.values import Failure, Opaque, decode, encode
@@ -52,8 +52,7 @@ static bool call_each(const Definition *definition, const char *text, const int6
 
 
 def machine_for(language, cases):
-    judge = Judge("def judge(result): return 0", 1, (0.0,))
-    return Machine(Suite(language, cases, [(0,)] * len(cases), judge), EVERYTHING)
+    return Machine(Suite.without_outputs(language, cases), EVERYTHING)
 
 
 @cache

@@ -14,7 +14,7 @@ import pytest
 from program_oracle import EVERYTHING, OPENING, compare, in_cpython, machine_for, one_at_a_time, random_sentences
 
 from sgec.codegen.engine import OUTCOMES, score_texts
-from sgec.domains.programs.evaluator import Judge, Refused, Suite
+from sgec.domains.programs.evaluator import Refused, Suite
 from sgec.domains.programs.helpers import parse_helpers, run_helpers
 from sgec.domains.programs.language import Language
 from sgec.domains.programs.values import Failure
@@ -260,7 +260,7 @@ def test_any_text_is_scored_or_malformed():
     huge = ["a" + " + a" * 10**5, "(" * 10**5, "-" * 10**5 + "a", "a = 1\n" * 10**5, "[" + "1, " * 10**5 + "]", ""]
     huge += ["mod(" * 150 + "a" + ")" * 150, "[" * 150 + "]" * 150, "xs.append(xs)\nreturn xs == [xs], xs"]
     huge += ["".join(f"def f{n + 1}(a): return f{n}(f{n}(1))\n" for n in range(60)).replace("f0", "abs")]
-    suite = Suite(language, cases, [(0,), (0,)], Judge("def judge(result): return 0", 1, (0.0,)))
+    suite = Suite.without_outputs(language, cases)
     outcomes = score_texts(suite, EVERYTHING, texts + huge)[1]
     assert {OUTCOMES[outcome] for outcome in outcomes} == {"scored", "malformed"}
     scored = [text for text, outcome in zip(texts, outcomes, strict=False) if OUTCOMES[outcome] == "scored"]

@@ -197,6 +197,16 @@ def test_helpers_run_natively_and_are_printed_with_the_program(tmp_path, caplog)
     assert "unused" not in result.program
 
 
+def test_the_default_grammar_takes_in_the_helpers(tmp_path, caplog):
+    helpers = "LIMIT = 7\ndef weight(letter):\n    return ord(letter) * 3\ndef table(x):\n    return x[:, 0]\n"
+    text = from_examples([("ab", 1)], helpers=saved(tmp_path, "h.py", helpers)).default_grammar()
+    (rule,) = [line for line in text.splitlines() if line.startswith("<int> ::=")]
+    assert "weight(<char>)" in rule
+    assert "LIMIT" in rule
+    assert "weight(<str>)" not in text
+    assert "leaves out these helpers" in caplog.text
+
+
 def test_a_grammar_outside_the_subset_runs_in_cpython(tmp_path, caplog):
     text = "<p> ::= <line>{::}return <e>\n<line> ::= while in0 > 2:{:pass:} | pass\n<e> ::= <e> - <e> | <v> | <pick>\n"
     text += "<v> ::= in0 | in1\n<pick> ::= {True: <v>, False: <v>}[in0 > in1]"

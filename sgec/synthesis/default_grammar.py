@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from sgec.domains.programs.helpers import NO_HELPERS, Helpers
 from sgec.grammar.model import Grammar, Production, Ref, Rule, references
 from sgec.grammar.writer import write_grammar
 from sgec.synthesis.constants import Hints, find_hints
 from sgec.synthesis.examples import Examples, item_type
 from sgec.synthesis.operations import CHOICES, RANGES, Operation, comprehensions, operations
+from sgec.synthesis.signatures import helper_operations
 
 _VARIABLES = {"int": "x", "float": "v", "char": "c", "str": "word", "bool": "flag"}  # and "row" for a list
 RESERVED_NAMES = {*_VARIABLES.values(), "row", "i", "d"}
@@ -43,15 +45,17 @@ class _Scope:
 _TOP = _Scope()
 
 
-def default_grammar(examples: Examples, names: Sequence[str]) -> str:
+def default_grammar(examples: Examples, names: Sequence[str], helpers: Helpers = NO_HELPERS) -> str:
     """`names` are those of the inputs."""
     types, hints = _types_in(examples), find_hints(examples)
     inputs = list(zip(_input_types(examples), names, strict=True))
     scopes = list(_scopes(types, inputs))
+    likeliest_first = list(dict.fromkeys([*(kind for kind, _ in inputs), "int", *reversed(types)]))
+    known = [*operations(types), *_letter_operations(hints), *helper_operations(helpers, likeliest_first)]
     outputs = ", ".join(f"<{kind}>" for kind in examples.output_types)
     rules: dict[str, Choices] = {"program": [(_production(outputs, _TOP), 1)]}
     for scope in (_TOP, *scopes):
-        rules |= _typed_rules(scope, scopes, types, inputs, hints)
+        rules |= _typed_rules(scope, _operations_in(scope, scopes, types, known), types, inputs, hints)
     for scope in scopes:
         rules |= _loop_rules(scope)
     for name, texts in (CHOICES | _constant_rules(hints)).items():
@@ -97,14 +101,21 @@ def _scopes(types: list[str], inputs: list[tuple[str, str]]) -> Iterator[_Scope]
         yield _Scope("i", "int", tuple((f"range({each})",) for each in bounds), (*[("int", "i")] * 3, *leaves))
 
 
-def _typed_rules(
-    scope: _Scope, scopes: list[_Scope], types: list[str], inputs: list[tuple[str, str]], hints: Hints
-) -> dict[str, Choices]:
-    rules: dict[str, Choices] = {kind: [] for kind in types}
-    known: list[tuple[Operation, _Scope]] = [(each, scope) for each in (*operations(types), *_letter_operations(hints))]
+def _operations_in(
+    scope: _Scope, scopes: list[_Scope], types: list[str], common: list[Operation]
+) -> list[tuple[Operation, _Scope]]:
+    """Return each operation with the scope that it opens. Only the top has ranges and comprehensions."""
+    known = [(each, scope) for each in common]
     if scope == _TOP:
         known += [(each, scope) for each in RANGES]
         known += [(each, inner) for inner in scopes for each in comprehensions(types, inner.variable, inner.item)]
+    return known
+
+
+def _typed_rules(
+    scope: _Scope, known: list[tuple[Operation, _Scope]], types: list[str], inputs: list[tuple[str, str]], hints: Hints
+) -> dict[str, Choices]:
+    rules: dict[str, Choices] = {kind: [] for kind in types}
     for (kind, text, weight), inner in known:
         if {kind, *re.findall(r"<([a-z\[\]]+)'?>", text)} <= {*types, "loop"}:
             rules[kind].append((_production(text, scope, inner), weight))

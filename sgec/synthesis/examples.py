@@ -112,7 +112,7 @@ def _plain(value: Any, place: str, name: str, depth: int = 0) -> Any:
 
 
 def _column_type(so_far: str, value: Any, place: str, name: str) -> str:
-    kind = _type_of(value)
+    kind = type_of(value)
     if kind is None:
         raise DataError(f"{place}: {name} is a list of mixed types: {_shown(value)}.")
     common = _common_type(so_far, kind)
@@ -122,11 +122,12 @@ def _column_type(so_far: str, value: Any, place: str, name: str) -> str:
     return common
 
 
-def _type_of(value: Any) -> str | None:
+def type_of(value: Any) -> str | None:
+    """Return None for a list of mixed types."""
     if not isinstance(value, list):
         return type(value).__name__
     common: str | None = _UNKNOWN
-    for kind in set(map(_type_of, value)):
+    for kind in set(map(type_of, value)):
         common = _common_type(common, kind) if common and kind else None
     return common and f"list[{common}]"
 

@@ -16,8 +16,10 @@ def default_judge(examples: Examples) -> Judge:
     answers, rights = [f"answer{number}" for number in numbers], [f"right{number}" for number in numbers]
     errors = []
     for kind, answer, right, tolerance in zip(examples.output_types, answers, rights, tolerances, strict=True):
-        is_number = kind in ("int", "float", "bool")
-        errors.append(f"abs({answer} - {right})" if is_number else f"sgec.distance({answer}, {right}, {tolerance!r})")
+        if kind in ("int", "float", "bool"):
+            errors.append(f"sgec.abs({answer} - {right})")
+        else:
+            errors.append(f"sgec.distance({answer}, {right}, {tolerance!r})")
     if len(errors) == 1:
         text = f"def judge(answer0, right0): return {errors[0]}"
     else:  # adding a tuple fails for a list or a string

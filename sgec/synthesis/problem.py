@@ -32,6 +32,7 @@ from sgec.synthesis.shrinking import shrink
 _STEPS_PER_ITEM = 20  # of the largest example, beyond the steps that any program gets
 _TEST_ALLOWANCE = 10  # times the steps, so that a program is not failed for a larger case than it was trained on
 _SURVEYED_CASES = 20
+_DEFAULT_GRAMMAR = "<default grammar>"  # in place of its file
 
 log = logging.getLogger("sgec")
 
@@ -83,13 +84,14 @@ class Synthesis(Problem):
         return digest(examples.input_names, examples.inputs, examples.outputs, self.helpers.source, frame, self.steps)
 
     def default_grammar(self) -> str:
-        return SEARCH_LINES + default_grammar(self.examples, self.frame.inputs if self.frame else self._own_names())
+        names, helpers = (self.frame.inputs, self.frame.helpers) if self.frame else (self._own_names(), self.helpers)
+        return SEARCH_LINES + default_grammar(self.examples, names, helpers)
 
     def compile_defaults(self, grammar: Grammar) -> Mapping[str, Any]:
         return {"representation": "cfggp"}
 
     def default_settings(self, grammar: Grammar) -> Mapping[str, Any]:
-        return default_settings(len(self.examples), self._setup(grammar).is_native)
+        return default_settings(self.examples, self._setup(grammar).is_native)
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         setup = self._setup(grammar)
@@ -158,10 +160,7 @@ class Synthesis(Problem):
             if self.frame:
                 judge = self.frame.judge if _suits(self.frame.judge, suite, grammar) else None
                 suite = replace(suite, judge=judge or suite.judge, before=self.frame.before, after=self.frame.after)
-            every = -(-len(suite.inputs) // _SURVEYED_CASES)
-            reason = first_unsupported_on(
-                grammar, replace(suite, inputs=suite.inputs[::every], outputs=suite.outputs[::every])
-            )
+            reason = _why_not_native(grammar, suite)
             if reason:
                 log.warning("%s\nSo the programs run in CPython workers, which is much slower.", reason)
             self._setups[grammar] = _Setup(suite, reason is None)
@@ -181,6 +180,14 @@ class Synthesis(Problem):
         row = score_texts(self._scorer(grammar, suite), grammar, [text], cases=True)[0][0]
         errors = row[2:].reshape(len(suite.inputs), -1)
         return float(row[0]), float(np.mean(~errors.any(axis=1)))
+
+
+def _why_not_native(grammar: Grammar, suite: Suite) -> str | None:
+    """The default grammar needs no survey, so it can be printed without a build."""
+    if grammar.rules[0].position.file == _DEFAULT_GRAMMAR and not suite.language.helpers.source:
+        return None
+    every = -(-len(suite.inputs) // _SURVEYED_CASES)
+    return first_unsupported_on(grammar, replace(suite, inputs=suite.inputs[::every], outputs=suite.outputs[::every]))
 
 
 def _as_body(text: str, language: Language) -> str:

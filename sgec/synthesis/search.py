@@ -2,7 +2,11 @@
 
 from typing import Any
 
-_SAMPLE_SHARE, _SMALLEST_SAMPLE = 0.1, 16
+from sgec.synthesis.examples import Examples
+
+_SAMPLE_SHARE, _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 0.1, 16, 64
+_POPULATION, _SMALLEST_POPULATION = 1000, 50
+_MOST_ERRORS = 2**23  # that a population has room for
 _GENERATIONS, _GENERATIONS_IN_CPYTHON = 300, 20
 
 # These head the default grammar, where a user can see and change them.
@@ -13,13 +17,15 @@ SEARCH_LINES = """\
 """
 
 
-def default_settings(examples: int, is_native: bool) -> dict[str, Any]:
+def default_settings(examples: Examples, is_native: bool) -> dict[str, Any]:
+    sample = min(max(_SMALLEST_SAMPLE, _SAMPLE_SHARE * len(examples)), _LARGEST_SAMPLE, len(examples))
+    errors = len(examples) * len(examples.output_names)
     return {
         "search": "generational",
         "selection": "lexicase",
-        "downsample": min(1.0, max(_SAMPLE_SHARE, _SMALLEST_SAMPLE / examples)) if is_native else None,
+        "downsample": sample / len(examples) if is_native else None,
         "parsimony": 0.001,
-        "population": 1000,
+        "population": min(_POPULATION, max(_SMALLEST_POPULATION, _MOST_ERRORS // errors)),
         "generations": _GENERATIONS if is_native else _GENERATIONS_IN_CPYTHON,
         "elites": 1,
         "restart": 100,

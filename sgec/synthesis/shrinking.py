@@ -13,7 +13,7 @@ from sgec.domains.programs.printing import names_in, parse_program, span_of, sta
 from sgec.grammar.model import Grammar
 from sgec.synthesis.tidying import tidy
 
-_MOST_CANDIDATES = 200_000  # in all
+_MOST_CANDIDATES, _MOST_RUNS = 100_000, 20_000_000  # in all; a run is of one candidate on one case
 _BATCH = 500
 _MOST_CHECKED = 20  # of a batch's smallest
 _SMALL = 4  # the most nodes in a part of the program that is tried in other places
@@ -33,7 +33,8 @@ def shrink(text: str, suite: Suite, grammar: Grammar, seconds: float) -> str:
 
         if is_as_good(tidy(text)):
             text = tidy(text)
-        left, candidates = _MOST_CANDIDATES, _edits(text, suite.language.inputs, machine)
+        left = min(_MOST_CANDIDATES, _MOST_RUNS // len(suite.inputs))
+        candidates = _edits(text, suite.language.inputs, machine)
         while left > 0 and time.monotonic() < deadline and (batch := list(islice(candidates, _BATCH))):
             left -= len(batch)
             rows, size = machine.score(batch, cutoff=fitness), _size(text)

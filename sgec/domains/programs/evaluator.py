@@ -40,6 +40,11 @@ class Suite:
     before: str = ""  # statements to put round each program
     after: str = ""
 
+    @classmethod
+    def without_outputs(cls, language: Language, inputs: Sequence[tuple[Any, ...]]) -> "Suite":
+        """Return cases on which programs can be run, but not judged."""
+        return cls(language, inputs, [(0,)] * len(inputs), Judge("def judge(result): return 0", 1, (0.0,)))
+
     @cached_property
     def _encoded(self) -> Any:
         return encode(tuple(right + given for right, given in zip(self.outputs, self.inputs, strict=True)))

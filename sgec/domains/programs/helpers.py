@@ -19,6 +19,7 @@ _FOREIGN_SYNTAX: dict[type, str] = {
     ast.SetComp: "{",
     ast.Lambda: "lambda",
     ast.Try: "try",
+    ast.TryStar: "try",
     ast.With: "with",
     ast.ClassDef: "class",
     ast.Import: "import",
@@ -106,15 +107,20 @@ def foreign_syntax(tree: ast.AST) -> str | None:
     for node in ast.walk(tree):
         if type(node) in _FOREIGN_SYNTAX:
             return _FOREIGN_SYNTAX[type(node)]
-        if isinstance(node, ast.Constant) and not isinstance(node.value, int | float | str | None):
+        if isinstance(node, ast.Constant) and (node.kind or not isinstance(node.value, int | float | str | None)):
             return ast.unparse(node)
         if isinstance(node, ast.keyword) and node.arg is None:
             return "**"
         if isinstance(node, ast.arguments) and (node.vararg or node.kwarg or node.kwonlyargs or node.posonlyargs):
             return "*"
-        if isinstance(node, ast.Name | ast.arg) and not (name := ast.unparse(node)).isascii():
-            return name
+        if isinstance(node, ast.Tuple) and any(isinstance(item, ast.Slice) for item in node.elts):
+            return ":"
     return None
+
+
+def _has_only_ascii_names(tree: ast.AST) -> bool:
+    names = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "arg", "attr"))
+    return all(name.isascii() for name in names if name)
 
 
 def _native_definition(definition: ast.FunctionDef) -> str | None:
@@ -123,7 +129,8 @@ def _native_definition(definition: ast.FunctionDef) -> str | None:
     for parameter in definition.args.args:
         parameter.annotation = None
     plain = _WithoutAnnotations().visit(definition)
-    return None if definition.decorator_list or foreign_syntax(plain) else ast.unparse(plain)
+    is_readable = not definition.decorator_list and not foreign_syntax(plain) and _has_only_ascii_names(plain)
+    return ast.unparse(plain) if is_readable else None
 
 
 class _WithoutAnnotations(ast.NodeTransformer):

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from sgec.domains.programs.evaluator import Judge, Machine, Refused, Suite
+from sgec.domains.programs.evaluator import Machine, Refused, Suite
 from sgec.domains.programs.helpers import foreign_syntax
 from sgec.domains.programs.language import Language
 from sgec.domains.programs.printing import function_tree, names_in
@@ -33,7 +33,7 @@ def first_unsupported(grammar: Grammar, language: Language, refusal: Refusal | N
         return _survey(grammar, language, refusal, str)
     floats = (1.0,) * (len(language.inputs) + len(language.memory))
     flat = replace(language, inputs=language.inputs + language.memory, memory=())
-    return first_unsupported_on(grammar, Suite(flat, [floats], [(0,)], Judge("def judge(result): return 0", 1, (0,))))
+    return first_unsupported_on(grammar, Suite.without_outputs(flat, [floats]))
 
 
 def first_unsupported_on(grammar: Grammar, suite: Suite) -> str | None:

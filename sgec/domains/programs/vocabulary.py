@@ -39,11 +39,15 @@ def _alike(names: str, least: int, most: int, traits: str = "", prefix: str = ""
 _CASE_METHODS = _alike("lower upper capitalize title swapcase", 1, 1, prefix=".")
 _ONE_FLOAT = "sqrt exp expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh fabs isnan isinf isfinite"
 
-# The judges of examples call these.
-_ALWAYS = [Builtin("abs", 1, 1, opcode="DO_ABS"), Builtin("sgec.distance", 3, 3, borrowed="py_distance")]
+# The judges of examples call these, by names that no helper can take.
+_ALWAYS = [
+    Builtin("sgec.abs", 1, 1, opcode="DO_ABS", borrowed="py_abs"),
+    Builtin("sgec.distance", 3, 3, borrowed="py_distance"),
+]
 
 BUILTINS = (
     *_ALWAYS,
+    Builtin("abs", 1, 1, opcode="DO_ABS"),
     *_alike("int float str bool", 0, 1),
     *_alike("ord chr reversed", 1, 1),
     *_alike("round enumerate", 1, 2),
