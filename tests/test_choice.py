@@ -174,6 +174,23 @@ def test_interpolation_is_not_a_solution(repeats):
     assert not result.solved and result.best.fitness > 0.01
 
 
+def test_a_large_offset_does_not_hide_the_formula():
+    y = 2 * A + B * C + 0.3 * NOISE + 1e13
+    assert concluded(Regression(X, y), "c + c*x0 + c*x1*x2", "c + c*x0", "c").best.fitness < 0.31
+
+
+def test_a_constant_for_each_group_is_not_interpolation():
+    x = np.tile([[0, 0, 0], [1, 0, 0], [0, 1, 0]], (5, 1))
+    assert concluded(Regression(x, x @ [1.37, 2.91, 0] + 0.43), "c + c*x0 + c*x1", "c").solved
+
+
+def test_limits_hold_for_a_grammar_without_constants():
+    grammar, front = read_grammar("<e> ::= <e> + <e> | x0"), [Solution("x0 + x0", 0.0, 3), Solution("x0", 1.9, 1)]
+    assert Regression(X, 2 * A, max_nodes=2).conclude(grammar, front).best.phenotype == "x0"
+    with pytest.raises(SettingsError, match="max_nodes"):
+        Regression(X, 2 * A, max_nodes=2).conclude(grammar, front[:1])
+
+
 def test_a_polynomial_in_years_stays_centred():
     year = np.linspace(1990, 2020, 300)
     y = 0.0137 * (year - 2003.3) ** 2 + 4.1 + 0.05 * NOISE

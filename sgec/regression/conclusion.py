@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from sgec.domains.base import Conclusion, Front, Solution
+from sgec.errors import SettingsError
 from sgec.expressions.constants import constants, filled
 from sgec.expressions.printing import write
 from sgec.expressions.tree import size
@@ -20,7 +21,7 @@ from sgec.regression.contest import Contest, length_of
 from sgec.regression.digits import printed, scored
 from sgec.regression.judge import SLOPE_ROWS, Candidate, Judge, is_numbered
 from sgec.regression.refining import shortened
-from sgec.regression.table import Table
+from sgec.regression.table import Limits, Table
 
 _POLE = 20.0  # nats that a formula must gain to be allowed a pole between the training rows
 _MOST_IN_FRONT = 12
@@ -37,10 +38,10 @@ def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: floa
             return None
         judge, best = on_sample, _chosen(sample, contest.candidates)
         others = [(printed(on_sample, each), each) for each in _alternatives(contest, best)]
-        if whole is not sample and (
-            fitted := _on_all_rows(on_whole, [best, *_front(contest.candidates)], contest.deadline)
-        ):
-            judge, best = on_whole, fitted
+        if whole is not sample:
+            on_sample.close()  # to save memory; it opens again if it is needed
+            if fitted := _on_all_rows(on_whole, [best, *_front(contest.candidates)], contest.deadline):
+                judge, best = on_whole, fitted
         solution = scored(on_whole, printed(judge, best), best)
         front = [scored(on_whole, text, candidate) for text, candidate in others]
         details = _details(judge, best)
@@ -49,8 +50,26 @@ def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: floa
     return Conclusion(solution, _around(solution, front), details, is_solved)
 
 
+def as_searched(table: Table, fronts: Sequence[Front], refined: Conclusion | None) -> Conclusion:
+    """Return the search's best program with the numbers that it had; or what was `refined`, unless that one solves."""
+    solutions = sorted(
+        (each for front in fronts for each in front.solutions), key=lambda each: (each.fitness, each.size)
+    )
+    if table.limits != Limits():
+        solutions = [each for each in solutions if table.as_allowed(table.language.read(each.phenotype))]
+    goal = table.problem.goal
+    if refined and (not solutions or goal is None or solutions[0].fitness > goal):
+        return refined
+    if not solutions:
+        raise SettingsError("No formula that the search found is within the operators, max_nodes or units given.")
+    if not table.language.fits:
+        return Conclusion(solutions[0], solutions)
+    best = table.problem.confirm(table.grammar, solutions[0])
+    return Conclusion(best, [best, *(each for each in (refined.front if refined else ()) if each.size < best.size)])
+
+
 def _interpolates(table: Table, candidate: Candidate) -> bool:
-    return candidate.constants >= table.distinct_rows
+    return table.interpolates(candidate.tree, candidate.constants)
 
 
 def _chosen(table: Table, candidates: Sequence[Candidate]) -> Candidate:
@@ -85,12 +104,13 @@ def _on_all_rows(judge: Judge, finalists: Sequence[Candidate], deadline: float) 
     alike = next((noise for noise in table.noises if noise.is_relative == finalist.noise.is_relative), table.noises[0])
     noise = replace(alike, allows_outliers=finalist.noise.allows_outliers)
     fitted = judge.fit(finalist.tree, list(finalist.values), finalist.source, noise, noise.first_weights)
-    steps = [fitted] if fitted else []
-    for step in shortened(judge, fitted) if fitted and time.monotonic() < deadline else ():
-        steps.append(step)
+    if not fitted or time.monotonic() > deadline:
+        return fitted
+    for step in shortened(judge, fitted):
+        fitted = step if table.as_allowed(step.tree) else fitted
         if time.monotonic() > deadline:
             break
-    return min((step for step in steps if table.as_allowed(step.tree)), key=length_of, default=None)
+    return fitted
 
 
 def _front(candidates: Sequence[Candidate]) -> list[Candidate]:

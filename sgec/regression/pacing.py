@@ -77,7 +77,7 @@ class Pacer:
     def _summary(self, judge: Judge, candidate: Candidate) -> Standing:
         table, y = self._table, candidate.noise.y
         goal = table.problem.goal
-        if candidate.constants >= table.distinct_rows:
+        if table.interpolates(candidate.tree, candidate.constants):
             return Standing()
         if not table.as_allowed(candidate.tree):
             return Standing(candidate.length, _LAWLIKE, candidate.noise.is_relative)

@@ -25,15 +25,15 @@ def precision_of(values: Array, predictions: Array, slopes: Array, deviations: A
     effects = slopes * sizes / deviations[:, None]
     effects[~np.isfinite(effects)] = 0  # such as the slope of 0**c
     information = effects.T @ effects
-    blunting = max(1.0, math.sqrt(information.diagonal().max()) / _SHARPEST)
-    if not math.isfinite(blunting):
+    blunting = np.maximum(np.sqrt(information.diagonal()) / _SHARPEST, 1)
+    if not np.isfinite(information).all():
         return Precision(math.inf, np.diag(sizes**2), np.zeros(count))
-    strengths, directions = np.linalg.eigh(information / blunting**2)
+    strengths, directions = np.linalg.eigh(information / np.outer(blunting, blunting))
     strengths = 1 + np.maximum(strengths, 0)
     # For one constant this is log(1 + (value / standard error)**2) / 2.
-    digits = np.log(strengths).sum() / 2 + count * math.log(blunting)
+    digits = np.log(strengths).sum() / 2 + np.log(blunting).sum()
     magnitudes = _magnitudes(np.sqrt(1 + information.diagonal()), predictions, deviations)
-    leverages = ((effects @ (directions / np.sqrt(strengths) / blunting)) ** 2).sum(1)
+    leverages = ((effects @ (directions / np.sqrt(strengths) / blunting[:, None])) ** 2).sum(1)
     covariance = (directions / strengths) @ directions.T * np.outer(sizes, sizes)
     return Precision(float(digits + magnitudes.sum() + _unevenness(leverages)), covariance, magnitudes)
 

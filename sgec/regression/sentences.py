@@ -49,8 +49,9 @@ def starts(table: Table, sentence: Node, values: list[float], is_magnitude: bool
     """
     sparing, generous = [], []
     for written, value in zip(constants(sentence), values, strict=True):
-        is_offer = written.op == "tuned" and written.value == value and value in (0, 1)  # as in tune(1)*x
-        sparing.append(number(value) if is_offer or not value or (is_quick and written.op == "tuned") else _free(value))
+        is_unmoved = written.op == "tuned" and written.value == value
+        is_offer = is_unmoved and value in (0, 1)  # as in tune(1)*x
+        sparing.append(number(value) if is_offer or not value or (is_quick and is_unmoved) else _free(value))
         generous.append(_free(value or _NEARLY_ZERO) if is_offer else sparing[-1])
     bare, language = without_fit(sentence), table.language
     forms = {name: language.expanded(variable(name)) for name in variables(bare)}
@@ -110,8 +111,8 @@ def plain_models(table: Table) -> list[Node]:
     if most < 1:
         return [_free(1)]
     if len(names) > most:
-        inputs = x[:, list(columns.values())]
-        weights = np.linalg.lstsq((inputs - inputs.mean(0)) / inputs.std(0), y - y.mean())[0]
+        chosen = x[:, list(columns.values())]
+        weights = np.linalg.lstsq((chosen - chosen.mean(0)) / chosen.std(0), y - y.mean())[0]
         names = [names[at] for at in np.sort(np.argsort(-np.abs(weights), kind="stable")[:most])]
     conditions = [
         apply("eq", variable(name), Node("text", value=text))

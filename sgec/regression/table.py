@@ -13,12 +13,13 @@ from sgec.domains.table.problem import ExpressionProblem
 from sgec.expressions.evaluation import evaluate
 from sgec.expressions.poles import has_pole
 from sgec.expressions.simplifying import simplify
-from sgec.expressions.tree import Node, size
+from sgec.expressions.tree import Node, size, variables
 from sgec.grammar.model import Grammar
 from sgec.regression.noise import Noise
 from sgec.regression.operators import within
 
 _FAR = 20  # standard deviations; the powers of a column whose mean is further from 0 cancel each other
+_ENOUGH_ROWS = 1000
 _ALWAYS_COMPILED = ("pow", "sqrt", "abs", "exp", "log", "sin", "cos")  # so a simplified formula may use them
 
 
@@ -35,9 +36,13 @@ class Limits:
 class Table:
     problem: ExpressionProblem  # perhaps on a sample of the rows
     grammar: Grammar
-    noises: Sequence[Noise]
+    make_noises: Callable[[], Sequence[Noise]]
     limits: Limits
     all_x: Array  # what is said of a column must hold on the rows outside the sample too
+
+    @cached_property
+    def noises(self) -> Sequence[Noise]:
+        return self.make_noises()
 
     @cached_property
     def language(self) -> Language:
@@ -69,9 +74,20 @@ class Table:
         }
 
     @cached_property
-    def distinct_rows(self) -> int:
-        """Repeats of a row's inputs do not make a formula harder to pass through the points."""
-        return len(np.unique(self.problem.x[:1000], axis=0)) + max(len(self.problem.x) - 1000, 0)
+    def _distinct_rows(self) -> int:
+        """Counted only as far as a formula can have constants."""
+        rows = np.column_stack([self.problem.x[:_ENOUGH_ROWS], self.problem.y[:_ENOUGH_ROWS]])
+        return len({row.tobytes() for row in rows}) + max(len(self.problem.x) - _ENOUGH_ROWS, 0)
+
+    def interpolates(self, tree: Node, constants: int) -> bool:
+        """Whether a formula has constants enough to pass through every row, whatever the targets.
+
+        Between categories, or between 0 and 1, there is nothing for it to get wrong.
+        """
+        if constants < self._distinct_rows:
+            return False
+        columns, texts = self.language.binding.columns, self.problem.text_columns
+        return any(name not in self._facts["binary"] and columns.get(name) not in texts for name in variables(tree))
 
     def values(self, tree: Node) -> Array:
         return evaluate(tree, self.problem.x, *self._meanings).astype(np.float64, copy=False)
