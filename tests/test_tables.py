@@ -309,3 +309,7 @@ def test_valid_text_is_never_taken_for_another_encoding(tmp_path):
             assert read_text(tmp_path / "t") == text
     (tmp_path / "t").write_bytes("<é> ::= “½ °C” – €".encode("cp1252"))
     assert read_text(tmp_path / "t") == "<é> ::= “½ °C” – €"
+
+
+def test_a_test_table_whose_header_only_counts_is_matched_by_position(read):
+    assert values(read("0,1,2\n" + BODY, like=read(CLEAN), first_row="header")) == VALUES

@@ -61,9 +61,14 @@ class ColumnFinder:
             del pieces[:count]
         return [part for part in parts if part] or [text]
 
+    def matches_by_name(self, schema: Schema) -> bool:
+        """The header 0, 1, 2, ... names nothing, unless the training table's did the same."""
+        is_counted = all(column.name == str(at) for at, column in enumerate(self.columns))
+        return self.is_named and schema.has_header and (not is_counted or all(map(self.named, schema.names)))
+
     def like(self, schema: Schema, wanted: Sequence[Variable]) -> list[Column]:
         """Find a training table's columns: by name if both tables have names, and otherwise by position."""
-        if self.is_named and schema.has_header:
+        if self.matches_by_name(schema):
             return [self._same_name(variable) for variable in wanted]
         others = [*schema.targets, *filter(None, [schema.weight])]
         layouts = [range(schema.width)]

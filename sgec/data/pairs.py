@@ -32,10 +32,12 @@ def read_data(
     choices = {"inputs": inputs, "ignore": ignore, "weight": weight if is_column else None, "wanted": wanted}
     if _is_table(data):
         table = read_table(data, target=target, drop_missing=drop_missing, first_row=first_row, **choices)
-    elif _is_pair(data) and target is None and not drop_missing:
+    elif _is_pair(data) and target is None and not drop_missing and not first_row:
         table = _from_pair(data[0], data[1], choices)
     else:
-        raise SettingsError("data is a file or a DataFrame; or a pair (x, y), without target and drop_missing.")
+        raise SettingsError(
+            "data is a file or a DataFrame; or a pair (x, y), without target, drop_missing and first_row."
+        )
     if not is_column:
         table = replace(table, weights=weight)
 

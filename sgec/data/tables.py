@@ -158,7 +158,7 @@ def _read_test_table(data: Any, schema: Schema, drop: bool, first_row: str | Non
     with open_table(data, "test", first_row, schema.names) as source:
         variables = [*schema.inputs, *schema.targets]
         finder = ColumnFinder(source)
-        if schema.weight and (not (finder.is_named and schema.has_header) or finder.named(schema.weight.name)):
+        if schema.weight and (not finder.matches_by_name(schema) or finder.named(schema.weight.name)):
             variables.append(schema.weight)
         columns = _columns_like(source, schema, variables)
         cells = source.read(columns)

@@ -45,8 +45,12 @@ def from_table(
     units: Any = None,
     domain: Any = None,
     read_grammar: ReadGrammar | None = None,
+    one_formula: bool = False,
 ) -> Problem:
-    """`data` and `test` are files, DataFrames or pairs (x, y). `domain` is one's name, or a C file of functions."""
+    """`data` and `test` are files, DataFrames or pairs (x, y). `domain` is one's name, or a C file of functions.
+
+    Checkpoints of version 1 give `one_formula`: it is `ordered` if the target turns out to hold classes.
+    """
     from sgec.data.pairs import read_data
     from sgec.problems.targets import SeveralTargets, TargetMaker
 
@@ -80,7 +84,7 @@ def from_table(
             f"The input {texts[0]!r} holds text, which a grammar can only use in a condition such as "
             f'(x == "a"). Add one to the grammar, or leave the column out.'
         )
-    maker = TargetMaker(table, held_out, grammar, options, sigma is not None, count_target, ordered)
+    maker = TargetMaker(table, held_out, grammar, options, sigma is not None, count_target, ordered or one_formula)
     chosen = maker.domains(domain and one_of("domain for a table", domain, TABLE_DOMAINS))
     _announce(table, chosen)
     problems = [maker.problem(index, name) for index, (name, _) in enumerate(chosen)]

@@ -168,7 +168,7 @@ class FormulaEstimator(BaseEstimator):
             raise DataError("sample_weight is zero for every row.")
         return merged(table, targets, weights)
 
-    def _search(self, domain: str, X: Any, y: NDArray[Any], weights: Any, names: Sequence[Any]) -> Result:
+    def _search(self, X: Any, y: NDArray[Any], weights: Any, names: Sequence[Any], **defaults: Any) -> Result:
         """Run the search, and keep what does not depend on the kind of estimator. `names` are the targets'."""
         if not isinstance(self.options, Mapping | None):
             raise SettingsError(f"options is a dict of sgec.run's keywords, not {self.options!r}.")
@@ -181,14 +181,13 @@ class FormulaEstimator(BaseEstimator):
             if self.model_.schema.width - len(self.model_.outputs) != self.n_features_in_:
                 raise DataError("warm_start needs the columns of the last fit.")
             options["seeds"] = self._seeds
+        given = {name: getattr(self, name) for name in _PASSED_ON if getattr(self, name) is not None}
         seed = self.random_state
         result = run(
             data=(X, _Targets(y.reshape(len(y), -1), names) if names else y),
-            domain=domain,
             seed=seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1),
             threads=effective_n_jobs(self.n_jobs),
-            **{name: getattr(self, name) for name in _PASSED_ON if getattr(self, name) is not None},
-            **options,
+            **defaults | given | options,
         )
         model = model_of(result)
         if not model or not all(np.isfinite(part.fitness) for part in result.parts):

@@ -46,8 +46,12 @@ class SGEClassifier(ClassifierMixin, FormulaEstimator):
         classes = [np.unique(column) for column in labels.reshape(len(labels), -1).T]
         if min(map(len, classes)) < 2:
             raise DataError("A classifier needs at least two classes, but y has only one class.")
-        result = self._search("classification", table, labels, weights, target_names(y))
-        is_multilabel = all(len(each) == 2 and np.array_equal(each, classes[0]) for each in classes)
+        is_multilabel = len(classes) > 1 and all(
+            len(each) == 2 and np.array_equal(each, classes[0]) for each in classes
+        )
+        # scikit-learn requires each of several labels to be predicted from a probability of 0.5, even a rare one.
+        defaults = {"metric": "error"} if is_multilabel else {}
+        result = self._search(table, labels, weights, target_names(y), domain="classification", **defaults)
         self.classes_ = classes[0] if len(classes) == 1 or is_multilabel else classes
         self._fronts = [list(map(asdict, search.front)) for search in result.parts or [result]]
         return self
@@ -82,11 +86,14 @@ class SGEClassifier(ClassifierMixin, FormulaEstimator):
     def predict_proba(self, X: ArrayLike) -> Any:
         """Return each class's probability; with several targets, a list of such arrays.
 
+        If all the targets have the same two classes, return one array, of each target's second class.
         A rare class is predicted from a lower probability than the others, so its own need not be the highest.
         """
         rows = self._rows(X)
         probabilities = [output.probabilities(rows) for output in self.model_.outputs]
-        return probabilities if len(probabilities) > 1 else probabilities[0]
+        if isinstance(self.classes_, list):
+            return probabilities
+        return np.column_stack([each[:, 1] for each in probabilities]) if len(probabilities) > 1 else probabilities[0]
 
     def to_sympy(self, *, original_names: bool = False) -> list[Any]:
         """Return each of `formulas_` as a SymPy expression; with `original_names`, in the columns' own names."""

@@ -47,7 +47,7 @@ class SGERegressor(RegressorMixin, FormulaEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         table, targets, weights = self._training_data(X, y, sample_weight, (np.float64, np.float32))
-        result = self._search("regression", table, targets, weights, target_names(y))
+        result = self._search(table, targets, weights, target_names(y), domain="regression")
         self._sources = {each.phenotype: each.source for search in result.parts or [result] for each in search.front}
         return self
 
