@@ -13,9 +13,6 @@ typedef struct {
     double *outputs;
     Payload *payloads; /* by register */
     uint8_t *types;
-    uint8_t *input_types;
-    List *lists; /* by input, for those that are given lists */
-    Buffer *list_items;
     const Definition *definition;
     Machine machine;
     Compiler compiler; /* which holds the program */
@@ -30,18 +27,12 @@ static inline bool routine_open(Routine *routine, const Language *language) {
     ARENA_ARRAY(arena, routine->payloads, REGISTERS);
     ARENA_ARRAY(arena, routine->types, REGISTERS);
     ARENA_ARRAY(arena, routine->outputs, definition->output_count + 1);
-    ARENA_ARRAY(arena, routine->input_types, definition->input_count);
-    ARENA_ARRAY(arena, routine->lists, definition->input_count);
-    ARENA_ARRAY(arena, routine->list_items, definition->input_count);
     if (!machine_open(&routine->machine, arena, (size_t)definition->steps)) return false;
     routine->inputs = &routine->payloads->real;
-    memset(routine->input_types, TYPE_FLOAT, definition->input_count);
     return true;
 }
 
 static inline void routine_free(Routine *routine) {
-    for (uint32_t input = 0; routine->list_items && input < routine->definition->input_count; input++)
-        free(routine->list_items[input].bytes);
     compiler_close(&routine->compiler);
 }
 
@@ -67,22 +58,9 @@ static inline enum Outcome routine_compile(Routine *routine, Text text) {
     if (outcome != SCORED) return outcome;
     for (uint32_t place = program->first_constant; place < SCRATCH; place++)
         write_register(routine, (Register)place, program->constants[place]);
-    memcpy(routine->types, routine->input_types, routine->definition->input_count);
+    memset(routine->types, TYPE_FLOAT, routine->definition->input_count);
     routine_reset(routine);
     return SCORED;
-}
-
-/* Makes an input a list of floats for the next call. False when out of memory. */
-static inline bool routine_set_list(Routine *routine, uint32_t input, const double *numbers, int32_t length) {
-    Buffer *buffer = &routine->list_items[input];
-    if (!buffer_reserve(buffer, (size_t)length * sizeof(Value))) return false;
-    List *list = &routine->lists[input];
-    *list = (List){buffer->bytes, length, length};
-    for (int32_t at = 0; at < length; at++)
-        list->items[at] = float_value(numbers[at]);
-    write_register(routine, (Register)input, list_value(list));
-    routine->input_types[input] = TYPE_LIST;
-    return true;
 }
 
 /* Does an instruction by its operation, leaving the result in `target`. False if that fails. */
@@ -248,7 +226,7 @@ ALWAYS_INLINE Value routine_run(Routine *routine) {
     int place = execute(routine);
     Value result = place < 0 ? UNBOUND_VALUE : read_register(routine, (Register)place);
     if (routine->compiler.program.assigns_arguments)
-        memcpy(routine->types, routine->input_types, routine->definition->input_count);
+        memset(routine->types, TYPE_FLOAT, routine->definition->input_count);
     return memory_holds_numbers(routine) ? result : UNBOUND_VALUE;
 }
 
