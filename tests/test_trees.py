@@ -92,7 +92,7 @@ def test_depth_is_no_limit():
 
 @pytest.mark.parametrize("text", ["red", 'say "no" \\', "<a> | b # it's", "é\n\0\u2028"])
 def test_text_stays_text(text):
-    assert ast.literal_eval(quoted(text)) == text and not set(quoted(text)[1:-1]) & set("\"'<>|#\n")
+    assert ast.literal_eval(quoted(text)) == text and not set(quoted(text)[1:-1]) & set('"\n')
     tree = read(write(apply("eq", variable("a"), Node("text", value=text))))
     rows = [[0], [1], [-1]]
     assert evaluate(tree, rows, COLUMNS, categories={"other": 0, text: 1}).tolist() == [False, True, False]

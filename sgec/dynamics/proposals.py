@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sgec.dynamics.integrator import Rates
 from sgec.dynamics.observations import Array
 from sgec.dynamics.shooting import EXACT, Linearisation
 from sgec.dynamics.subsets import best_subsets
@@ -26,14 +25,9 @@ class Proposer:
         self.library = library
         offered = dict.fromkeys([*library.terms, *(_unweighted(term) for term in found if constants(term))])
         self._terms = [term for term in offered if len(constants(term)) <= _MOST_CONSTANTS]
-        self._rates: dict[Node, Rates] = {}
-        self._prices: dict[Node, float] = {}
 
-    def proposals(self, line: Linearisation, equation: int, trust: float) -> Iterator[tuple[float, Node]]:
-        """Yield equations, the most promising first, each with the nats that it promises to save.
-
-        The nats for residuals count by the share `trust`.
-        """
+    def proposals(self, line: Linearisation, equation: int, trust: float) -> Iterator[Node]:
+        """Yield equations, the most promising first. The nats for residuals count by the share `trust`."""
         fit = line.fit
         present = [term for term in terms(fit.equations[equation]) if constants(term)]
         own = list(dict.fromkeys(map(_unweighted, present)))
@@ -55,28 +49,28 @@ class Proposer:
 
         digits = line.digits_length() / len(fit.values) if len(fit.values) else 0
         prices = np.array(
-            [self._prices[term] + digits * len(group) for term, group in zip(offered, groups, strict=True)]
+            [self.library.price(term) + digits * len(group) for term, group in zip(offered, groups, strict=True)]
         )
         prices /= trust
         floor = line.shooting.evidence * float(((EXACT / fit.errors) ** 2).sum())
         floor += _MOST_GAIN * float(line.residuals @ line.residuals)
         most = max(MOST_TERMS, line.shooting.integrator.width + 2)
-        now = len(target) / 2 * np.log(line.residuals @ line.residuals + floor) + prices[: len(own)].sum()
         seen = {frozenset(map(shape_of, own))}
-        ranked = best_subsets(columns, target, groups, prices, most, range(len(own)), floor)
+        ranked = [chosen for _, chosen in best_subsets(columns, target, groups, prices, most, range(len(own)), floor)]
         # The best of each smaller size come early, as the linearisation may flatter a long equation.
-        by_size = {len(chosen): (nats, chosen) for nats, chosen in reversed(ranked)}
-        for nats, chosen in [ranked[0], *(by_size[size] for size in reversed(range(len(ranked[0][1])))), *ranked]:
+        by_size = {len(chosen): chosen for chosen in reversed(ranked)}
+        for chosen in [ranked[0], *(by_size[size] for size in reversed(range(len(ranked[0])))), *ranked]:
             if (shapes := frozenset(shape_of(offered[at]) for at in chosen)) not in seen:
                 seen.add(shapes)
                 used = columns[:, [column for at in chosen for column in groups[at]]]
-                yield trust * (now - nats), _equation([offered[at] for at in chosen], used, target)
+                yield _equation([offered[at] for at in chosen], used, target)
 
     def _pushes(self, line: Linearisation, term: Node) -> Array:
         """Return a term's derivatives by its constants, on the grid. The first is its value."""
-        if term not in self._rates:
-            self._rates[term], self._prices[term] = line.shooting.rates([term]), self.library.price(term)
-        rates = self._rates[term]
+        key = term, tuple(line.shooting.columns)
+        if key not in self.library.rates:
+            self.library.rates[key] = line.shooting.rates([term])
+        rates = self.library.rates[key]
         return line.shooting.integrator.by_constants(rates, rates.values, line.fit.grid)[:, 0]
 
 

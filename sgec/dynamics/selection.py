@@ -8,6 +8,7 @@ system at a time. Both begin with the data in short pieces, and go on to longer 
 
 import math
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -17,17 +18,19 @@ import numpy as np
 from sgec.dynamics.observations import Array, Observations
 from sgec.dynamics.proposals import Proposer
 from sgec.dynamics.shooting import Fit, Linearisation, Shooting
-from sgec.dynamics.smoothing import Smoothed, size_of
+from sgec.dynamics.smoothing import Smoothed, resmoothed, size_of
 from sgec.dynamics.terms import Library, shape_of, split_sign
 from sgec.expressions.tree import Node, factors, sum_of, terms
 
 System = tuple[Node, ...]
+Start = tuple[System, Array]  # with states, rows by states, that its solution is near
 
 _PIECE_ROWS = (4, 12, 40)  # and then three times as many, up to a whole trajectory
 _LENGTHS_ALONE = 2  # of those, for a state alone
-_ROUNDS = 6  # over all equations, for one length of piece
-_PROPOSALS = 8  # that are integrated, for one equation in one round
-_HOPELESS = 6.0  # nats; a proposal that promises to cost more than so much is not tried
+_ROUNDS, _ROUNDS_AGAIN = 5, 2  # over all equations, for one length of piece; and in a second pass
+_PROPOSALS, _PROPOSALS_ALONE = 8, 24  # that are integrated, for one equation in one round
+_POOR = 6.0  # nats by which a fit is behind the best, if it may be a false minimum
+_RETRIED, _TRIES = 6, 2  # equations of one state that did well before; and fits of one system
 _CARRIED = 4  # systems, from one length of piece to the next
 _LEAST_TRUST, _CHANCE_CORRELATION = 0.1, 0.15
 _LOST_TRACK, _CLOSE = (
@@ -56,6 +59,7 @@ class Ranking:
     def __init__(self, shooting: Shooting, candidates: Sequence[Candidates]) -> None:
         self.shooting, self._candidates = shooting, candidates
         self._judged: dict[object, Judged] = {}
+        self._tries = Counter[object]()
         self.trust = 1.0
 
     def length(self, judged: Judged) -> float:
@@ -64,20 +68,28 @@ class Ranking:
     def ranked(self) -> list[Judged]:
         return sorted(self._judged.values(), key=self.length)
 
-    def consider(self, system: System, near: Array, is_new_only: bool = True) -> None:
-        key = tuple(frozenset(map(shape_of, terms(equation))) for equation in system)
-        if is_new_only and key in self._judged:
+    def carried(self) -> list[Start]:
+        """Return the systems to go on from: the best few, and the most accurate."""
+        ranked = self.ranked()
+        chosen = [*ranked[:_CARRIED], min(ranked, key=lambda each: each.fit.misfit)]
+        return [(judged.fit.equations, self.shooting.solution(judged.fit)) for judged in chosen]
+
+    def consider(self, system: System, near: Array) -> None:
+        """Fit a system. One that has been fitted already gets another try only if its fit was poor."""
+        key = tuple(map(_shapes, system))
+        best = min(map(self.length, self._judged.values()), default=math.inf)
+        self._tries[key] += 1
+        if self._tries[key] > _TRIES or (key in self._judged and self.length(self._judged[key]) < best + _POOR):
             return
         price = sum(
             own.library.price(term)
             for own, equation in zip(self._candidates, system, strict=True)
             for term in terms(equation)
         )
-        best = min(map(self.length, self._judged.values()), default=math.inf)
         fit = self.shooting.polished(system, near, bound=(best - price) / self.trust)
         if not fit or not (line := Linearisation.around(self.shooting, fit)):
             return
-        if key not in self._judged or fit.misfit < self._judged[key].fit.misfit:
+        if key not in self._judged or fit.misfit < self._judged[key].fit.misfit - 1:
             if all(fit.misfit < other.fit.misfit for other in self._judged.values()):
                 self.trust = _trust(fit)
             self._judged[key] = Judged(fit, price + line.digits_length())
@@ -97,7 +109,15 @@ def select(
     lengths = piece_lengths(data)
     if len(candidates) > 1:
         candidates = [_alone(data, smoothed, names, at, own, deadline) for at, own in enumerate(candidates)]
-    return _Selection(candidates, deadline).run(data, smoothed, names, lengths)
+    selection = _Selection(candidates, deadline)
+    first = selection.run(data, smoothed, names, lengths, selection.first_systems(smoothed))
+    if not first or len(first.shooting.first_rows) == len(data.starts) or time.monotonic() > deadline:
+        return first
+    # Where the states change fast, the smoother may have misled the search. The best system so far is a better one.
+    smoothed = resmoothed(smoothed, data, first.shooting.solution(first.ranked()[0].fit))
+    selection.rounds = _ROUNDS_AGAIN
+    second = selection.run(data, smoothed, names, lengths, first.carried())
+    return second if second and len(second.shooting.first_rows) <= len(first.shooting.first_rows) else first
 
 
 def _alone(
@@ -108,49 +128,52 @@ def _alone(
     data = replace(data, states=data.states[:, [state]], inputs=others)
     smoothed = replace(smoothed, values=smoothed.values[:, [state]], deviations=smoothed.deviations[:, [state]])
     names = [names[state], *names[:state], *names[state + 1 :]]
-    ranking = _Selection([own], deadline).run(data, smoothed, names, piece_lengths(data)[:_LENGTHS_ALONE])
-    best = [judged.fit.equations[0] for judged in ranking.ranked()[:_CARRIED]] if ranking else []
+    selection = _Selection([own], deadline)
+    lengths = piece_lengths(data)[:_LENGTHS_ALONE]
+    ranking = selection.run(data, smoothed, names, lengths, selection.first_systems(smoothed))
+    best = [judged.fit.equations[0] for judged in ranking.ranked()[:_RETRIED]] if ranking else []
     return replace(own, equations=[*best, *own.equations])
 
 
 class _Selection:
     def __init__(self, candidates: Sequence[Candidates], deadline: float) -> None:
         self._candidates, self._deadline = candidates, deadline
+        self.rounds = _ROUNDS
         self._proposers = [
             Proposer(own.library, [term for equation in own.equations for term in terms(equation)])
             for own in candidates
         ]
-        # Each state's own equations by their shapes, with the constants that they last had.
-        self._own = [{shape_of(each): each for each in reversed(own.equations)} for own in candidates]
+        # Each state's equations by their shapes, with the constants that they last had. The latest to do well are last.
+        self._known = [{_shapes(each): each for each in reversed(own.equations)} for own in candidates]
 
-    def run(self, data: Observations, smoothed: Smoothed, names: Sequence[str], lengths: list[int]) -> Ranking | None:
+    def run(
+        self, data: Observations, smoothed: Smoothed, names: Sequence[str], lengths: list[int], systems: list[Start]
+    ) -> Ranking | None:
         shorter = None
         for rows in lengths:
-            ranking = Ranking(Shooting(data, smoothed, names, rows), self._candidates)
-            for system, near in self._carried(shorter) if shorter else self._first_systems(smoothed):
+            error = min(shorter.ranked()[0].fit.errors.min(), _CLOSE) if shorter else _CLOSE
+            ranking = Ranking(Shooting(data, smoothed, names, rows, error), self._candidates)
+            for system, near in shorter.carried() if shorter else systems:
                 ranking.consider(system, near)
             if not ranking.ranked():
                 break
             self._improve(ranking)
+            self._remember(ranking)
             if shorter and _has_lost_track(ranking.ranked()[0].fit, shorter.ranked()[0].fit):
                 break
             shorter = ranking
         return shorter
 
-    def _first_systems(self, smoothed: Smoothed) -> Iterator[tuple[System, Array]]:
-        for rank in range(_CARRIED):
-            yield tuple(own.equations[min(rank, len(own.equations) - 1)] for own in self._candidates), smoothed.values
-        yield tuple(own.equations[-1] for own in self._candidates), smoothed.values
-
-    def _carried(self, shorter: Ranking) -> Iterator[tuple[System, Array]]:
-        ranked = shorter.ranked()
-        for judged in [*ranked[:_CARRIED], min(ranked, key=lambda each: each.fit.misfit)]:
-            yield judged.fit.equations, shorter.shooting.solution(judged.fit)
+    def first_systems(self, smoothed: Smoothed) -> list[Start]:
+        return [
+            (tuple(own.equations[min(rank, len(own.equations) - 1)] for own in self._candidates), smoothed.values)
+            for rank in (*range(_CARRIED), -1)
+        ]
 
     def _improve(self, ranking: Ranking) -> None:
         count = len(self._candidates)
         unchanged = 0
-        for turn in range(_ROUNDS * count):
+        for turn in range(self.rounds * count):
             best, state = ranking.ranked()[0], turn % count
             system, near = best.fit.equations, ranking.shooting.solution(best.fit)
             for equation in self._alternatives(ranking, best.fit, state):
@@ -160,22 +183,30 @@ class _Selection:
             unchanged = unchanged + 1 if ranking.ranked()[0] is best else 0
             if unchanged == count:
                 break
-        for judged in reversed(ranking.ranked()):
-            for own, equation in zip(self._own, judged.fit.equations, strict=True):
-                if shape_of(equation) in own:
-                    own[shape_of(equation)] = equation
+
+    def _remember(self, ranking: Ranking) -> None:
+        for judged in reversed(ranking.ranked()[: _RETRIED * len(self._known)]):
+            for known, equation in zip(self._known, judged.fit.equations, strict=True):
+                known.pop(_shapes(equation), None)
+                known[_shapes(equation)] = equation
 
     def _alternatives(self, ranking: Ranking, fit: Fit, state: int) -> Iterator[Node]:
+        known = list(reversed(self._known[state].values()))
         if not self._candidates[state].library.terms:
-            yield from self._own[state].values()
+            yield from known
             present = terms(fit.equations[state])
             for at, term in enumerate(present):
                 if _has_own_weight(term):
                     yield sum_of(present[:at] + present[at + 1 :])
-        elif line := Linearisation.around(ranking.shooting, fit):
-            for promise, equation in islice(self._proposers[state].proposals(line, state, ranking.trust), _PROPOSALS):
-                if promise > -_HOPELESS:
-                    yield equation
+            return
+        if line := Linearisation.around(ranking.shooting, fit):
+            count = _PROPOSALS if len(self._candidates) > 1 else _PROPOSALS_ALONE
+            yield from islice(self._proposers[state].proposals(line, state, ranking.trust), count)
+        yield from known[:_RETRIED]  # the linearisation cannot see an equation that behaves very differently
+
+
+def _shapes(equation: Node) -> frozenset[Node]:
+    return frozenset(map(shape_of, terms(equation)))
 
 
 def _has_own_weight(term: Node) -> bool:

@@ -17,7 +17,7 @@ from sgec.dynamics.smoothing import Smoothed
 from sgec.expressions.tree import Node
 
 EXACT = 1e-5  # of a state's size: tables that a solver wrote are seldom more accurate
-_TOLERANCE = 1e-8  # of each step
+_TOLERANCE, _FINEST = 1e-4, 1e-8  # a step's error: as a share of the expected error, and at least
 _DAMPINGS = (1e-12, 1e-8, 1e-5, 1e-3, 1e-1, 1e1, 1e3)  # that a step tries in turn, on columns of length 1
 _SETTLED = 0.02  # nats that another step must promise
 
@@ -40,9 +40,11 @@ class Fit:
 
 
 class Shooting:
-    """The data, cut into pieces of about `length` rows."""
+    """The data, cut into pieces of about `length` rows. Solutions are the rougher, the larger the expected `error`."""
 
-    def __init__(self, data: Observations, smoothed: Smoothed, names: Sequence[str], length: int) -> None:
+    def __init__(
+        self, data: Observations, smoothed: Smoothed, names: Sequence[str], length: int, error: float = 0.0
+    ) -> None:
         self.data, self.smoothed = data, smoothed
         self.columns = {name: column for column, name in enumerate(names)}
         cuts = []
@@ -51,7 +53,7 @@ class Shooting:
             cuts.append(np.linspace(rows.start, rows.stop, pieces, endpoint=False).astype(int))
         self.first_rows = np.concatenate(cuts)
         self.piece_of_row = np.searchsorted(self.first_rows, np.arange(len(data.times)), side="right") - 1
-        self.integrator = Integrator(data, self.first_rows, _TOLERANCE)
+        self.integrator = Integrator(data, self.first_rows, max(_TOLERANCE * error, _FINEST))
         self.evidence = len(data.times) - len(self.first_rows)  # rows of each state, less those that the starts use up
 
     def solution(self, fit: Fit) -> Array:

@@ -1,6 +1,6 @@
 """States without their noise, and their slopes, from a polynomial through the rows around each row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,13 @@ def smooth(data: Observations) -> Smoothed:
     deviations = np.column_stack([_deviations(values[:, at], misses[:, at]) for at in states])
     is_relative = bool((deviations.max(axis=0) > 2 * deviations.min(axis=0)).any())
     return Smoothed(values, slopes, np.abs(slopes - others), deviations, is_relative)
+
+
+def resmoothed(smoothed: Smoothed, data: Observations, solution: Array) -> Smoothed:
+    """Take a system's solution for the smoothed values. It follows a spike that a polynomial rounds off."""
+    misses = data.states - solution
+    deviations = [_deviations(values, own) for values, own in zip(solution.T, misses.T, strict=True)]
+    return replace(smoothed, values=solution, deviations=np.column_stack(deviations))
 
 
 def size_of(values: Array) -> Array:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sgec.dynamics.observations import Array
 
-_BEAM = 100
+_BEAM, _MOVES = 64, 256  # sets that are kept, and the moves that they are picked from: several give one set
 _DEPENDENT = 1e-10  # a column of length 1 adds nothing once less than this is left of its square
 
 
@@ -79,8 +79,11 @@ def _chosen_moves(
     nats: Array, sets: list[tuple[int, ...]], favoured: Collection[int]
 ) -> dict[tuple[int, ...], tuple[int, int]]:
     """Return the next beam's sets, each with the set that it grew from and the group that it gained."""
-    kept = [(at, group) for at, old in enumerate(sets) if set(old).issubset(favoured) for group in favoured]
-    cheapest = np.argsort(nats, axis=None, kind="stable")[: 4 * _BEAM]
+    within = [at for at, old in enumerate(sets) if all(group in favoured for group in old)]
+    kept = [(at, group) for at in within for group in favoured if group > max(sets[at], default=-1)]
+    flat, count = nats.ravel(), min(nats.size, _MOVES)
+    cheapest = np.flatnonzero(flat <= np.partition(flat, count - 1)[count - 1])
+    cheapest = cheapest[np.argsort(flat[cheapest], kind="stable")[:count]]
     moves: dict[tuple[int, ...], tuple[int, int]] = {}
     for parent, group in [*kept[:_BEAM], *(divmod(place, nats.shape[1]) for place in cheapest.tolist())]:
         if group not in sets[parent] and len(moves) < _BEAM + min(len(kept), _BEAM):

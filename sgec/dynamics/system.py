@@ -17,7 +17,7 @@ from sgec.expressions.formula import Formula
 from sgec.expressions.simplifying import simplify
 from sgec.expressions.tree import Node, number, rewrite
 
-_ROUNDING, _ROUNDING_TO_ONE = 0.5, 2.0  # standard errors by which a constant may move: to fewer digits, and to 1
+_ROUNDING, _ROUNDING_TO_ONE = 0.3, 2.0  # standard errors by which a constant may move: to fewer digits, and to 1
 _MOST_DIGITS = 14
 _LARGEST_WHOLE = 1000  # that is written without a decimal point
 

@@ -4,9 +4,11 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import count
 
+from sgec.dynamics.integrator import Rates
 from sgec.errors import DataError
 from sgec.expressions.constants import constants, with_constants
 from sgec.expressions.tree import Node, apply, size, terms
@@ -47,6 +49,7 @@ def with_weight(term: Node, weight: float) -> Node:
     return with_constants(term, [Node("tuned", value=float(weight)), *constants(term)[1:]])
 
 
+@lru_cache(maxsize=4096)
 def shape_of(term: Node) -> Node:
     """Return a term without the values of its constants."""
     term = split_sign(term)[1]
@@ -57,6 +60,7 @@ def shape_of(term: Node) -> Node:
 class Library:
     terms: tuple[Node, ...]  # each with the weight 1; a shape may stand several times, with other starting values
     prices: Mapping[Node, float]  # of each shape, in nats
+    rates: dict[tuple[Node, tuple[str, ...]], Rates] = field(default_factory=dict)  # of a term, by the columns' order
 
     @classmethod
     def of(cls, grammar: Grammar, rule: str, read: Callable[[str], Node], tidy: Tidy) -> "Library":
@@ -76,4 +80,8 @@ class Library:
         shape = shape_of(term)
         if shape in self.prices:
             return self.prices[shape]
-        return max(_NATS_PER_NODE * size(shape), *self.prices.values(), 0)
+        return max(_NATS_PER_NODE * size(shape), self._highest_price)
+
+    @cached_property
+    def _highest_price(self) -> float:
+        return max(self.prices.values(), default=0.0)

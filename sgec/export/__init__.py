@@ -95,7 +95,8 @@ def _model(result: Any) -> Any:
     problem = getattr(result, "problem", None)
     if hasattr(problem, "system"):
         return result.problem.system(result.phenotype)
-    return result.model if problem and not hasattr(problem, "formula") and hasattr(result, "model") else None
+    is_several = problem and (result.parts[1:] or not hasattr(problem, "formula"))
+    return getattr(result, "model", None) if is_several else None
 
 
 def _formula(formula: Any, names: Names) -> tuple[Formula, list[str]]:

@@ -23,10 +23,10 @@ def write(tree: Node) -> str:
 
 
 def quoted(text: str) -> str:
-    """Return a literal in double quotes that holds nothing with a meaning in a grammar, and no invisible character."""
+    """Return a literal in double quotes with no quote, backslash or invisible character inside but as a code."""
 
     def escaped(character: str) -> str:
-        if character in "\"'<>|#\\":
+        if character in '"\\':
             return f"\\x{ord(character):02x}"
         return character if character.isprintable() else character.encode("unicode_escape").decode()
 

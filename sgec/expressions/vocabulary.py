@@ -10,7 +10,7 @@ from typing import Any
 
 from sgec.errors import GrammarError, counted, suggestion
 from sgec.expressions import primitives as table
-from sgec.expressions.binding import OFFER, Binding, bind, bind_columns, identifiers, is_positional  # noqa: F401
+from sgec.expressions.binding import OFFER, Binding, bind_columns, is_positional
 from sgec.expressions.forms import FORMS
 from sgec.expressions.primitives import Primitive
 from sgec.expressions.reading import parse_python

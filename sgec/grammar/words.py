@@ -83,7 +83,7 @@ class _Chart:
         return map("".join, product(*(self.names.get(character, [character]) for character in text)))
 
     def words(self) -> Iterator[Word]:
-        found = set()
+        found = set[str]()
         most = _MOST_STEPS + _WORDS_PER_NAME * sum(map(len, self.names.values()))
         for word in self._words_with_stand_ins():
             for text in self._spellings(word.text):
