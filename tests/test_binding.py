@@ -73,3 +73,18 @@ def test_the_words_of_a_rule_with_thousands_of_names():
     assert found["gene2999"] == "v"
     with pytest.raises(GrammarError, match="too many words, such as 'gene"):
         list(words(read_grammar("<e> ::= <v><v>\n<v> ::= " + " | ".join(names))))
+
+
+@pytest.mark.parametrize(
+    ("variables", "target_at", "level"),
+    [
+        ("x1 | x2", 3, "WARNING"),
+        ("x | y", 3, "WARNING"),
+        ("x[0]", 0, "WARNING"),
+        ("x[1]", 3, "INFO"),
+        ("x0", 3, "INFO"),
+    ],
+)
+def test_a_guess_is_a_warning_so_that_python_shows_it(caplog, variables, target_at, level):
+    bound(variables, ["a", "b", "d"], target_at=target_at)
+    assert [record.levelname for record in caplog.records] == [level]

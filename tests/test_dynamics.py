@@ -14,7 +14,7 @@ from sgec.dynamics.shooting import Linearisation, Shooting
 from sgec.dynamics.smoothing import smooth
 from sgec.dynamics.subsets import best_subsets
 from sgec.errors import DataError, GrammarError, SettingsError
-from sgec.export import to_c, to_function, to_sympy
+from sgec.export import to_c, to_function, to_latex, to_sympy
 from sgec.expressions.reading import read
 
 TIMES = np.sort(np.random.default_rng(0).uniform(0, 10, 80))
@@ -106,6 +106,11 @@ def test_a_known_input():
     assert to_function(result)(1, 10) == (pytest.approx(19.3),)
 
 
+def test_six_rows():
+    table = pd.DataFrame({"t": np.arange(6), "x": np.exp(-0.5 * np.arange(6))})
+    assert sgec.run(data=table, time="t", seed=1).phenotype == "dx/dt = -0.5*x"
+
+
 EPIDEMIC = """
 # sgec: generations=2 population=10
 # sgec search <healthy>: state=S
@@ -129,6 +134,7 @@ def test_a_grammar_fixes_what_is_known():
     program = to_function(result)
     assert sum(program(0.9, 0.3)) == pytest.approx(program(0, 0.3)[1], 1e-12)  # c[0] is one number
     assert len(to_sympy(result)) == 2 and "void model(const double *x, double *y)" in to_c(result)
+    assert r"\frac{dI}{d\mathrm{day}} &= " in to_latex(result, digits=3)
     with pytest.raises(GrammarError, match="No search line is for I"):
         sgec.run(EPIDEMIC.replace("state=I", "state=S"), data=epidemic(), time="day")
     with pytest.raises(SettingsError, match="state"):

@@ -244,3 +244,11 @@ def test_digits_never_make_another_model(text):
 def test_a_formula_from_a_later_version_is_refused():
     with pytest.raises(DataError, match="later sgec"):
         Formula.from_data({"version": 2, "text": "a", "columns": {}})
+
+
+def test_the_result_of_a_run_on_three_classes():
+    classes = np.array(["p", "q", "r"])[np.digitize(ROWS[:, 0], [-1, 1])]
+    result = sgec.run("<e> ::= c + c*x0 | c + c*x0 + c*x1", data=(ROWS, classes), generations=1, seed=1)
+    assert len(to_sympy(result)) == to_latex(result, digits=3).count("=") == 3
+    assert np.mean(run_python(to_python(result), ROWS) == classes) > 0.7
+    assert [to_function(result)(a, 0, 0) for a in (-3, 3)] == ["p", "r"]

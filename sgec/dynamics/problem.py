@@ -104,7 +104,8 @@ class Dynamics(ExpressionProblem):
             ranked = ranking.ranked()
             printed = (self._printed(ranking, judged) for judged in ranked[:_REPORTED])
             best = next((each for each in printed if math.isfinite(each.fitness)), self._printed(ranking, ranked[0]))
-            others = [self._printed(ranking, judged) for judged in _simplest_for_their_error(ranked)[:_REPORTED]]
+            simplest = _simplest_for_their_error(ranked)[:_REPORTED]
+            others = [self._printed(ranking, judged) for judged in simplest if time.monotonic() < deadline]
             details = self._details(best, ranking)
         rivals = [each for each in others if (each.size - best.size) * (each.fitness - best.fitness) < 0]
         front = sorted([best, *rivals], key=lambda each: each.fitness)

@@ -26,13 +26,15 @@ System = tuple[Node, ...]
 Start = tuple[System, Array]  # with states, rows by states, that its solution is near
 
 _PIECE_ROWS = (4, 12, 40)  # and then three times as many, up to a whole trajectory
-_LENGTHS_ALONE = 2  # of those, for a state alone
+_SHARE_ALONE = 0.4  # of the time, if that is limited
+_LENGTHS_ALONE = 2  # of piece, for a state alone
 _ROUNDS, _ROUNDS_AGAIN = 5, 2  # over all equations, for one length of piece; and in a second pass
 _PROPOSALS, _PROPOSALS_ALONE = 8, 24  # that are integrated, for one equation in one round
 _POOR = 6.0  # nats by which a fit is behind the best, if it may be a false minimum
 _RETRIED, _TRIES = 6, 2  # equations of one state that did well before; and fits of one system
 _CARRIED = 4  # systems, from one length of piece to the next
-_LEAST_TRUST, _CHANCE_CORRELATION = 0.1, 0.15
+_LEAST_TRUST, _FEWEST_TRUSTED = 0.1, 15  # a share of the rows, and a number of them
+_CHANCE_CORRELATION = 0.15  # between neighbouring residuals
 _LOST_TRACK, _CLOSE = (
     1.5,
     0.03,
@@ -99,7 +101,7 @@ def _trust(fit: Fit) -> float:
     """Return the share of the residuals that are independent. Those of a solver, or of a missing cause, are smooth."""
     residuals = fit.residuals / size_of(fit.residuals)
     correlation = max(float(np.mean(residuals[1:] * residuals[:-1])) - _CHANCE_CORRELATION, 0)
-    return max((1 - correlation) / (1 + correlation), _LEAST_TRUST)
+    return min(max((1 - correlation) / (1 + correlation), _LEAST_TRUST, _FEWEST_TRUSTED / len(residuals)), 1)
 
 
 def select(
@@ -108,7 +110,11 @@ def select(
     """Return the systems on the longest pieces that one of them can follow, or None if none has a solution."""
     lengths = piece_lengths(data)
     if len(candidates) > 1:
-        candidates = [_alone(data, smoothed, names, at, own, deadline) for at, own in enumerate(candidates)]
+        now = time.monotonic()
+        each = (deadline - now) * _SHARE_ALONE / len(candidates)
+        candidates = [
+            _alone(data, smoothed, names, at, own, now + (at + 1) * each) for at, own in enumerate(candidates)
+        ]
     selection = _Selection(candidates, deadline)
     first = selection.run(data, smoothed, names, lengths, selection.first_systems(smoothed))
     if not first or len(first.shooting.first_rows) == len(data.starts) or time.monotonic() > deadline:
@@ -154,7 +160,8 @@ class _Selection:
             error = min(shorter.ranked()[0].fit.errors.min(), _CLOSE) if shorter else _CLOSE
             ranking = Ranking(Shooting(data, smoothed, names, rows, error), self._candidates)
             for system, near in shorter.carried() if shorter else systems:
-                ranking.consider(system, near)
+                if not ranking.ranked() or time.monotonic() < self._deadline:
+                    ranking.consider(system, near)
             if not ranking.ranked():
                 break
             self._improve(ranking)
@@ -176,6 +183,8 @@ class _Selection:
         for turn in range(self.rounds * count):
             best, state = ranking.ranked()[0], turn % count
             system, near = best.fit.equations, ranking.shooting.solution(best.fit)
+            if time.monotonic() > self._deadline:
+                return
             for equation in self._alternatives(ranking, best.fit, state):
                 if time.monotonic() > self._deadline:
                     return

@@ -132,7 +132,7 @@ class Linearisation:
 
     def _past_starts(self, columns: Array) -> tuple[Array, Array]:
         """Return what is left of columns when the starts explain all they can, and the starts' moves that do so."""
-        moves: Array = np.linalg.solve(self._start_products, self._by_piece(columns))
+        moves = np.linalg.solve(self._start_products, self._by_piece(columns)).astype(np.float64, copy=False)
         left = columns - self._by_start @ moves[self.shooting.piece_of_row]
         return left.reshape(-1, columns.shape[2]), moves
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgec import export
 from sgec.dynamics.observations import Array
-from sgec.dynamics.shooting import Fit, Linearisation
+from sgec.dynamics.shooting import EXACT, Fit, Linearisation
 from sgec.errors import DataError
 from sgec.export.source import c_source, program_source, python_source
 from sgec.expressions.binding import identifiers
@@ -55,8 +55,15 @@ class System:
     def to_sympy(self, original_names: bool = False) -> list[Any]:
         return [export.to_sympy(each, self.names, original_names=original_names) for each in self.formulas]
 
-    def to_latex(self, digits: int | None = None) -> list[str]:
-        return [export.to_latex(each, self.names, digits=digits) for each in self.formulas]
+    def to_latex(self, digits: int | None = None) -> str:
+        def symbol(name: str) -> str:
+            return export.to_latex(identifiers([name])[0], [name])
+
+        lines = [
+            rf"\frac{{d{symbol(state)}}}{{d{symbol(self.time)}}} &= {export.to_latex(each, self.names, digits=digits)}"
+            for state, each in zip(self.names, self.formulas, strict=False)
+        ]
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def to_python(self, name: str = "model") -> str:
         return python_source(self.formulas, self.names, name)
@@ -67,6 +74,8 @@ class System:
 
 def printable(fit: Fit, line: Linearisation | None, trust: float, names: Sequence[str]) -> list[Node]:
     """Return a fit's equations with plain numbers, which have the digits that the data support."""
+    if line and fit.errors.max() < 2 * EXACT:  # what is left is a solver's error, which more rows do not average out
+        trust = 1 / line.shooting.evidence
     values = _rounded(fit.values, line.covariance() / trust) if line else fit.values
     tidied = [simplify(rewrite(equation, _untied), names) for equation in fit.rates.with_values(values)]
     return [filled(each, [leaf.value for leaf in constants(each)], _MOST_DIGITS) for each in tidied]
@@ -102,4 +111,4 @@ def _shortest(value: float, error: float) -> float:
     if abs(abs(value) - 1) <= _ROUNDING_TO_ONE * error < 0.5:
         return float(np.sign(value))
     shortened = (float(f"{value:.{digits}g}") for digits in range(1, _MOST_DIGITS))
-    return next((each for each in shortened if abs(each - value) <= _ROUNDING * error), value)
+    return next((each for each in (0.0, *shortened) if abs(each - value) <= _ROUNDING * error), value)

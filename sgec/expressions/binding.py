@@ -185,10 +185,13 @@ def _announce(pairs: Mapping[str, int], names: Sequence[str], whole_row: Row, co
         f"{name} is {names[column]!r}" if has_header else f"{name} is the {_ordinal(places[column])} column"
         for name, column in sorted(pairs.items(), key=lambda pair: pair[1])
     ]
-    is_misleading = has_header and pairs.keys() & set(names)
     offer = _offer_to_count(whole_row, count_target) if pairs.keys() - _LETTERS.keys() else ""
+    numbers = [int(found[2]) for found in map(_NUMBERED.fullmatch, pairs) if found]
+    is_index = [name.endswith("]") or bool(_NUMBERED.fullmatch(name)) for name in pairs]
+    # Counting from 0, with the target last, is the only plain case. Python shows a note only if it is a warning.
+    is_guess = offer or min(numbers, default=0) or (has_header and (not all(is_index) or pairs.keys() & set(names)))
     logging.getLogger("sgec").log(
-        logging.WARNING if is_misleading else logging.INFO,
+        logging.WARNING if is_guess else logging.INFO,
         "The grammar's names stand for columns by position: %s.%s",
         listing(said, _MOST_PAIRS),
         offer,
