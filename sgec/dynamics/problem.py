@@ -14,7 +14,7 @@ from sgec.domains.table.problem import ExpressionProblem
 from sgec.dynamics.candidates import candidates_for
 from sgec.dynamics.observations import Array, Observations
 from sgec.dynamics.selection import Judged, Ranking, piece_lengths, select
-from sgec.dynamics.shooting import EXACT, Linearisation, Shooting
+from sgec.dynamics.shooting import EXACT, Fit, Linearisation, Shooting
 from sgec.dynamics.smoothing import smooth
 from sgec.dynamics.system import System, printable
 from sgec.expressions.binding import identifiers
@@ -122,6 +122,7 @@ class Dynamics(ExpressionProblem):
 
     def _details(self, best: Solution, ranking: Ranking) -> dict[str, Any]:
         details: dict[str, Any] = {"metric": "rrse", "noise": "relative" if self.smoothed.is_relative else "absolute"}
+        details |= {"time": self.time_name, "variables": list(self.names)}
         if (solution := self.solution(best.phenotype)) is not None:
             details["starts"] = solution[self.data.starts].tolist()
         if (pieces := len(ranking.shooting.first_rows)) > len(self.data.starts):
@@ -137,10 +138,14 @@ class Dynamics(ExpressionProblem):
         return System(equations, self.names, self.time_name, self.x)
 
     def system(self, phenotype: str) -> System:
-        return System.from_text(phenotype, len(self.states), self.names, self.time_name, self.x)
+        return System.from_text(phenotype, self.names, self.time_name, self.x)
 
     def solution(self, phenotype: str) -> Array | None:
         """Return a printed system's states at the times of the data, each trajectory from the start that fits best."""
+        solved = self._solved(phenotype)
+        return solved[0].solution(solved[1]) if solved else None
+
+    def _solved(self, phenotype: str) -> tuple[Shooting, Fit] | None:
         equations, near = [formula.tree for formula in self.system(phenotype).formulas], self.smoothed.values
         with np.errstate(all="ignore"):
             for rows in piece_lengths(self.data)[-3:]:
@@ -148,7 +153,7 @@ class Dynamics(ExpressionProblem):
                 if not (fit := shooting.polished(equations, near)):
                     return None
                 near = shooting.solution(fit)
-        return near
+        return (shooting, fit) if fit else None
 
     def _error(self, solution: Array | None) -> float:
         """Return the root mean square of the errors, each as a share of its state's spread."""
@@ -159,13 +164,17 @@ class Dynamics(ExpressionProblem):
 
     def draw(self, axes: "Axes", grammar: Grammar, phenotype: str) -> bool:
         """Draw the solution over the data."""
-        solution = self.solution(phenotype)
-        marks = []
-        for state in range(len(self.states)):
-            marks.append(axes.scatter(self.data.times, self.data.states[:, state], s=8, color=f"C{state}", alpha=0.6))
-            for rows in self.data.trajectories if solution is not None else ():
-                assert solution is not None
-                axes.plot(self.data.times[rows], solution[rows, state], color=f"C{state}", linewidth=1.2)
+        marks = [
+            axes.scatter(self.data.times, values, s=8, color=f"C{state}", alpha=0.6)
+            for state, values in enumerate(self.data.states.T)
+        ]
+        if solved := self._solved(phenotype):
+            parts, grid = solved[0].integrator.parts, solved[1].grid
+            times = np.interp(np.arange(len(grid)) / parts, np.arange(len(self.data.times)), self.data.times)
+            for rows in self.data.trajectories:
+                points = slice(rows.start * parts, (rows.stop - 1) * parts + 1)
+                for state in range(len(self.states)):
+                    axes.plot(times[points], grid[points, state], color=f"C{state}", linewidth=1.2)
         axes.set_xlabel(self.time_name, parse_math=False)
         axes.set_title("The data, and the equations' solution")
         for label in axes.legend(marks, self.names[: len(self.states)]).get_texts():

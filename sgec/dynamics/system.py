@@ -29,13 +29,13 @@ class System:
     equations: Sequence[str]
     names: Sequence[str]
     time: str
-    sample: Array
+    sample: Array | None = None
 
     @classmethod
-    def from_text(cls, text: str, states: int, names: Sequence[str], time: str, sample: Array) -> Self:
+    def from_text(cls, text: str, names: Sequence[str], time: str, sample: Array | None = None) -> Self:
         equations = [line.partition(" = ")[2] for line in text.splitlines()]
-        if len(equations) != states or not all(equations):
-            raise DataError(f"A system has a line such as 'dx/dt = -x' for each of its {states} states.")
+        if not 0 < len(equations) <= len(names) or not all(equations):
+            raise DataError("A system has a line such as 'dx/dt = -x' for each state.")
         return cls(equations, names, time, sample)
 
     @property
@@ -46,7 +46,8 @@ class System:
     @property
     def formulas(self) -> list[Formula]:
         columns = {name: column for column, name in enumerate(identifiers(self.names))}
-        return [Formula(equation, columns).with_sample(self.sample) for equation in self.equations]
+        formulas = [Formula(equation, columns) for equation in self.equations]
+        return formulas if self.sample is None else [formula.with_sample(self.sample) for formula in formulas]
 
     @property
     def program(self) -> str:
