@@ -122,3 +122,10 @@ def test_the_facts_in_a_row(row):
         assert not row.keeps_zero or function(0.0) == 0
         assert row.image == "real" or not (np.concatenate([values, mirrored]) < 0).any()
         assert (row.domain == "real") == np.isfinite(function(np.array([-2.0, 2.0]))).all()
+
+
+def test_degrees():
+    for row in (row for row in BY_NAME.values() if row.degree is not None):
+        args = X.T[: row.arity]
+        with np.errstate(all="ignore"):
+            np.testing.assert_allclose(in_numpy(row)(*4 * args) * 1.0, 4.0**row.degree * in_numpy(row)(*args))

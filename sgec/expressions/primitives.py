@@ -56,6 +56,7 @@ class Primitive:
     domain: Literal["real", "positive", "nonnegative", "above -1", "within 1"] = "real"
     image: Literal["real", "positive", "nonnegative"] = "real"
     symmetry: Literal["odd", "even"] | None = None
+    degree: float | None = None  # scaling every argument by k > 0 scales the value by k**degree, and so its unit
     period: float | None = None
     inverse: str | None = None  # the row g for which g(f(a)) is a, throughout the domain
     if_positive: str | None = None  # the plainer row that it equals on positive arguments
@@ -99,7 +100,8 @@ def _operator(
 
 def _comparison(name: str, symbol: str, function: str, alias: str = "") -> Primitive:
     spellings = f"{symbol} {function} {alias}"
-    return _operator(name, spellings, Precedence.COMPARISON, f"TRUTH(a {symbol} b)", f"np.{function}(a, b)", "TO_TRUTH")
+    c, numpy = f"TRUTH(a {symbol} b)", f"np.{function}(a, b)"
+    return _operator(name, spellings, Precedence.COMPARISON, c, numpy, "TO_TRUTH", degree=0)
 
 
 def _logical(name: str, spellings: str, c: str, numpy: str, logic: str, more: str, arity: int = 2) -> Primitive:
@@ -127,17 +129,18 @@ def user_function(name: str, arity: int) -> Primitive:
 
 # fmt: off
 OPERATORS = (
-    _operator("add", "+ add", Precedence.SUM, "a + b", "np.add(a, b)", "WIDEST", on_truths="any"),
-    _operator("sub", "- sub subtract", Precedence.SUM, "a - b", "np.subtract(a, b)", "SIGNED"),
+    _operator("add", "+ add", Precedence.SUM, "a + b", "np.add(a, b)", "WIDEST", on_truths="any", degree=1),
+    _operator("sub", "- sub subtract", Precedence.SUM, "a - b", "np.subtract(a, b)", "SIGNED", degree=1),
     _operator("mul", "* mul multiply", Precedence.PRODUCT, "a * b", "np.multiply(a, b)", "WIDEST", on_truths="all"),
     _operator("div", "/ divide", Precedence.PRODUCT, "a / b", "np.divide(a, b)", "TO_REAL", cost=DIVISION, pole=1),
     _operator("neg", "- neg negative", Precedence.PREFIX, "-a", "np.negative(a)", "SIGNED",
-              keeps_zero=True, symmetry="odd", inverse="neg"),
-    _operator("pos", "+", Precedence.PREFIX, "a", "np.positive(a)", "SIGNED", keeps_zero=True, symmetry="odd"),
+              keeps_zero=True, symmetry="odd", inverse="neg", degree=1),
+    _operator("pos", "+", Precedence.PREFIX, "a", "np.positive(a)", "SIGNED", keeps_zero=True, symmetry="odd",
+              degree=1),
     _operator("floordiv", "//", Precedence.PRODUCT, "EACH(python_floordiv(a[lane], b[lane]))", "np.floor_divide(a, b)",
               "NUMERIC", cost=LIBRARY),
     _operator("mod", "% mod", Precedence.PRODUCT, "EACH(python_mod(a[lane], b[lane]))", "np.mod(a, b)", "NUMERIC",
-              cost=LIBRARY),
+              cost=LIBRARY, degree=1),
     _operator("pow", "** pow power _pow_", Precedence.POWER, "v_pow(a, b)", "np.power(a * 1.0, b)", "NUMERIC",
               cost=SERIES, pole=0),
     _comparison("lt", "<", "less"),
@@ -164,34 +167,36 @@ FUNCTIONS = (
     _vectorised("tan", pole=0, pole_of="cos", symmetry="odd", period=np.pi),
     _vectorised("tanh", keeps_zero=True, symmetry="odd"),
     _vectorised("log1p", keeps_zero=True, domain="above -1", inverse="expm1"),
-    _vectorised("sqrt", cost=DIVISION, keeps_zero=True, domain="nonnegative", image="nonnegative", inverse="square"),
+    _vectorised("sqrt", cost=DIVISION, keeps_zero=True, domain="nonnegative", image="nonnegative", inverse="square",
+                degree=0.5),
     _vectorised("log", "ln", pole=0, domain="positive", inverse="exp"),
     _vectorised("sin", "psin", symmetry="odd", period=2 * np.pi),
     _vectorised("cos", "pcos", symmetry="even", period=2 * np.pi),
     _vectorised("exp", image="positive", inverse="log"),
     _vectorised("abs", "absolute fabs", cost=CHEAP, typing="WIDEST", keeps_zero=True, image="nonnegative",
-                symmetry="even", if_positive="pos"),
-    _vectorised("sign", cost=CHEAP, typing="SIGNED", keeps_zero=True, symmetry="odd"),
+                symmetry="even", if_positive="pos", degree=1),
+    _vectorised("sign", cost=CHEAP, typing="SIGNED", keeps_zero=True, symmetry="odd", degree=0),
     _row("square", "square", "a * a", "np.square(a)", typing="NUMERIC", keeps_zero=True, image="nonnegative",
-         symmetry="even"),
-    _row("minimum", "minimum min_", "v_min(a, b)", "np.minimum(a, b)", 2, typing="WIDEST", on_truths="all"),
-    _row("maximum", "maximum max_", "v_max(a, b)", "np.maximum(a, b)", 2, typing="WIDEST", on_truths="any"),
+         symmetry="even", degree=2),
+    _row("minimum", "minimum min_", "v_min(a, b)", "np.minimum(a, b)", 2, typing="WIDEST", on_truths="all", degree=1),
+    _row("maximum", "maximum max_", "v_max(a, b)", "np.maximum(a, b)", 2, typing="WIDEST", on_truths="any", degree=1),
     # Python's own keep the first argument when either is NaN.
-    _row("min", "min", "PICK(b < a, b, a)", "np.where(b < a, b, a)", 2, typing="WIDEST"),
-    _row("max", "max", "PICK(b > a, b, a)", "np.where(b > a, b, a)", 2, typing="WIDEST"),
-    _row("inverse", "inverse", "1 / a", "np.divide(1.0, a)", cost=DIVISION, pole=0, symmetry="odd", inverse="inverse"),
+    _row("min", "min", "PICK(b < a, b, a)", "np.where(b < a, b, a)", 2, typing="WIDEST", degree=1),
+    _row("max", "max", "PICK(b > a, b, a)", "np.where(b > a, b, a)", 2, typing="WIDEST", degree=1),
+    _row("inverse", "inverse", "1 / a", "np.divide(1.0, a)", cost=DIVISION, pole=0, symmetry="odd", inverse="inverse",
+         degree=-1),
     _vectorised("sinh", keeps_zero=True, symmetry="odd"),
     _vectorised("cosh", image="positive", symmetry="even"),
     _vectorised("log2", pole=0, domain="positive"),
     _vectorised("log10", pole=0, domain="positive"),
     _vectorised("expm1", keeps_zero=True, inverse="log1p"),
-    _vectorised("cbrt", keeps_zero=True, symmetry="odd"),
+    _vectorised("cbrt", keeps_zero=True, symmetry="odd", degree=1 / 3),
     _library("floor"),
     _library("ceil"),
     _vectorised("arcsin", "asin", keeps_zero=True, domain="within 1", symmetry="odd", inverse="sin"),
     _vectorised("arccos", "acos", domain="within 1", image="nonnegative", inverse="cos"),
     _vectorised("arctan", "atan", keeps_zero=True, symmetry="odd", inverse="tan"),
-    _row("arctan2", "arctan2 atan2", "v_arctan2(a, b)", "np.arctan2(a, b)", 2, cost=SERIES),
+    _row("arctan2", "arctan2 atan2", "v_arctan2(a, b)", "np.arctan2(a, b)", 2, cost=SERIES, degree=0),
     # Logic.
     _logical("all", "logical_and and_", "(a != 0) & (b != 0)", "np.logical_and(a, b)", "LOGIC_AND", "AND"),
     _logical("any", "logical_or or_", "(a != 0) | (b != 0)", "np.logical_or(a, b)", "LOGIC_OR", "OR"),
@@ -206,9 +211,9 @@ FUNCTIONS = (
     _row("rlog", "rlog", "PICK(a == 0, all(1), v_log(v_abs(a)))", "np.where(a == 0, 1.0, np.log(np.abs(a)))",
          cost=SERIES, pole=0, symmetry="even", if_positive="log"),
     _row("psqrt", "psqrt _sqrt_", "v_sqrt(v_abs(a))", "np.sqrt(np.abs(a))",
-         cost=DIVISION, keeps_zero=True, image="nonnegative", symmetry="even", if_positive="sqrt"),
+         cost=DIVISION, keeps_zero=True, image="nonnegative", symmetry="even", if_positive="sqrt", degree=0.5),
     _row("psqrt2", "psqrt2", "v_sign(a) * v_sqrt(v_abs(a))", "np.sign(a) * np.sqrt(np.abs(a))",
-         cost=DIVISION, keeps_zero=True, symmetry="odd", if_positive="sqrt"),
+         cost=DIVISION, keeps_zero=True, symmetry="odd", if_positive="sqrt", degree=0.5),
     _row("ppow", "ppow", "v_pow(v_abs(a), b)", "np.power(np.abs(a), b)", 2, cost=SERIES, pole=0, image="nonnegative"),
     _row("ppow2", "ppow2", "v_sign(a) * v_pow(v_abs(a), b)", "np.sign(a) * np.power(np.abs(a), b)", 2,
          cost=SERIES, pole=0),
@@ -219,7 +224,7 @@ FUNCTIONS = (
     _row("sge_exp", "_exp_", "nan_if_infinite(v_exp(a))", "np.where(np.exp(a) < 1e999, np.exp(a), 0 * 1e999)",
          cost=SERIES, image="positive"),
     _row("pinv", "_inv_ inv", "PICK(a == 0, all(1), 1 / a)", "np.where(a == 0, 1.0, np.divide(1.0, a))",
-         cost=DIVISION, pole=0, if_positive="inverse"),
+         cost=DIVISION, pole=0, if_positive="inverse", degree=-1),
     # Koza, and GEVA.
     _row("klog", "klog", "PICK(a == 0, all(0), v_log(v_abs(a)))", "np.where(a == 0, 0.0, np.log(np.abs(a)))",
          cost=SERIES, pole=0, symmetry="even", if_positive="log"),

@@ -18,8 +18,6 @@ from sgec.expressions.tree import Node, fold, walk
 Dimension = NDArray[np.float64]  # the exponent of each base dimension
 
 _TOLERANCE = 1e-9  # of an exponent
-_POWERS = {"sqrt": 0.5, "psqrt": 0.5, "psqrt2": 0.5, "cbrt": 1 / 3, "square": 2, "inverse": -1, "pinv": -1, "sign": 0}
-_OF_LIKE_QUANTITIES = ("add", "sub", "neg", "pos", "abs", "minimum", "maximum", "min", "max", "mod", "fit")
 
 
 class Unit(NamedTuple):
@@ -128,8 +126,8 @@ def _dimension(node: Node, args: list[Dimension], pure: Dimension) -> Dimension 
         return args[0] + args[1]
     if primitive and "div" in (node.op, primitive.if_positive):
         return args[0] - args[1]
-    if node.op in _POWERS:
-        return _POWERS[node.op] * args[0]
+    if node.op == "fit":
+        return args[0]
     if all(_same(each, pure) for each in args):
         return pure
     if node.op in ("pow", "ppow", "ppow2") and not any(
@@ -141,6 +139,6 @@ def _dimension(node: Node, args: list[Dimension], pure: Dimension) -> Dimension 
     sized = [each for each, arg in zip(args, node.args, strict=True) if arg.op != "number" or arg.value]
     if not all(_same(each, sized[0]) for each in sized):
         return None
-    if node.op in _OF_LIKE_QUANTITIES:
-        return sized[0]
-    return pure if node.op in ("chain", "arctan2") or (primitive and primitive.typing == "TO_TRUTH") else None
+    if primitive and primitive.degree is not None:
+        return primitive.degree * sized[0]
+    return pure if node.op == "chain" else None
