@@ -221,3 +221,12 @@ def test_a_grammar_never_takes_text_for_a_number(caplog):
         sgec.run(SUM, data=SHOP, inputs="colour,size")
     grammar = """<e> ::= c*size + c*(colour == <t>)\n<t> ::= '"red"' | '"blue"'\n"""
     assert sgec.run(grammar, data=SHOP, seed=1).solved
+
+
+def test_a_run_without_a_model_exports_what_its_result_holds(tmp_path):
+    stored = {"phenotype": "du/dt = -2*u", "time": "t", "variables": ["u"], "program": "def program(u): ..."}
+    (tmp_path / "result.json").write_text(json.dumps(stored))
+    assert command("export", tmp_path, "--to", "python").stdout == "def program(u): ...\n"
+    assert command("export", tmp_path, "--to", "sympy").stdout == "-2*u\n"
+    with pytest.raises(DataError, match="did not fit a table's column"):
+        command("predict", tmp_path, "new.csv")

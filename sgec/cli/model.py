@@ -57,10 +57,11 @@ def export(folder: str, language: str, pick: str | None, digits: int | None) -> 
     """Print the model of a run with --out DIR in another language."""
     if digits and language != "latex":
         raise SettingsError("--digits is for --to latex: code keeps every digit, so that it predicts as sgec does.")
-    if language == "python" and not pick and (program := _program_of_a_run_without_a_model(folder)):
-        click.echo(program.rstrip("\n"))
+    stored = {} if pick else _result_without_a_model(folder)
+    if language == "python" and "program" in stored:
+        click.echo(stored["program"].rstrip("\n"))
         return
-    model = _model(folder, pick)
+    model: Any = _equations(stored) if "time" in stored else _model(folder, pick)
     if language == "python":
         text = model.program() + "\n\n" + model.to_python().partition("import numpy as np\n")[2].lstrip()
     elif language == "c":
@@ -73,20 +74,30 @@ def export(folder: str, language: str, pick: str | None, digits: int | None) -> 
     click.echo(text.rstrip("\n"))
 
 
-def _program_of_a_run_without_a_model(folder: str) -> str | None:
-    """A run on examples, in a simulation or for differential equations has its program in its result."""
+def _result_without_a_model(folder: str) -> dict[str, Any]:
+    """A run on examples, in a simulation or for differential equations keeps its answer in its result."""
     result = Path(folder, "result.json")
     if Path(folder, "model.json").exists() or not result.is_file():
-        return None
+        return {}
     try:
-        return json.loads(result.read_bytes()).get("program")
-    except (ValueError, AttributeError):
+        return dict(json.loads(result.read_bytes()))
+    except (ValueError, TypeError):
         raise DataError(f"{result} is damaged.") from None
+
+
+def _equations(stored: dict[str, Any]) -> Any:
+    from sgec.dynamics.system import System
+
+    return System.from_text(stored["phenotype"], stored["variables"], stored["time"])
 
 
 def _model(folder: str, pick: str | None) -> "Model":
     from sgec.models.model import load_model
 
+    if "program" in _result_without_a_model(folder):
+        raise DataError(
+            f"The run in {folder} did not fit a table's column. `sgec export --to python` prints its program."
+        )
     model = load_model(folder)
     if pick is None:
         return model
