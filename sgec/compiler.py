@@ -14,6 +14,7 @@ from sgec.codegen.tables import tabulate
 from sgec.errors import SettingsError
 from sgec.files import FilePath
 from sgec.grammar.analysis import cycles
+from sgec.grammar.dialects import find_dialect
 from sgec.grammar.directives import Directive, read_directives, starting_at, with_first_choices
 from sgec.grammar.genes import try_size_genes
 from sgec.grammar.model import Grammar
@@ -91,6 +92,7 @@ def find_grammar(grammar: FilePath, dialect: str | None = None, variables: int |
     if not isinstance(grammar, str | os.PathLike):
         raise SettingsError(f"A grammar is a path or BNF text, not {type(grammar).__name__}.")
     name = os.fspath(grammar)
+    find_dialect(dialect, name)  # which refuses an unknown one
     if not os.path.exists(name) or os.path.isdir(name):
         if isinstance(grammar, str) and any(sign in name for sign in ("::=", "\n", '"')):
             return GrammarText(name, "<grammar>", dialect, variables)

@@ -155,3 +155,9 @@ def test_a_python_dict_keeps_its_quotes_but_code_does_not():
     assert random_sentences(read_grammar('<c> ::= [<v>, <v>]\n<v> ::= "x"'), 1) == ["[x, x]"]
     code = read_grammar('<c> ::= {"y": <e>}\n<e> ::= "x" | "sin("<e>")"')
     assert set(random_sentences(code, 20, headroom=1)) == {'{"y": x}', '{"y": sin(x)}'}
+
+
+@pytest.mark.parametrize("body", ["(<d> | x) y", "0 | 1 | ... | 9", "'a'-'z'", "<d> {<d>}", "<d> [<d>]"])
+def test_groups_dots_and_brackets_of_ebnf_get_the_message_too(caplog, body):
+    read_grammar(f"<s> ::= {body} | <d>\n<d> ::= 1 | <s>")
+    assert "read as plain text" in caplog.text

@@ -25,7 +25,7 @@ double score(const char *text) {
     if (!strcmp(fault, "null")) return *(volatile int *)getenv("NO_SUCH_VARIABLE");
     if (!strcmp(fault, "recursion")) return deeper(0);
     if (!strcmp(fault, "abort")) abort();
-    if (!strcmp(fault, "exit")) exit(3);
+    if (!strcmp(fault, "exit")) exit(0);
     for (volatile int again = 1; again;)
         if (!strcmp(fault, "printing")) printf("%s", getenv("NOTHING"));
     return 0;
@@ -84,9 +84,15 @@ def test_a_signal_ends_an_endless_loop(tmp_path, language, fault, number, status
         ("c", "null", -signal.SIGSEGV),
         ("c", "recursion", -signal.SIGSEGV),
         ("c", "abort", -signal.SIGABRT),
-        ("c", "exit", 3),
+        ("c", "exit", 2),
         ("python", "null", -signal.SIGSEGV),
     ],
 )
 def test_a_crash_names_the_program(tmp_path, language, fault, status):
     assert finish(run(tmp_path, language, fault), status)[1].endswith("on this program:\nculprit\n")
+
+
+def test_max_time_ends_a_run_whose_first_program_never_returns(tmp_path):
+    (tmp_path / "seeds.txt").write_text("culprit\n")
+    _, err = finish(run(tmp_path, "c", "loop", "--max-time", 1, "--seeds", "seeds.txt"), 2)
+    assert "on this program:\nculprit\n" in err and "before any program" in err

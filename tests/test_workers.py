@@ -135,6 +135,14 @@ def test_max_time_ends_a_hang():
     assert (result.stopped, result.phenotype) == ("time", first)
 
 
+def test_max_time_names_a_hang_and_keeps_what_other_workers_scored(caplog):
+    def fitness(text):
+        return time.sleep(30) if text == "999" else int(text)
+
+    result = evolve(fitness, seeds=["500", "999", "001"], population=3, workers=2, max_time=5)
+    assert (result.stopped, result.phenotype) == ("time", "001") and "on this program:\n999" in caplog.text
+
+
 @pytest.mark.parametrize("time_limit", [None, 30])
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_any_executor(kind, time_limit):

@@ -19,17 +19,17 @@ class Flag(click.Option):
 class HeadedCommand(click.Command):
     def __init__(self, *arguments: Any, main: Sequence[str], **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.main = list(main)
+        self.main_flags = list(main)
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         """`context.obj` holds the settings of the run that the command line describes, if it describes one."""
         settings: Mapping[str, Any] = context.obj or {}
         options = [each for each in self.get_params(context) if isinstance(each, click.Option) and not each.hidden]
         sections: dict[str, list[click.Option]] = {
-            MAIN_HEADING: [option for name in self.main for option in options if option.name == name]
+            MAIN_HEADING: [option for name in self.main_flags for option in options if option.name == name]
         }
         for option in options:
-            if option.name not in self.main:
+            if option.name not in self.main_flags:
                 sections.setdefault(getattr(option, "heading", "") or "Other", []).append(option)
         for heading, members in sections.items():
             with formatter.section(heading):

@@ -39,7 +39,7 @@ _MAIN_FLAGS = (
     "plot",
     "as_json",
 )
-_PROBLEM_LINES = "\n".join(f"  {name:16}{problem.summary}" for name, problem in bundled_problems().items())
+_PROBLEM_LINES = "\n".join(f"  {name:18}{problem.summary}" for name, problem in bundled_problems().items())
 
 
 def _problem_flags(command: Command) -> Command:

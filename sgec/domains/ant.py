@@ -1,5 +1,6 @@
 """The artificial ant: eat a trail of food on a torus within a budget of steps. Fitness is the pellets left."""
 
+import os
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from sgec.compiler import bundled_text
 from sgec.data.trails import Trail, parse_trail, read_trail
 from sgec.domains.base import Problem, digest
 from sgec.domains.statements import ActionLanguage
-from sgec.errors import DataError
+from sgec.errors import DataError, SettingsError
 from sgec.files import FilePath
 from sgec.grammar.model import Grammar
 from sgec.options import Option
@@ -44,6 +45,8 @@ class Ant(Problem):
     domain = "ant"
 
     def __init__(self, trail: FilePath | Trail | None = None, steps: int = STEPS.default) -> None:
+        if not isinstance(trail, str | os.PathLike | Trail | None):
+            raise SettingsError(f"trail is the path of a file, or a sgec.Trail, not {trail!r}.")
         trail = _santa_fe() if trail is None else trail if isinstance(trail, Trail) else read_trail(trail)
         self.food = np.array(trail.food, bool, order="C")
         self.start = trail.start

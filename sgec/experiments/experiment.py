@@ -1,6 +1,7 @@
 """Running experiments: `sgec.experiment` and `sgec.reproduce`."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future
@@ -14,7 +15,7 @@ from typing import Any
 from sgec.codegen.build import build_together
 from sgec.codegen.engine import engine_source
 from sgec.codegen.toolchain import usable_cpus
-from sgec.errors import FitnessError
+from sgec.errors import FitnessError, SettingsError
 from sgec.evolution.checkpoint import locked
 from sgec.experiments.definition import RUNS, Definition, located, read_definition
 from sgec.experiments.parts import Part, Record, Runs, prepare_parts
@@ -53,7 +54,7 @@ def experiment(
 
     The keywords are the flags of `sgec experiment`. Runs that the folder already holds are not made again.
     """
-    options = check_all(EXPERIMENT_OPTIONS, options)
+    options = _checked(options, progress)
     if not isinstance(definition, Mapping) and "out" not in options:
         options["out"] = Path(str(definition)).parent / "results" / Path(str(definition)).stem
     place = Placement(options.get("workers"), None, options.get("scheduler"), executor)
@@ -70,7 +71,7 @@ def reproductions(
     name: str, *, executor: Any = None, progress: OnProgress | None = None, **options: Any
 ) -> list[Callable[[], Report]]:
     """Check all of a paper's experiments, and return a function that runs each."""
-    options = check_all(EXPERIMENT_OPTIONS, options)
+    options = _checked(options, progress)
     place = Placement(options.get("workers"), None, options.get("scheduler"), executor)
     paper, _, chosen = str(name).partition("/")
     known = bundled_experiments()
@@ -91,6 +92,15 @@ def bundled_experiments() -> dict[str, dict[str, Path]]:
     for path in sorted(Path(str(files("sgec.grammars"))).glob("experiments/*/*.toml")):
         papers.setdefault(path.parent.name, {})[path.stem] = path
     return papers
+
+
+def _checked(options: Mapping[str, Any], progress: Any) -> dict[str, Any]:
+    options = check_all(EXPERIMENT_OPTIONS, options)
+    if not isinstance(options.get("out", ""), str | os.PathLike):
+        raise SettingsError(f"out must be a path, not {options['out']!r}.")
+    if not (progress is None or callable(progress)):
+        raise SettingsError(f"progress must be a function, not {progress!r}.")
+    return options
 
 
 def _conduct(

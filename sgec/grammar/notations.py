@@ -42,12 +42,17 @@ _NOTATIONS = [
     ),
 ]
 
-# An operator after a name or a bracket with no operand after it, counts, a class of characters, and a range.
+# An operator after a name or a bracket with no operand after it; counts; a class of characters; a range; a choice
+# that is only dots; a name in braces or square brackets after another; and a group that a bar has cut in two.
 _EBNF_OPERATOR = re.compile(
     r"[>)](?:[+*](?=\s|\Z|\)| ?\|)|\?(?!\s*<[^<>]*>\s*:)|\{\d+(?:,\d*)?\})"
     r"|\0[+*?](?=\s|\Z)"
     r"|(?<![\w>\])])\[\^?(?:[a-z]-[a-z]|[A-Z]-[A-Z]|0-[1-9]|1-9)[^\]\s]*\]"
-    r"|(?<![\w.])(?:-?\d+(?:\.\d+)?\.\.-?\d+(?:\.\d+)?|[a-zA-Z]\.\.[a-zA-Z])(?![\w.])|\0 ?\.\. ?\0"
+    r"|(?<![\w.])(?:-?\d+(?:\.\d+)?\.\.-?\d+(?:\.\d+)?|[a-zA-Z]\.\.[a-zA-Z])(?![\w.])"
+    r"|\0 ?\.\. ?\0|\A\s*\0{3}-\0{3}\s*\Z"
+    r"|\A\s*\.\.\.\s*\Z"
+    r"|(?<=> )(?:\{ ?<[^<>]+> ?\}|\[ ?<[^<>]+> ?\])"
+    r"|(?:\A|(?<=> ))\( ?(?:<[^<>]+>|\0+)\s*\Z"
 )
 
 

@@ -15,6 +15,7 @@ from sgec.errors import FitnessError
 class Fault(Enum):
     """Stands for the result that a call did not give. The values are the engine's outcomes."""
 
+    UNSCORED = "unscored"  # the run stopped first
     TIMED_OUT = "timed_out"
     CRASHED = "crashed"
 

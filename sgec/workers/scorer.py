@@ -1,11 +1,13 @@
 """Scoring a generation's programs in other processes."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Collection
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from typing import Any
 
+from sgec.workers.calls import Fault
 from sgec.workers.pieces import SLICE, Scoring, score_piece
 from sgec.workers.placement import Placement
 from sgec.workers.pool import Pool, result_of
@@ -13,6 +15,9 @@ from sgec.workers.pool import Pool, result_of
 POLL_SECONDS = 0.05
 SHORTEST_PIECE = 0.005  # seconds; less work than this is not worth a message
 BATCHES_PER_THREAD = 4  # on a cluster, which grows only while tasks are waiting
+LATE_FACTOR = 4  # times as long as a piece should take
+
+log = logging.getLogger("sgec")
 
 
 class ParallelScorer:
@@ -34,9 +39,13 @@ class ParallelScorer:
         started, size = time.monotonic(), self._pool.size()
         try:
             pieces = self._pieces(phenotypes, size * BATCHES_PER_THREAD if self._pool.elastic else size)
-            for future in [self._pool.submit(score_piece, piece, scoring.batch, scoring.limit) for piece in pieces]:
+            futures = [self._pool.submit(score_piece, piece, scoring.batch, scoring.limit) for piece in pieces]
+            for at, future in enumerate(futures):
+                awaited = time.monotonic()
                 while not future.done():
                     if stopped():
+                        self._name_if_late(pieces[at], time.monotonic() - awaited)
+                        results += _finished(pieces[at:], futures[at:])
                         return
                     wait([future], POLL_SECONDS)
                 results += result_of(future)
@@ -48,6 +57,11 @@ class ParallelScorer:
         if self._pool:
             self._pool.close()
         self._pool = None
+
+    def _name_if_late(self, piece: list[str], seconds: float) -> None:
+        if seconds > LATE_FACTOR * max(POLL_SECONDS, len(piece) * (self._cost or 0)):
+            which = "this program" if len(piece) == 1 else f"one of {len(piece)} programs, which start with"
+            log.warning("The run has stopped, and a worker was still working on %s:\n%s", which, piece[0])
 
     def _pieces(self, phenotypes: list[str], workers: int) -> list[list[str]]:
         """Batches are equal. Other pieces shrink towards the end, so that the workers finish together."""
@@ -62,3 +76,12 @@ class ParallelScorer:
             pieces.append(phenotypes[start : start + count])
             start += len(pieces[-1])
         return pieces
+
+
+def _finished(pieces: list[list[str]], futures: list[Future[Any]]) -> list[Any]:
+    """Return the results that have come in, which may hold the best so far."""
+    results: list[Any] = []
+    for piece, future in zip(pieces, futures, strict=True):
+        has_results = future.done() and not future.cancelled() and not future.exception()
+        results += future.result() if has_results else [Fault.UNSCORED] * len(piece)
+    return results

@@ -2,6 +2,9 @@
 #pragma once
 #include "engine/search.h"
 
+/* The first program may pass the deadline, so that a run has a result; but it may be an endless loop. */
+static const double FIRST_PROGRAM_SECONDS = 3;
+
 /* Under a time limit the first programs go in batches that grow so many times, so that any limit has an answer. */
 enum { BATCH_GROWTH = 8 };
 
@@ -26,7 +29,7 @@ static void evaluate_rows(Search *search, const Rows *rows, Batch terms, uint64_
     bool cautious = deadline < INFINITY && !search->front_count;
     for (uint32_t begin = 0, end; begin < allowed && running(search); begin = end) {
         end = cautious && begin <= (allowed - 1) / BATCH_GROWTH ? BATCH_GROWTH * begin + 1 : allowed;
-        search->pool->deadline = cautious && begin == 0 ? INFINITY : deadline;
+        search->pool->deadline = cautious && begin == 0 ? fmax(deadline, now() + FIRST_PROGRAM_SECONDS) : deadline;
         evaluate_range(search, rows, begin, end, terms);
     }
     search->pool->deadline = deadline;

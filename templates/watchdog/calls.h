@@ -8,6 +8,8 @@
 #include "engine/jumps.h"
 #include "engine/memory.h"
 
+enum { EXIT_ERROR = 2 };
+
 typedef struct {
     _Alignas(CACHE_LINE) const char *_Atomic program; /* NULL between programs */
     _Atomic uint64_t programs;                        /* begun so far */
@@ -39,5 +41,7 @@ static void report_end(const char *what_happened) {
 }
 
 static void on_exit_call(void) {
+    if (!current_call || !current_call->program) return;
     report_end("error: your code called exit()");
+    _exit(EXIT_ERROR); /* whatever status it gave, the run has failed */
 }

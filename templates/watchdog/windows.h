@@ -7,8 +7,6 @@
 #undef SIZE
 #include "watchdog/calls.h"
 
-enum { EXIT_ERROR = 2 };
-
 static LPTOP_LEVEL_EXCEPTION_FILTER filter_before;
 
 static LONG WINAPI on_crash(EXCEPTION_POINTERS *details) {
