@@ -121,7 +121,7 @@ class _Study:
                 rows = np.full((count, max(map(len, found[:count]))), -1, self.module.dtype)
                 for row, genotype in zip(rows, found, strict=False):
                     row[: len(genotype)] = genotype
-                return rows
+                return rows.view(Population)
         raise DataError(f"Fewer than 1 in {_MOST_DRAWS} random individuals of {self.module.representation.name} map.")
 
     def _phenotypes(self, population: Population) -> list[_Phenotype | None]:
