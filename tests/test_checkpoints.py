@@ -246,3 +246,17 @@ def test_a_script_may_parse_its_arguments_and_change_the_folder(tmp_path):
     (tmp_path / "roam.py").write_text(script + "def score(text):\n    os.chdir('/')\n    return len(text)\n")
     command("run", "pagie.bnf", "--fitness", "roam.py:score", "--out", "run", "--max-evaluations", "1e3", cwd=tmp_path)
     assert json.loads((tmp_path / "run/result.json").read_text())["evaluations"] == 1000
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "settings"),
+    [
+        (lambda text: (len(text), text.count("m")), lambda text: (len(text), 9), {"search": "nsga2"}),
+        (lambda text: float("nan"), lambda text: len(text), {}),
+    ],
+)
+def test_a_change_in_a_later_objective_or_from_no_score_is_refused(tmp_path, before, after, settings):
+    sgec.evolve(sgec.compile("ant"), before, generations=1, population=10, seed=1, out=tmp_path, **settings)
+    assert sgec.resume(tmp_path, before, generations=2).generations == 2
+    with pytest.raises(sgec.DataError, match="The fitness has changed"):
+        sgec.resume(tmp_path, after, generations=3)

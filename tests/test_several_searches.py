@@ -265,3 +265,10 @@ def test_a_run_in_parts_resumes_and_goes_further(tmp_path):
     assert (steps[0].part, steps[0].generation, steps[-1].evaluations) == (1, 3, unbroken.evaluations)
     further = sgec.resume(tmp_path, problem, generations=8)
     assert [part.generations for part in further.parts] == [8] * 3 and further.fitness <= unbroken.fitness
+
+
+def test_elites_that_outnumber_one_searchs_population_are_cut_to_fit():
+    grammar = (
+        "# sgec search <a>: population=10\n# sgec search <b>\n<s> ::= <a> | <b>\n<a> ::= a | a<a>\n<b> ::= b | b<b>"
+    )
+    assert sgec.run(grammar, fitness=len, elites=40, generations=2, seed=1).fitness == 1

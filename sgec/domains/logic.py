@@ -1,20 +1,21 @@
 """Whether a grammar's sentences are boolean expressions, and which variables they have."""
 
-import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sgec.errors import GrammarError, suggestion
+from sgec.errors import DataError, GrammarError, suggestion
 from sgec.expressions import primitives
 from sgec.expressions.primitives import LOGIC_FUNCTIONS
+from sgec.expressions.reading import read
+from sgec.expressions.tree import walk
 from sgec.expressions.vocabulary import vocabulary_of
 from sgec.grammar.examples import Examples
 from sgec.grammar.model import Grammar, Rule
 from sgec.grammar.words import Word, words
 
 _SYNTAX = {"(", ")", ",", "&", "|", "^", "~", "==", "!=", "0", "True", "False", *primitives.KEYWORDS}
-_NUMBER = re.compile(r"\[[^\]]*\]|[^\W\d][\w.]*|([\d.][\w.]*)")
 _OFFER = "For another language, score the text with --fitness FILE.py:FUNCTION."
 
 
@@ -62,5 +63,9 @@ def _is_column(text: str) -> bool:
 def _check_numbers(grammar: Grammar) -> None:
     """`words` does not tell one number from another, so look at a sentence with each production."""
     for rule, text in Examples(grammar).sentences():
-        for number in set(_NUMBER.findall(text)) - {"", "0", "1"}:
-            raise rule.error(f"can print {number}, and the boolean domain's only numbers are 0 and 1. {_OFFER}")
+        with suppress(DataError):  # such a sentence is malformed, and scores worst
+            numbers = {node.value for node in walk(read(text)) if node.op == "number"}
+            if others := numbers - {0, 1}:
+                raise rule.error(
+                    f"can print {min(others)}, and the boolean domain's only numbers are 0 and 1. {_OFFER}"
+                )

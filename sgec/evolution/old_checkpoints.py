@@ -32,7 +32,9 @@ def from_format_1(record: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
 
     origin = record["problem"]
     if "data" in (*origin.get("options", ()), *origin.get("unstored", ())):
-        origin["options"]["ordered"] = True  # one formula then gave any number of classes
+        origin["options"]["one_formula"] = True  # which then gave any number of classes
+        if isinstance(origin["options"].get("data"), str):
+            origin["options"]["first_row"] = "data"  # if it is all numbers
 
     plans = _detour_as_searches(record) if record["settings"].get("detour") else []
     part = {

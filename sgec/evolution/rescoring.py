@@ -1,7 +1,7 @@
 """Scoring stored programs again, to tell whether a user's code still gives what it gave."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -25,7 +25,8 @@ def check_scores(
         build_together([engine_source(), problem.source(module.grammar)])
         problem = with_vectors(module, problem, settings) if needs_vectors(settings) else problem
         with closing(open_evaluator(module.grammar, problem, settings)) as evaluator:
-            _compare(evaluator, stored, -1 if problem.maximise else 1, whose)
+            sign = -1 if problem.maximise else 1
+            _compare(evaluator, {program: (sign * fitness,) for program, fitness in stored.items()}, sign, whose)
 
 
 def check_search(search: Search, whose: str) -> None:
@@ -36,22 +37,33 @@ def check_search(search: Search, whose: str) -> None:
     if not search.config["sample_size"]:
         groups.append("members")
     solutions = [each for group in groups for each in solutions_in(search.engine, group, PROGRAMS_CHECKED // 2)]
-    _compare(search.evaluator, {each.phenotype: search.sign * each.fitness for each in solutions}, search.sign, whose)
+    stored = {each.phenotype: each.objectives or (each.fitness,) for each in solutions}
+    _compare(search.evaluator, stored, search.sign, whose)
 
 
 def _may_drift(problem: Problem) -> bool:
     return problem.runs_users_code and not problem.noisy
 
 
-def _compare(evaluator: Evaluator, stored: Mapping[str, float], sign: int, whose: str) -> None:
-    programs = [program for program, fitness in stored.items() if math.isfinite(fitness)][:PROGRAMS_CHECKED]
+def _compare(evaluator: Evaluator, stored: Mapping[str, Sequence[float]], sign: int, whose: str) -> None:
+    """`stored` has each program's fitness, or its objectives, as they are minimised."""
+    # A program that scored worst may only have been slow, so those count only if there are no others.
+    finite = [program for program, values in stored.items() if math.isfinite(values[0])]
+    programs = (finite or list(stored))[:PROGRAMS_CHECKED]
     if not programs:
         return
     scores, outcomes = score_with(evaluator, programs)
-    for program, fitness, outcome in zip(programs, (sign * scores[:, 0]).tolist(), outcomes, strict=True):
-        if OUTCOMES[outcome] != "timed_out" and not math.isclose(fitness, stored[program], rel_tol=TOLERANCE):
+    for program, row, outcome in zip(programs, scores.tolist(), outcomes, strict=True):
+        before = stored[program]
+        now = row[:1] if len(before) == 1 else row[2 : 2 + len(before)]
+        is_same = all(math.isclose(new, old, rel_tol=TOLERANCE) for new, old in zip(now, before, strict=True))
+        if OUTCOMES[outcome] != "timed_out" and not is_same:
             raise DataError(
-                f"The fitness has changed since {whose} began: this program scored {stored[program] + 0.0:.10g}, "
-                f"and now scores {fitness + 0.0:.10g}.\n{program}\n"
+                f"The fitness has changed since {whose} began: this program scored {_shown(before, sign)}, "
+                f"and now scores {_shown(now, sign)}.\n{program}\n"
                 "Restore the function and what it reads, or start anew. If its value varies, start with --noisy."
             )
+
+
+def _shown(values: Sequence[float], sign: int) -> str:
+    return ", ".join(f"{sign * value + 0.0:.10g}" for value in values)

@@ -126,6 +126,8 @@ def resolve(
         values["generations"] = DEFAULT_GENERATIONS
     if values["elites"] is None or ("elites" not in given and values["elites"] >= values["population"]):
         values["elites"] = min(max(1, values["population"] // 10), values["population"] - 1)
+    elif line and "population" not in given and values["elites"] >= values["population"]:
+        values["elites"] = values["population"] - 1  # the user gave them for the run, not for this small search
     if values["seed"] is None:
         values["seed"] = secrets.randbits(32)
     values["threads"] = values["threads"] or usable_cpus()
