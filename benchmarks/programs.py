@@ -25,7 +25,7 @@ from sgec.grammar.model import Grammar
 TARGETS = {"median": 50, "number-io": 50, "count-odds": 25, "replace-space-with-newline": 25}
 TWO_THREADS_TARGET = 1.7
 HELPERS = Path(__file__).with_name("ponyge2_helpers.py")
-PROGRAMS, GENERATIONS, BATCH = 400, 10, 4000
+PROGRAMS, GENERATIONS, BATCH = 400, 10, 20_000
 LEAST_SECONDS = 0.4  # of native work, by repeating the programs
 
 

@@ -200,7 +200,7 @@ def test_helpers_run_natively_and_are_printed_with_the_program(tmp_path, caplog)
 def test_the_default_grammar_takes_in_the_helpers(tmp_path, caplog):
     helpers = "LIMIT = 7\ndef weight(letter):\n    return ord(letter) * 3\ndef table(x):\n    return x[:, 0]\n"
     text = from_examples([("ab", 1)], helpers=saved(tmp_path, "h.py", helpers)).default_grammar()
-    (rule,) = [line for line in text.splitlines() if line.startswith("<int> ::=")]
+    rule = text.partition("\n<int> ::=")[2].partition("::=")[0]
     assert "weight(<char>)" in rule
     assert "LIMIT" in rule
     assert "weight(<str>)" not in text

@@ -6,11 +6,11 @@ There is a rule for each type. A comprehension has rules of its own, such as <in
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, groupby
 
 from sgec.domains.programs.helpers import NO_HELPERS, Helpers
-from sgec.grammar.model import Grammar, Production, Ref, Rule, references
-from sgec.grammar.writer import write_grammar
+from sgec.grammar.model import Production, Ref, references
+from sgec.grammar.writer import spell
 from sgec.synthesis.constants import Hints, find_hints
 from sgec.synthesis.examples import Examples, item_type
 from sgec.synthesis.operations import CHOICES, RANGES, Operation, comprehensions, operations
@@ -18,6 +18,7 @@ from sgec.synthesis.signatures import helper_operations
 
 _VARIABLES = {"int": "x", "float": "v", "char": "c", "str": "word", "bool": "flag"}  # and "row" for a list
 RESERVED_NAMES = {*_VARIABLES.values(), "row", "i", "d"}
+_LONGEST_LINE = 80  # characters of productions
 _MOST_INDEXED = 3  # sequences among the inputs that are read by a common index
 
 # The weight of a rule's leaves, as a share of that of its operations.
@@ -60,7 +61,9 @@ def default_grammar(examples: Examples, names: Sequence[str], helpers: Helpers =
         rules |= _loop_rules(scope)
     for name, texts in (CHOICES | _constant_rules(hints)).items():
         rules[name.lower()] = [((text,), 1) for text in texts]
-    return f"# Programs of type {examples.signature}.\n" + write_grammar(_usable_part(rules))
+    return f"# Programs of type {examples.signature}.\n" + "".join(
+        _written(*rule) for rule in _usable_part(rules).items()
+    )
 
 
 def _types_in(examples: Examples) -> list[str]:
@@ -198,16 +201,26 @@ def _production(text: str, scope: _Scope, inner: _Scope = _TOP) -> Production:
     return tuple(symbols)
 
 
-def _usable_part(rules: dict[str, Choices]) -> Grammar:
+def _usable_part(rules: dict[str, Choices]) -> dict[str, Choices]:
     """Leave out the productions that can never finish, and the rules that the start does not lead to."""
     finite: set[str] = set()
     while more := {
         name for name in rules.keys() - finite if any(finite.issuperset(references(each)) for each, _ in rules[name])
     }:
         finite |= more
-    kept, names = [], ["program"]
+    kept, names = {}, ["program"]
     for name in names:
         choices = [(each, weight) for each, weight in rules[name] if finite.issuperset(references(each))]
         names += dict.fromkeys(used for each, _ in choices for used in references(each) if used not in names)
-        kept.append(Rule(name, tuple(each for each, weight in choices for _ in range(weight))))
-    return Grammar(tuple(kept))
+        kept[name] = choices
+    return kept
+
+
+def _written(name: str, choices: Choices) -> str:
+    """Return a rule as BNF, with a line for each production if they are many."""
+    texts = []
+    for production, run in groupby(choices, key=lambda choice: choice[0]):
+        weight = sum(weight for _, weight in run)
+        texts.append(f"{spell(production)} GE_WEIGHT:{weight}" if weight > 1 else spell(production))
+    separator = " | " if sum(map(len, texts)) < _LONGEST_LINE else "\n    | "
+    return f"<{name}> ::= {separator.join(texts)}\n"
