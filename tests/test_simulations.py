@@ -159,7 +159,7 @@ def test_one_line_says_why_it_runs_in_python(caplog, monkeypatch):
     assert rows(simulation(lambda program, case: program(1.0, 2.0)), ["speed"])[0, 0] == 2
     said = [record.getMessage() for record in caplog.records if record.levelno == logging.WARNING]
     assert len(said) == 3 and not any("\n" in line for line in said)
-    assert "numba cannot compile line" in said[0] and "random.seed" in said[1] and "sgec[numba]" in said[2]
+    assert "numba cannot compile line" in said[0] and "random.seed" in said[1] and ".[numba]" in said[2]
 
 
 def test_programs_outside_the_subset_run_in_cpython(caplog):

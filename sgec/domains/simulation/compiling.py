@@ -38,7 +38,7 @@ def _compiled(function: FunctionType, inputs: int, outputs: int, snapshot: str) 
     try:
         import numba
     except ImportError:
-        return Compiled(obstacle="numba is not installed. For far more speed: pip install 'sgec[numba]'")
+        return Compiled(obstacle="numba is not installed. For far more speed: pip install '.[numba]' in sgec's folder")
     if reach.calls_random_seed(function):
         return Compiled(obstacle="numba's random.seed gives other numbers than Python's. sgec seeds each case for you")
     from sgec.domains.simulation.numba_program import ProgramType, as_program
