@@ -16,8 +16,8 @@ from sgec.expressions.formula import Formula
 from sgec.expressions.primitives import OPERATORS, Precedence
 from sgec.expressions.printing import Written
 from sgec.expressions.tree import Node, distinct, is_negative
+from sgec.regression.classes import FAILED_SCORE
 
-FAILED_SCORE = -1e9  # of a class whose formula is not finite
 _LONGEST = 70  # characters in an expression, past which it gets a line of its own
 _INFIX = {
     row.numpy_name: row
