@@ -51,7 +51,7 @@ def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: floa
 
 
 def as_searched(table: Table, fronts: Sequence[Front], refined: Conclusion | None) -> Conclusion:
-    """Return the search's best program with the numbers that it had; or what was `refined`, unless that one solves."""
+    """Return the search's best program, with the numbers that it had. `refined` is kept unless that program solves."""
     solutions = sorted(
         (each for front in fronts for each in front.solutions), key=lambda each: (each.fitness, each.size)
     )
