@@ -23,7 +23,7 @@ from sgec.regression.judge import SLOPE_ROWS, Candidate, Judge, is_numbered
 from sgec.regression.refining import shortened
 from sgec.regression.table import Limits, Table
 
-_POLE = 20.0  # nats that a formula must gain to be allowed a pole between the training rows
+_POLE, _POLE_PER_ROW = 20.0, 0.25  # nats that a formula must gain to be allowed a pole near the training rows
 _MOST_IN_FRONT = 12
 _LEAST_STEP = 1e-3  # the share of the error that a larger member of the front must remove
 
@@ -77,8 +77,8 @@ def _chosen(table: Table, candidates: Sequence[Candidate]) -> Candidate:
     candidates = [each for each in candidates if not _interpolates(table, each)] or candidates
     goal = -math.inf if table.problem.goal is None else table.problem.goal
     ranked = sorted([each for each in candidates if each.fitness <= goal] or candidates, key=length_of)
-    close = (each for each in ranked if each.length < ranked[0].length + _POLE)
-    return next((each for each in close if not table.has_pole(filled(each.tree, each.values.tolist()))), ranked[0])
+    close = (each for each in ranked if each.length < ranked[0].length + _POLE + _POLE_PER_ROW * len(table.problem.y))
+    return next((each for each in close if not table.breaks_nearby(filled(each.tree, each.values.tolist()))), ranked[0])
 
 
 def _alternatives(contest: Contest, best: Candidate) -> list[Candidate]:

@@ -124,7 +124,8 @@ class Judge:
             with self.table.problem.sample(SLOPE_ROWS).fitter(self.table.grammar) as on_sample:
                 sampled, slopes = on_sample.jacobian(text, fit.values)
             deviations = deviations[first_rows(SLOPE_ROWS, len(noise.y))] * (SLOPE_ROWS / len(noise.y)) ** 0.5
-        precision = precision_of(values[firsts], sampled, slopes[:, firsts], deviations)
+        slopes = slopes if len(firsts) == len(values) else slopes[:, firsts]
+        precision = precision_of(values[firsts], sampled, slopes, deviations)
         fitted = [Node("tuned", value=v) if n.op == "tuned" else n for n, v in zip(free, fit.values, strict=True)]
         tree, problem = with_constants(tree, fitted), self.table.problem
         model_length = formula_length(tree, problem.x.shape[1]) + precision.length

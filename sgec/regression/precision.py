@@ -8,6 +8,7 @@ import numpy as np
 from sgec.domains.table.checks import Array
 
 _SHARPEST = 1e7  # of a value over its standard error; past this, the inverse of the information is lost in rounding
+_BLOCK = 2048  # rows
 _CANCELLING = 3.0  # times the whole formula; a constant with a larger effect is being cancelled by another
 
 
@@ -18,11 +19,16 @@ class Precision(NamedTuple):
 
 
 def precision_of(values: Array, predictions: Array, slopes: Array, deviations: Array) -> Precision:
-    """`slopes` are the predictions' derivatives, as rows by constants, and `deviations` those of the rows' noise."""
+    """`slopes` are the predictions' derivatives, as rows by constants, and `deviations` those of the rows' noise.
+
+    `slopes` is overwritten, since it can be as large as the table.
+    """
     count, sizes = len(values), np.abs(values)
     if not count:
         return Precision(0.0, np.empty((0, 0)), np.empty(0))
-    effects = slopes * sizes / deviations[:, None]
+    effects = slopes
+    effects *= sizes
+    effects /= deviations[:, None]
     effects[~np.isfinite(effects)] = 0  # such as the slope of 0**c
     information = effects.T @ effects
     blunting = np.maximum(np.sqrt(information.diagonal()) / _SHARPEST, 1)
@@ -33,7 +39,9 @@ def precision_of(values: Array, predictions: Array, slopes: Array, deviations: A
     # For one constant this is log(1 + (value / standard error)**2) / 2.
     digits = np.log(strengths).sum() / 2 + np.log(blunting).sum()
     magnitudes = _magnitudes(np.sqrt(1 + information.diagonal()), predictions, deviations)
-    leverages = ((effects @ (directions / np.sqrt(strengths) / blunting[:, None])) ** 2).sum(1)
+    whitening = directions / np.sqrt(strengths) / blunting[:, None]
+    blocks = np.array_split(effects, 1 + len(effects) // _BLOCK)
+    leverages = np.concatenate([((block @ whitening) ** 2).sum(1) for block in blocks])
     covariance = (directions / strengths) @ directions.T * np.outer(sizes, sizes)
     return Precision(float(digits + magnitudes.sum() + _unevenness(leverages)), covariance, magnitudes)
 

@@ -20,6 +20,7 @@ from sgec.regression.operators import within
 
 _FAR = 20  # standard deviations; the powers of a column whose mean is further from 0 cancel each other
 _ENOUGH_ROWS = 1000
+_BEYOND = 0.25  # of a row's distance from the middle
 _ALWAYS_COMPILED = ("pow", "sqrt", "abs", "exp", "log", "sin", "cos")  # so a simplified formula may use them
 
 
@@ -92,8 +93,24 @@ class Table:
     def values(self, tree: Node) -> Array:
         return evaluate(tree, self.problem.x, *self._meanings).astype(np.float64, copy=False)
 
-    def has_pole(self, tree: Node) -> bool:
-        return has_pole(tree, self.problem.x, *self._meanings)
+    def breaks_nearby(self, tree: Node) -> bool:
+        """Whether a formula has a pole, or no value, between the rows or a little beyond them."""
+        rows = self._nearby_rows
+        return has_pole(tree, rows, *self._meanings) or not np.isfinite(evaluate(tree, rows, *self._meanings)).all()
+
+    @cached_property
+    def _nearby_rows(self) -> Array:
+        """The rows, those halfway between pairs of them, and each one further from the middle. No sign changes."""
+        x = self.problem.x.astype(np.float64)
+        middle, least = np.median(x, axis=0), x.min(0)
+        with np.errstate(all="ignore"):
+            beyond = np.where(least > 0, x * (x / middle) ** _BEYOND, x + _BEYOND * (x - middle))
+        beyond = np.where(least >= 0, np.maximum(beyond, 0), beyond)
+        is_label = ((x == 0) | (x == 1)).all(0)
+        is_label[list(self.problem.text_columns)] = True
+        return np.concatenate(
+            [x, np.where(is_label, x, (x + np.roll(x, 1, axis=0)) / 2), np.where(is_label, x, beyond)]
+        )
 
     def simplify(self, tree: Node) -> Node:
         return simplify(tree, **self._facts)
