@@ -152,7 +152,7 @@ def test_a_class_stays_text_in_a_spreadsheet(tmp_path):
 @pytest.mark.parametrize("labels", [(1, 2), (-1, 1), (3, 5, 9), ("low", "mid", "top")])
 def test_one_formula_for_ordered_classes_is_exported_with_its_classes(labels, tmp_path):
     y = np.array(labels)[np.digitize(PLANE.a, [1.7, 2.3][: len(labels) - 1])]
-    result = sgec.run(SUM, data=(PLANE, y), domain="classification", ordered=True, seed=1, generations=2)
+    result = sgec.run(SUM, data=(PLANE, y), ordered=True, seed=1, generations=2)
     expected = result.problem.predict(result.phenotype, PLANE).tolist()
     assert result.model.predict(PLANE).tolist() == program_of(result.program)(PLANE.a, PLANE.b) == expected
     positions = run_c({"model": result.model.to_c()}, PLANE, tmp_path, ctypes.c_int)[0]

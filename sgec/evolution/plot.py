@@ -23,6 +23,8 @@ Panel = Callable[["Axes"], Any]  # returns False if it has nothing to draw
 
 def check_plot_path(path: FilePath, out: FilePath | None = None) -> None:
     """Refuse before a run what would fail after it. The run will create the folder `out`."""
+    if not isinstance(path, str | os.PathLike):
+        raise SettingsError(f"The plot needs a file's name, not {path!r}.")
     if Path(path).suffix.lower() not in _FORMATS:
         raise SettingsError(f"The plot's file name must end in {', '.join(_FORMATS)}; {os.fspath(path)!r} does not.")
     if not Path(path).parent.is_dir() and Path(path).parent != Path(out or "."):

@@ -7,7 +7,7 @@ from sgec.domains.ant import STEPS, Ant
 from sgec.domains.base import Problem
 from sgec.errors import SettingsError
 from sgec.options import one_of
-from sgec.problems.table import TABLE_DOMAINS, ReadGrammar  # noqa: F401
+from sgec.problems.table import TABLE_DOMAINS
 
 
 def from_trail(trail: Any, steps: int = STEPS.default, domain: str = "ant") -> Problem:

@@ -69,6 +69,10 @@ def from_table(
         options["functions"], domain = c_functions(domain), None
         if not read_grammar:
             raise SettingsError("Name a grammar that calls the C file's functions: the default grammar does not.")
+    if ordered:
+        if domain not in (None, "classification"):
+            raise SettingsError(f"ordered is for classes, and does not apply in the {domain} domain.")
+        domain = "classification"
     if weight is not None and sigma is not None:
         raise SettingsError("Give weight or sigma, not both.")
 
