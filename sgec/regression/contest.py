@@ -51,10 +51,7 @@ class Contest:
         favourites = [(front, solutions[0]) for front, solutions in zip(fronts, shortlists, strict=True)]
         others = [(front, each) for front, solutions in zip(fronts, shortlists, strict=True) for each in solutions[1:]]
         is_pooled = any(front.options.get("pool") for front in fronts)
-        if self._is_hurried:
-            self._fit(favourites, "search")
-        else:
-            self._fit(favourites, "global")
+        self._fit(favourites, "search" if self._is_hurried else "global")
         if is_pooled:
             for tree in plain_models(self.table):
                 self._enter(self.judge.assess(tree, favourites[0][1].phenotype))

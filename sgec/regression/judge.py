@@ -99,8 +99,9 @@ class Judge:
 
     def _likeliest_noise(self, candidate: Candidate) -> tuple[Noise, Misfit]:
         likeliest = candidate.noise, candidate.misfit
-        others = [noise for noise in self.table.noises if noise.is_relative != candidate.noise.is_relative]
-        for noise in others if candidate.is_editable else ():
+        for noise in self.table.noises:
+            if noise.is_relative == candidate.noise.is_relative or not candidate.is_editable:
+                continue
             predictions = self.fitter(candidate.weights).predictions(candidate.tree, candidate.values.tolist())
             if (misfit := noise.misfit(predictions, candidate.constants)) and misfit.length < likeliest[1].length:
                 likeliest = noise, misfit
@@ -112,10 +113,10 @@ class Judge:
         fitter, text, free = self.fitter(weights), write(tree), constants(tree)
         if not (fit := fitter.fit(text, "converge", starts)):
             return None
-        is_large = len(noise.y) > SLOPE_ROWS
-        predictions, slopes = (
-            (fitter.predictions(text, fit.values), None) if is_large else fitter.jacobian(text, fit.values)
-        )
+        if len(noise.y) > SLOPE_ROWS:
+            predictions, slopes = fitter.predictions(text, fit.values), None
+        else:
+            predictions, slopes = fitter.jacobian(text, fit.values)
         values, firsts = np.array(fit.values), _first_uses(free)
         if not (misfit := noise.misfit(predictions, len(firsts))):
             return None
@@ -126,7 +127,10 @@ class Judge:
             deviations = deviations[first_rows(SLOPE_ROWS, len(noise.y))] * (SLOPE_ROWS / len(noise.y)) ** 0.5
         slopes = slopes if len(firsts) == len(values) else slopes[:, firsts]
         precision = precision_of(values[firsts], sampled, slopes, deviations)
-        fitted = [Node("tuned", value=v) if n.op == "tuned" else n for n, v in zip(free, fit.values, strict=True)]
+        fitted = [
+            Node("tuned", value=value) if node.op == "tuned" else node
+            for node, value in zip(free, fit.values, strict=True)
+        ]
         tree, problem = with_constants(tree, fitted), self.table.problem
         model_length = formula_length(tree, problem.x.shape[1]) + precision.length
         fitness = fit.fitness if weights is None else problem.loss.of(problem.y, predictions)

@@ -90,9 +90,10 @@ def _shorter(judge: Judge, candidate: Candidate) -> Candidate | None:
     """Make all the changes that look worthwhile; if that is no shorter, the better half of them, and so on."""
     table = judge.table
     refused: list[Change] = []
-    while len(refused) < _MOST_REFUSALS and (
-        changes := worthwhile_changes(candidate, table.problem.x.shape[1], refused)
-    ):
+    for _ in range(_MOST_REFUSALS):
+        changes = worthwhile_changes(candidate, table.problem.x.shape[1], refused)
+        if not changes:
+            break
         refused.append(changes[0])
         while changes:
             trial = judge.edited(candidate, table.simplify(changed(candidate.tree, changes)))

@@ -84,9 +84,10 @@ class _Estimate:
 
     def apply(self, position: int, value: float) -> None:
         part = self.parts[position]
-        for other in self._free_in(part) if part and value == 0 else ():
-            if other != position:
-                self._fix(other, self.values[other])
+        if part and value == 0:  # the part's other constants go with it
+            for other in self._free_in(part):
+                if other != position:
+                    self._fix(other, self.values[other])
         self._fix(position, value)
 
     def _free_in(self, part: _Part) -> list[int]:

@@ -1,7 +1,7 @@
 """From a product that fits the size of the target to one that fits the target."""
 
 from collections.abc import Callable
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -27,10 +27,7 @@ def with_signs(tree: Node, y: Array, values_of: Callable[[Node], Array]) -> Node
     def agreement(kept: list[int]) -> float:
         return float((y * np.abs(y) * np.prod([signed[at] for at in kept], axis=0)).sum())
 
-    choices = [
-        [at for at, keep in zip(likeliest, keeps, strict=True) if keep]
-        for keeps in product((0, 1), repeat=len(likeliest))
-    ]
+    choices = [list(compress(likeliest, keeps)) for keeps in product((False, True), repeat=len(likeliest))]
     kept = max(choices, key=lambda choice: abs(agreement(choice)))
     result = number(1 if agreement(kept) >= 0 else -1)
     for at, (factor, side) in enumerate(parts):
