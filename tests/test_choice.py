@@ -122,13 +122,18 @@ def test_the_sign_of_a_product_is_found():
     ("noise", "name"), [(0.05 * NOISE, "absolute"), (0.05 * NOISE * A**4, "relative")], ids=["absolute", "relative"]
 )
 def test_the_noise_is_told_from_the_data(noise, name):
-    result = concluded(Regression(X, A**4 + noise), "c*x0**c")
+    result = concluded(Regression(X, A**4 + noise), "c*x0**c", noise="relative")
     assert (result.best.phenotype, result.details["noise"]) == ("x0**4", name)
 
 
 def test_the_noise_can_be_stated():
     problem = Regression(X, A**4 * (1 + 0.05 * NOISE), noise="absolute")
-    assert concluded(problem, "c*x0**c").details["noise"].startswith("absolute")
+    assert concluded(problem, "c*x0**c", noise="relative").details["noise"].startswith("absolute")
+    assert concluded(Regression(X, problem.y, noise="relative"), "c*x0**c").details["noise"] == "relative"
+
+
+def test_a_grammar_that_never_searches_by_relative_error_keeps_to_squared_error():
+    assert concluded(Regression(X, A**4 * (1 + 0.05 * NOISE)), "c*x0**c").details["noise"].startswith("absolute")
 
 
 def test_outliers_do_not_move_the_constants():

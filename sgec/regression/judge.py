@@ -20,7 +20,7 @@ from sgec.regression.table import Table
 SLOPE_ROWS = 16_384  # on a larger table, derivatives are taken on a sample, which saves memory
 _LEAST_GAIN = 0.1  # nats; another round of reweighting is not worth less
 _MOST_REWEIGHTINGS = 12
-_OPEN_EVALUATORS = 3
+_OPEN_EVALUATORS, _SMALL_TABLE = 3, 4096  # on more rows only one is kept open, since each takes tens of megabytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Judge:
     def fitter(self, weights: Array | None) -> Fitter:
         entry = self._open.pop(id(weights), None)
         if not entry:
-            if len(self._open) >= (_OPEN_EVALUATORS if len(self.table.problem.y) <= SLOPE_ROWS else 1):
+            if len(self._open) >= (_OPEN_EVALUATORS if len(self.table.problem.y) <= _SMALL_TABLE else 1):
                 self._open.pop(next(iter(self._open)))[2].close()
             problem, stack = self.table.problem, ExitStack()
             problem = problem if weights is None else problem.variant(metric="rmse", weights=weights)

@@ -83,18 +83,18 @@ class FormulaProblem(ExpressionProblem):
         if len(fronts) == 1 or not any(front.options for front in fronts) or not self.language(grammar).fits:
             return None
         if not self._pacer or self._pacer[0] is not grammar:
-            self._pacer = grammar, Pacer(self._as_table(grammar, self.sample(_REVIEW_ROWS)))
+            self._pacer = grammar, Pacer(self._as_table(grammar, self.sample(_REVIEW_ROWS), fronts))
         return self._pacer[1].review(fronts, spent)
 
     def conclude(self, grammar: Grammar, front: list[Solution], seconds: float = math.inf) -> Conclusion:
         return self.conclude_searches(grammar, [Front(self, front)], seconds)
 
     def conclude_searches(self, grammar: Grammar, fronts: list[Front], seconds: float) -> Conclusion:
-        table, result = self._as_table(grammar, self), None
+        table, result = self._as_table(grammar, self, fronts), None
         if table.language.fits:
             sample = self.sample(SLOPE_ROWS)
             result = conclusion.conclude(
-                table, table if sample is self else self._as_table(grammar, sample), fronts, seconds
+                table, table if sample is self else self._as_table(grammar, sample, fronts), fronts, seconds
             )
         # Least squares can lose the last hit, or the last row of a class, which the search's own numbers had.
         counts_rows = self.hit is not None or len(self.class_values) > 0
@@ -104,8 +104,10 @@ class FormulaProblem(ExpressionProblem):
         held_out = self.test_fitness(grammar, [result.best.phenotype])
         return replace(result, details=({"test_fitness": held_out[0]} if held_out else {}) | result.details)
 
-    def _as_table(self, grammar: Grammar, sample: Self) -> Table:
+    def _as_table(self, grammar: Grammar, sample: Self, fronts: list[Front]) -> Table:
         columns = self.language(grammar).binding.columns
         is_sound = partial(self.units.is_sound, columns=columns) if self.units else None
-        noises = partial(noises_of, sample, self.noise, is_plain=not self.laws)
+        # A grammar that never searches by relative error is fitted by the user's metric.
+        may_be_relative = self.noise != "auto" or any(front.options.get("noise") == "relative" for front in fronts)
+        noises = partial(noises_of, sample, self.noise if may_be_relative else "absolute", is_plain=not self.laws)
         return Table(sample, grammar, noises, Limits(self.operators, self.max_nodes, is_sound), self.x)
