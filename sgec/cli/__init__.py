@@ -1,5 +1,6 @@
 """The `sgec` command: thin commands over the Python interface."""
 
+import gc
 import io
 import logging
 import signal
@@ -12,6 +13,9 @@ import sgec
 from sgec.cli.group import LazyGroup
 from sgec.errors import FitnessError, SgecError
 from sgec.signals import STOP_SIGNALS
+
+# Imports make many objects and no garbage, so at Python's default a short run spends a tenth of its time collecting.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # name: its module, which has a click command of that name.
 _COMMANDS = {
@@ -35,9 +39,11 @@ _COMMANDS = {
 @click.version_option(sgec.__version__, prog_name="sgec")
 def cli() -> None:
     """A compiler for grammar-guided genetic programming."""
+    gc.freeze()  # the command has been imported: no collection need look at that again, even at exit
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
