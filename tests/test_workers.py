@@ -18,6 +18,7 @@ from processes import finish, start
 from watching import is_running, lines_in, wait_until
 
 import sgec
+from sgec.domains.remote import RemoteProblem
 from sgec.runs import prepare
 from sgec.workers.calls import Fault
 from sgec.workers.placement import Placement
@@ -155,7 +156,8 @@ def test_any_executor(kind, time_limit):
 @pytest.mark.parametrize(("problem", "options"), [("ant", {"selection": "lexicase"}), ("harmonic", {"restart": 2})])
 def test_a_native_problem_in_workers(problem, options):
     options = {"seed": 1, "population": 50, "generations": 20, **options}
-    assert story(sgec.run(problem, workers=1, **options)) == story(sgec.run(problem, **options))
+    remote = sgec.run(problem, workers=1, **options)
+    assert isinstance(remote.problem, RemoteProblem) and story(remote) == story(sgec.run(problem, **options))
 
 
 def test_unclear_places_are_refused():

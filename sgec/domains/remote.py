@@ -38,6 +38,9 @@ class RemoteProblem:
         scorer = ParallelScorer(_Native(self.problem, grammar, cases), True, self.place)
         return open_callback(scorer, _fill, extras, objectives)
 
+    def with_vectors(self, first_phenotypes: Callable[[], list[str]]) -> "RemoteProblem":
+        return RemoteProblem(self.problem.with_vectors(first_phenotypes), self.place)
+
     def for_search(self, options: Mapping[str, Any]) -> "RemoteProblem":
         return RemoteProblem(self.problem.for_search(options), self.place)
 
