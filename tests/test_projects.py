@@ -100,8 +100,10 @@ def test_ponyge2s_regression_runs_natively_and_lists_what_it_cannot_use(ponyge2,
 def test_ponyge2s_parity_is_a_truth_table(ponyge2):
     function = "supervised_learning.boolean_problem"
     file = ponyge2(GRAMMAR_FILE="logic.bnf", FITNESS_FUNCTION=function, EXTRA_PARAMETERS="nparity 3", GENERATIONS=10)
-    result = sgec.run(parameters=file)
+    result = sgec.run(parameters=file, out=file.parent / "out")
     assert result.solved and eval(result.phenotype, {"x": [1, 1, 1]}) == 1
+    assert sgec.resume(file.parent / "out", generations=11).generations == 11
+    assert sgec.experiment({"runs": 1, "problems": {"mine": {"parameters": file}}}, workers=1).runs[0]["solved"]
 
 
 def test_a_users_class_runs_from_any_folder_in_workers_and_resumes(ponyge2, tmp_path):

@@ -39,6 +39,7 @@ _PUBLISHED = (
     *(Option(name, float, None, "", high=1) for name in ("success", "p")),
     Option("effect", str, None, "", choices=("", "+", "++", "+++")),
 )
+_SOURCES = ("data", "examples", "trail", "fitness", "domain", "parameters")  # of a problem that is not bundled
 _MAY_BE_BUILT_IN = ("grammar", "domain", "problem")
 _NOT_FOR_A_RUN = {
     "seed": "Set runs and first_seed at the top of the file.",
@@ -181,7 +182,7 @@ def _cells(
                     raise SettingsError(f"Give {min(scoring)} to the problem: set-ups must share it to be compared.")
                 figures = check_all(_PUBLISHED, published.get(setup, {}))
             options |= _run_options({swept: value}) if swept else {}
-            has_source = options.keys() & {"data", "trail", "fitness", "domain"}
+            has_source = options.keys() & set(_SOURCES)
             bundled = table.get("problem", None if has_source else name)
             if bundled is not None:
                 bundled = _bundled(bundled, "problem" in table)
@@ -194,7 +195,9 @@ def _bundled(name: Any, named: bool) -> str:
     try:
         return one_of("bundled problem", name, bundled_problems())
     except SettingsError as error:
-        raise error if named else SettingsError(f"{error} For your own, give data, trail, fitness or domain.") from None
+        if named:
+            raise
+        raise SettingsError(f"{error} For your own, give {', '.join(_SOURCES[:-1])} or {_SOURCES[-1]}.") from None
 
 
 def _sweep(table: Mapping[str, Any]) -> tuple[str | None, list[Any]]:

@@ -20,6 +20,7 @@ from sgec.module import module_for
 from sgec.options import check_all, take
 from sgec.problems import PROBLEM_OPTIONS, make_problem
 from sgec.problems.bundled import bundled_problems
+from sgec.projects import read_project
 from sgec.runs.job import FILE_OPTIONS, storable, storable_settings
 
 RESUME_LIMITS = LIMITS
@@ -102,6 +103,8 @@ def _functions_again(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dic
 
 
 def _with_stored(origin: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    if "project" in origin and "data" not in given:
+        given = {**given, "data": read_project(None, origin["project"])[1].get("data")}
     replaced = _PLACES if given.keys() & _PLACES else ()
     return {name: value for name, value in origin.get("options", {}).items() if name not in replaced} | dict(given)
 

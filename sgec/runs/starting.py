@@ -72,13 +72,18 @@ def all_options() -> tuple[Option, ...]:
 def prepare(name: FilePath | None = None, **options: Any) -> Job:
     """Check a run's options, read its files and generate its mapper."""
     options = check_all(all_options(), options)
+    project = {}
     if "parameters" in options:
+        files = {} if "data" in options else {key: options.get(key) for key in ("parameters", "fitness")}
+        project = {key: os.path.abspath(file) for key, file in files.items() if isinstance(file, str | os.PathLike)}
         name, options = read_project(name, options)
     seed = options.setdefault("seed", secrets.randbits(32))
     compiling, inputs = take(COMPILE_OPTIONS, options), take(PROBLEM_OPTIONS, options)
     seeds = read_seeds(options.pop("seeds", None))
     grammar, bundled = _identify(name, options.pop("grammar", None))
     origin = storable(inputs)
+    if project and "data" in origin["unstored"]:  # a table that the project computes
+        origin["project"] = project
 
     def chosen_text(variables: int | None) -> GrammarText:
         reading = (
