@@ -78,3 +78,11 @@ def test_each_score_keeps_within_max_nodes():
     x, y = load_wine(return_X_y=True)
     model = SGEClassifier(generations=2, max_nodes=10, random_state=0).fit(x, y)
     assert max(size(read(text)) for text in model.formulas_) <= 10 and model.score(x, y) > 0.6
+
+
+def test_a_class_whose_rows_have_no_weight_is_not_taken_for_a_rare_one():
+    x = np.random.default_rng(0).uniform(0, 3, (90, 1))
+    kinds = np.array(["low", "mid", "high"])[x[:, 0].astype(int)]
+    table = pd.DataFrame({"x0": x[:, 0], "w": (kinds != "high") * 1.0, "kind": kinds})
+    model = sgec.run(data=table, weight="w", generations=5, seed=1).model
+    assert (model.predict(table) == kinds)[kinds != "high"].mean() > 0.9

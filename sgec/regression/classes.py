@@ -33,7 +33,7 @@ def scores_of(formulas: Sequence[Formula], x: Array) -> Array:
 def rare_classes(positions: NDArray[Any], weights: Array | None = None) -> NDArray[np.bool_]:
     """Tell for each class whether it is so rare that never predicting it would give nearly the least error."""
     counts = np.bincount(positions.astype(np.intp), weights, minlength=2)
-    return counts < _RARE * counts.max()
+    return (counts > 0) & (counts < _RARE * counts.max())
 
 
 def class_error(
