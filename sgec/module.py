@@ -29,6 +29,7 @@ _SAMPLE_BLOCK = 8192  # genotypes held at a time
 _ROWS_PER_THREAD = 64
 _MUTATION_TRIES = 100  # at changing a program
 _RATE_SETTINGS = ("mutation", "flips", "adaptive_mutation", "preset")
+_SIZE_LIMITS = {"max_depth", "initial_depth", "max_steps", "max_codons", "bits", "initial_size", "max_size"}
 _FITNESS, _FIRST_CASE = 1, 3  # columns of Engine.scores
 _COUNT = Option("count", int, None, "", high=MOST_INDIVIDUALS)
 
@@ -80,6 +81,8 @@ class Module:
         self.genes = self.layout.genes
         self.source = generate(self.grammar, self.representation, self.layout)
         self.dtype = np.min_scalar_type(-1 - self.layout.largest_word)
+        self._defaults = self.own_settings({})
+        self._fixed: set[str] = set()  # defaults that are not fitted to the grammar
 
     def __reduce__(self) -> tuple[Callable[[Recipe], "Module"], tuple[Recipe]]:
         return module_for, (self.recipe,)
@@ -214,6 +217,12 @@ class Module:
         """Return those of a run's settings that are the representation's."""
         return {option.name: settings.get(option.name, option.default) for option in self.representation.options}
 
+    def with_defaults(self, settings: Mapping[str, Any]) -> "Module":
+        """Return a copy whose operations default to a run's settings, and so keep to its limits."""
+        copy = object.__new__(Module)  # copy.copy would go through __reduce__, and return this one
+        vars(copy).update(vars(self), _defaults=self.own_settings(settings), _fixed=_SIZE_LIMITS)
+        return copy
+
     def parameters(self, settings: Mapping[str, Any]) -> list[float]:
         """Return the representation's settings as its C code takes them."""
         return [option.number(settings.get(option.name, option.default)) for option in self.representation.options]
@@ -254,9 +263,9 @@ class Module:
         if preset not in (None, "paper"):
             raise SettingsError(f"Unknown preset {preset!r}. The module's operations take only 'paper'.")
         given = check_all((*options, SEED, THREADS), {k: v for k, v in settings.items() if k != "preset"})
-        values = {option.name: option.default for option in options}
+        values = dict(self._defaults)
         values.update(self.representation.paper if preset else {}, **given, preset=preset)
-        return self.representation.fit(self.grammar, values, set(given)), given
+        return self.representation.fit(self.grammar, values, set(given) | self._fixed), given
 
     def _open(
         self, count: int, settings: Mapping[str, Any], problem: Problem | None = None, cases: bool = False

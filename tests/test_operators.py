@@ -193,3 +193,14 @@ def test_ask_and_tell_takes_cases_stops_when_asked_and_resumes(tmp_path):
     assert lasting(search.result()) == lasting(sgec.evolve(module, errors, generations=5, **settings))
     with pytest.raises(sgec.SettingsError, match="Did you mean 'population'"):
         AskTell(module, populaton=5)
+
+
+def test_the_module_that_operators_get_has_the_runs_settings():
+    agreed = []
+
+    def first_ones(population, count, rng):
+        agreed.append(list(population.module.map(population.genotypes)) == list(population.phenotypes))
+        return np.arange(count) % len(population.fitnesses)
+
+    sgec.run("ant", preset="ponyge2", selection=first_ones, population=30, elites=1, generations=2, seed=1)
+    assert agreed and all(agreed)

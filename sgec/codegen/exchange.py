@@ -82,7 +82,10 @@ class Exchange:
         taken = self.lib.group_replace(self.search, constant(self.lib, group), len(lengths), *arrays)
         self._need(taken >= 0)
         if taken < len(lengths):
-            raise DataError(f"Genotype {taken} has the wrong length or a value out of range for this grammar.")
+            raise DataError(
+                f"Genotype {taken} has the wrong length or a value out of range for this grammar, "
+                "or passes a limit such as max_depth or max_steps."
+            )
 
     def memory(self, name: str) -> NDArray[np.uint64]:
         """Return the phenotypes "seen", or those "cached" with their scores, an entry to a row."""

@@ -49,6 +49,7 @@ class Operators:
     """Breeds a search's generations. Stages up to the user's last are done one by one, and the rest in one call."""
 
     def __init__(self, module: Module, engine: Engine, settings: Mapping[str, Any], config: Mapping[str, Any]) -> None:
+        module = module.with_defaults(settings)
         self.module, self.engine, self.config = module, engine, config
         given = {name: settings.get(f"{name}_function") for name in OPERATORS}
         self.functions = {name: UserFunction(name, function, module) for name, function in given.items() if function}
