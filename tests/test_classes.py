@@ -86,3 +86,11 @@ def test_a_class_whose_rows_have_no_weight_is_not_taken_for_a_rare_one():
     table = pd.DataFrame({"x0": x[:, 0], "w": (kinds != "high") * 1.0, "kind": kinds})
     model = sgec.run(data=table, weight="w", generations=5, seed=1).model
     assert (model.predict(table) == kinds)[kinds != "high"].mean() > 0.9
+
+
+def test_printed_scores_are_taken_as_seeds_and_units_are_kept_to():
+    x = np.random.default_rng(0).uniform(0, 3, (90, 2))
+    table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "kind": np.array(["low", "mid", "high"])[x[:, 0].astype(int)]})
+    first = sgec.run(data=table, generations=5, seed=1)
+    assert sgec.run(data=table, generations=0, seed=2, seeds=[first.phenotype]).fitness <= first.fitness + 0.05
+    assert sgec.run(data=table, generations=2, seed=1, units="a=m,b=s,kind=1").fitness <= 2 / 3

@@ -16,12 +16,20 @@ Seeds = Sequence[str] | Sequence[Sequence[int]]  # programs, or the rows of a po
 
 def split_guesses(module: Module, problem: Problem, seeds: Seeds) -> tuple[Seeds, list[str]]:
     """Take out the seeds that are not sentences of the grammar, but that the problem has a use for."""
+    if problem.parts() and all(isinstance(seed, str) for seed in seeds):
+        seeds = [formula for seed in seeds for formula in _formulas(module, problem, str(seed))]
     taken = [seed for seed in seeds if isinstance(seed, str) and problem.takes_any_seed(module.grammar, seed)]
     if not taken:
         return seeds, []
     sentences = _derivations(module.grammar, taken, strict=False)
     guesses = [seed for number, seed in enumerate(taken, 1) if number not in sentences]
     return [str(seed) for seed in seeds if seed not in guesses], guesses
+
+
+def _formulas(module: Module, problem: Problem, seed: str) -> list[str]:
+    """Several targets or classes are printed as lines of `name = formula`. Return those formulas, or else the seed."""
+    formulas = [line.partition(" = ")[2] for line in seed.split("\n")]
+    return formulas if all(each and problem.takes_any_seed(module.grammar, each) for each in formulas) else [seed]
 
 
 def plant(module: Module, searches: Sequence[Search], seeds: Seeds) -> None:

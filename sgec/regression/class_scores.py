@@ -86,7 +86,7 @@ class ClassScores(Divided, Classification):  # type: ignore[misc]
     def combine(self, grammar: Grammar, conclusions: list[Conclusion], seconds: float = math.inf) -> Conclusion:
         found = [self._terms(end.best.phenotype, grammar) for end in conclusions]
         found += [()] * (len(self._scored) - len(found))  # the run was interrupted
-        plain = () if self.own_grammar else self._plain_terms()
+        plain = () if self.own_grammar or self.units else self._plain_terms()
         fitter = TermFitter(self, grammar, plain, time.perf_counter() + seconds)
         if self.own_grammar:
             models = [fitter.fit(found)]
