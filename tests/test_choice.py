@@ -179,6 +179,23 @@ def test_interpolation_is_not_a_solution(repeats):
     assert not result.solved and result.best.fitness > 0.01
 
 
+def test_the_linear_model_competes_where_a_search_pools():
+    y = 1.37 * A - 2.91 * B + 0.53 * C + 0.77 + 0.1 * NOISE
+    assert concluded(Regression(X, y), "c", pool=True).best.fitness < 0.11
+
+
+def test_relative_noise_is_refused_for_a_target_of_0():
+    with pytest.raises(SettingsError, match="has a 0"):
+        Regression(X, A - A[0], noise="relative")
+
+
+def test_a_search_whose_rule_the_operators_remove_goes_too():
+    problem = Regression(X[:, :2], A * B, names=["a", "b"], units="a=m,b=cm,y=m**2", operators="+ *")
+    text = problem.default_grammar()
+    searched = {line.split("<")[1].split(">")[0] for line in text.splitlines() if line.startswith("# sgec search")}
+    assert searched and searched <= read_grammar(text).by_name.keys()
+
+
 def test_a_large_offset_does_not_hide_the_formula():
     y = 2 * A + B * C + 0.3 * NOISE + 1e13
     assert concluded(Regression(X, y), "c + c*x0 + c*x1*x2", "c + c*x0", "c").best.fitness < 0.31

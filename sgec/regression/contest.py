@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from sgec.domains.base import Front, Solution
 from sgec.domains.table.fitter import Effort
 from sgec.domains.table.problem import ExpressionProblem
-from sgec.expressions.tree import Node, apply
+from sgec.expressions.tree import Node, terms
 from sgec.regression.judge import Candidate, Judge
 from sgec.regression.refining import candidates_of, shortened
 from sgec.regression.sentences import plain_models, shortlist, weighted
@@ -115,7 +115,7 @@ class Contest:
             rivals += [best for best in sorted(own, key=length_of)[:1] if best is not leader]
         for rival in sorted(rivals, key=length_of)[:_MOST_POOLED]:
             if self.has_time() and leader.is_editable:
-                both = self.table.simplify(apply("add", weighted(leader.tree), weighted(rival.tree)))
+                both = self.table.simplify(weighted(terms(leader.tree) + terms(rival.tree)))
                 self._enter(filter(None, [self.judge.edited(leader, both)]))
                 self._refine(1)
                 leader = min(self.refined, key=length_of)

@@ -44,12 +44,15 @@ def restricted_grammar(text: str, operators: Collection[str], power_rules: Colle
     finite: set[str] = set()
     while more := {name for name in rules.keys() - finite if any(_is_within(each, finite) for each in rules[name])}:
         finite |= more
+    if grammar.start not in finite:
+        raise SettingsError("No formula with the target's unit can be written with these operators. Add / or **.")
     reached = [grammar.start]
     for name in reached:
         rules[name] = [choice for choice in rules[name] if _is_within(choice, finite)]
         reached += {other for choice in rules[name] for other in references(choice)} - set(reached)
     kept = [replace(rule, productions=tuple(rules[rule.name])) for rule in grammar.rules if rule.name in reached]
-    settings = [line for line in text.splitlines(keepends=True) if line.startswith("# sgec")]
+    wanted = ("# sgec:", *(f"# sgec search <{name}>" for name in reached))
+    settings = [line for line in text.splitlines(keepends=True) if line.startswith(wanted)]
     return "".join(settings) + write_grammar(Grammar(tuple(kept)))
 
 

@@ -75,7 +75,7 @@ def _with_round_ratios(judge: Judge, candidate: Candidate) -> Candidate | None:
     weights = [
         [factor for factor, side in factors(unsigned(term)) if factor.op == "tuned" and side > 0] for term in parts
     ]
-    if not 2 <= len(parts) <= _MOST_FACTORED or not all(weights):
+    if not 2 <= len(parts) <= _MOST_FACTORED or not all(weights) or not weights[0][0].value:
         return None
     common = weights[0][0]
     ratios = {own[0]: Node("tuned", value=own[0].value / common.value) for own in weights[1:]} | {common: number(1)}

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from sgec.domains.base import Conclusion, Front, Solution
 from sgec.domains.table.problem import ExpressionProblem
-from sgec.errors import DataError
+from sgec.errors import DataError, SettingsError
 from sgec.expressions.tree import variables
 from sgec.grammar.model import Grammar
 from sgec.regression import conclusion, samples
@@ -50,6 +50,8 @@ class FormulaProblem(ExpressionProblem):
         self.max_nodes = None if max_nodes is None else MAX_NODES.check(max_nodes)
         self.units = None if units is None else Units.read(units, self.names, self.target_name, self.text_columns)
         self.noise = NOISE.check(noise)
+        if self.noise == "relative" and not self.y.all():
+            raise SettingsError("Relative noise would leave a target of 0 with no noise at all, and this one has a 0.")
         self.laws = laws and not len(self.class_values)
         self._pacer: tuple[Grammar, Pacer] | None = None
 
@@ -97,7 +99,9 @@ class FormulaProblem(ExpressionProblem):
                 table, table if sample is self else self._as_table(grammar, sample, fronts), fronts, seconds
             )
         # Least squares can lose the last hit, or the last row of a class, which the search's own numbers had.
-        counts_rows = self.hit is not None or len(self.class_values) > 0
+        # A pooled grammar's raw sums are not fit to print, and reach that last row by overfitting.
+        is_pooled = any(front.options.get("pool") for front in fronts)
+        counts_rows = self.hit is not None or (len(self.class_values) > 0 and not is_pooled)
         if not result or (counts_rows and not result.solved):
             own = [front for front in fronts if front.problem is self and front.solutions] or fronts
             result = conclusion.as_searched(table, own, result)

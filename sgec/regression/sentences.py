@@ -7,7 +7,7 @@ import numpy as np
 from sgec.domains.base import Solution
 from sgec.expressions.constants import constants, with_constants, without_fit
 from sgec.expressions.forms import forms_of
-from sgec.expressions.tree import Node, apply, number, rewrite, substitute, sum_of, terms, variable, variables
+from sgec.expressions.tree import Node, apply, number, rewrite, substitute, sum_of, variable, variables
 from sgec.regression.length import OPERATION
 from sgec.regression.signs import with_signs
 from sgec.regression.table import Table
@@ -73,9 +73,9 @@ def _freed(node: Node) -> Node:
     return _free(node.value) if node.op == "number" and node.value != 1 else node
 
 
-def weighted(tree: Node) -> Node:
-    """Return a sum in which each term has a free weight."""
-    return sum_of([apply("mul", _free(1), term) for term in terms(tree)])
+def weighted(parts: list[Node]) -> Node:
+    """Return a sum in which each part has a free weight. No two are equal, or simplifying would make them one."""
+    return sum_of([apply("mul", _free(1 + at * _NEARLY_ZERO), part) for at, part in enumerate(parts)])
 
 
 def centred(table: Table, tree: Node) -> Node:
@@ -120,4 +120,4 @@ def plain_models(table: Table) -> list[Node]:
         for text in table.problem.text_columns.get(column, ())[1:]
     ]
     inputs = [*map(variable, names), *conditions][:most]
-    return [_free(1), table.simplify(weighted(sum_of([*inputs, number(1)])))]
+    return [_free(1), table.simplify(weighted([*inputs, number(1)]))]
