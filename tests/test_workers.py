@@ -153,7 +153,10 @@ def test_any_executor(kind, time_limit):
         assert executor.submit(int, "1").result() == 1
 
 
-@pytest.mark.parametrize(("problem", "options"), [("ant", {"selection": "lexicase"}), ("harmonic", {"restart": 2})])
+@pytest.mark.parametrize(
+    ("problem", "options"),
+    [("ant", {"selection": "lexicase"}), ("harmonic", {"restart": 2}), ("initials", {"generations": 4})],
+)
 def test_a_native_problem_in_workers(problem, options):
     options = {"seed": 1, "population": 50, "generations": 20, **options}
     remote = sgec.run(problem, workers=1, **options)

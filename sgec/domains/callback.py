@@ -22,6 +22,18 @@ class Scorer(Protocol):
     def close(self) -> None: ...
 
 
+class Sampled(str):
+    """A phenotype that is to be run on only some of the cases."""
+
+    cases: list[int]
+
+    @classmethod
+    def of(cls, phenotype: str, cases: list[int]) -> "Sampled":
+        sampled = cls(phenotype)
+        sampled.cases = cases
+        return sampled
+
+
 # Turns the results of the first phenotypes into their rows of scores, and their outcomes.
 Fill = Callable[[list[str], list[Any], NDArray[np.float64], NDArray[np.uint8]], None]
 
@@ -35,6 +47,9 @@ class _Callback(Evaluator):
 
     def score(self, extension: Extension, batch: Any, team: Any, joined: bytes) -> None:
         phenotypes = joined.decode(errors="surrogateescape").split("\udcff")
+        if self.samples and batch.cases:
+            cases = extension.ffi.unpack(batch.cases, batch.case_count)
+            phenotypes = [Sampled.of(phenotype, cases) for phenotype in phenotypes]
         results: list[Any] = []
         try:
             self.scorer.score(phenotypes, results, partial(extension.lib.out_of_time, team))

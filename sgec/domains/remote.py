@@ -12,7 +12,7 @@ from sgec.codegen.build import load
 from sgec.codegen.engine import OUTCOMES, Evaluator, engine, score_texts
 from sgec.codegen.watchdog import watchdog
 from sgec.domains.base import Problem
-from sgec.domains.callback import open_callback
+from sgec.domains.callback import Sampled, open_callback
 from sgec.grammar.model import Grammar
 from sgec.workers.calls import Fault, Loaded
 from sgec.workers.placement import Placement
@@ -34,9 +34,11 @@ class RemoteProblem:
 
     def open(self, grammar: Grammar, threads: int, cases: bool) -> Evaluator:
         with closing(self.problem.open(grammar, 1, cases)) as local:
-            extras, objectives = local.native().extras, local.objectives
+            extras, objectives, samples = local.native().extras, local.objectives, local.samples
         scorer = ParallelScorer(_Native(self.problem, grammar, cases), True, self.place)
-        return open_callback(scorer, _fill, extras, objectives)
+        evaluator = open_callback(scorer, _fill, extras, objectives)
+        evaluator.samples = samples
+        return evaluator
 
     def with_vectors(self, first_phenotypes: Callable[[], list[str]]) -> "RemoteProblem":
         return RemoteProblem(self.problem.with_vectors(first_phenotypes), self.place)
@@ -63,7 +65,8 @@ class _Native(Loaded):
         return self
 
     def __call__(self, texts: list[str]) -> NDArray[np.float64]:
-        scores, outcomes = score_texts(self.problem, self.grammar, texts, cases=self.cases)
+        sample = texts[0].cases if isinstance(texts[0], Sampled) else None
+        scores, outcomes = score_texts(self.problem, self.grammar, texts, cases=self.cases, sample=sample)
         return np.column_stack([outcomes, scores])
 
 

@@ -181,7 +181,7 @@ def _summarise(sample: Sample) -> Row:
     row: Row = {"runs": len(fitness)}
     row["mean"], row["sd"] = mean_and_sd(fitness)
     row |= {"median": float(np.median(fitness)), "best": (max if sample.maximise else min)(fitness)}
-    row["success"] = None if sample.goal is None else len(solved) / len(fitness)
+    row["success"] = None if sample.goal is None and not solved else len(solved) / len(fitness)
     row["evaluations_to_solve"] = mean_and_sd([run["solved_evaluations"] for run in solved])[0] if solved else None
     row |= {name: mean_and_sd(sample.column(name))[0] for name in ("size", "individuals", "evaluations", "seconds")}
     row |= {name: sum(sample.column(name)) for name in ("timed_out", "crashed")}

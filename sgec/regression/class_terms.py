@@ -19,6 +19,7 @@ _PRIORS = (1.0, 3.0, 10.0, 30.0)  # deviations of the weights; a sharper boundar
 _KEPT = 0.6  # of the terms, at each step of pruning
 _NODE_LENGTH = 1.0  # nats for each node of a term beyond its first
 _PRECISION = 1e-3  # of the log-odds, to which weights are rounded
+_LARGEST = 1e140  # value of a term, so that its squares can be summed
 
 Terms = tuple[Node, ...]
 
@@ -72,7 +73,7 @@ class TermFitter:
         for column, term in zip(values.T, chosen, strict=True):
             if term not in self._columns:
                 computed = self.problem.formula(write(term), self.grammar)(self.x)
-                self._columns[term] = computed if np.isfinite(computed).all() else np.zeros(len(self.x))
+                self._columns[term] = computed if (np.abs(computed) < _LARGEST).all() else np.zeros(len(self.x))
             column[:] = self._columns[term]
         return values
 
