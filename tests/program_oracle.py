@@ -88,6 +88,9 @@ def in_cpython(text, language, namespace):
                 body = [ast.Return(body[0].value)]
             module = ast.parse(f"def program({', '.join(language.inputs)}): return {', '.join(language.outputs)}")
             module.body[0].body[:0] = body
+            for node in ast.walk(module):  # Python before 3.11.4 miscompiles `a, a = x, y`, but not `(x, y)[:]`
+                if isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple):
+                    node.value = ast.Subscript(node.value, ast.Slice(), ast.Load())
             code = compile(ast.fix_missing_locations(module), "<program>", "exec")
     except (SyntaxError, ValueError):
         return None

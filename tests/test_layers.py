@@ -1,5 +1,6 @@
 import ast
 import graphlib
+import re
 from pathlib import Path
 
 import sgec
@@ -50,3 +51,10 @@ def test_no_modules_import_each_other():
                 named = {f"{node.module}.{alias.name}" for alias in node.names}
                 imports[name] |= (named & paths.keys()) | ({node.module} if named - paths.keys() else set())
     graphlib.TopologicalSorter(imports).prepare()
+
+
+def test_no_plain_group_is_repeated_possessively():
+    """Python before 3.11.5, as Debian 12 has, may match too much with (?:...)*+ but not with (?>...)*+."""
+    plain = re.compile(r"\(\?:(?:[^()\\\n]|\\.|\([^()\n]*\))*\)[*+?]\+")
+    files = [path for path in Path(sgec.__file__).parent.rglob("*") if path.suffix in (".py", ".lark")]
+    assert [path.name for path in files if plain.search(path.read_text())] == []

@@ -17,7 +17,7 @@ INNER_BREAK = "\v"  # stands for a line break inside a quoted cell, so that each
 
 _BLOCK_BYTES = 3 * MAX_LINE_BYTES  # the first block must hold a header and a row
 # A quoted cell, from a separator to a separator; or one that is still open at the end.
-_QUOTED = re.compile(rb'(?<![^,;\t|: \n])"(?:[^"]++|"")*+(?:"(?![^,;\t|: \n])|(?P<open>\Z))')
+_QUOTED = re.compile(rb'(?<![^,;\t|: \n])"(?>[^"]++|"")*+(?:"(?![^,;\t|: \n])|(?P<open>\Z))')
 
 
 class Block(NamedTuple):

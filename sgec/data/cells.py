@@ -13,14 +13,15 @@ BLANKS = " "  # the separator that stands for any run of spaces and tabs
 MISSING = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
 SPREADSHEET_ERROR = r"#[¡¿]?[^\W\d_][\w/]*[!?]|#N/[A-Z]|#NV\b|#{3,}(?=[,;\t]|$)"  # as #DIV/0!, in any language
 
+# A possessive repeat takes an atomic group: before 3.11.5, Python may match too much with a plain one.
 _PLAIN = re.compile(r"[+-]?(?:\d++[.,]?+\d*+|[.,]\d++)(?:[eEdD][+-]?\d++)?")
-_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*+)(?:(?!\2)([.,])(\d++))?")
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?>\2\d{3})*+)(?:(?!\2)([.,])(\d++))?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _TYPOGRAPHY = {ord("−"): "-", ord("–"): "-"} | {code + 0xFEE0: chr(code) for code in range(33, 127)}  # full width
 _TRUTH = {"true": 1.0, "false": 0.0}
 _NO_VALUE = re.compile(rf"|\?|n/?a|[+-]?(?:nan|inf|infinity)|null|{SPREADSHEET_ERROR}", re.IGNORECASE)
 _QUANTITY = re.compile(r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[%$€£¥]|-?\d+[.,]\d+ ?[^\d]{1,8}|\(\d[\d.,]*\)")
-_SIMPLE_NUMBERS = re.compile(r"(?:-?+\d++(?:\.\d++)?+(?:e[+-]\d++)?+\n)*+")
+_SIMPLE_NUMBERS = re.compile(r"(?>-?+\d++(?>\.\d++)?+(?>e[+-]\d++)?+\n)*+")
 _KIND_SAMPLE = 200  # cells
 _MANY_LABELS = 10  # different ones among numbers are codes such as A/5, and no longer slips
 

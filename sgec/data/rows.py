@@ -23,7 +23,7 @@ from sgec.errors import DataError
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _HASH_LINE = re.compile(rb"^[ \t]*#", re.MULTILINE)
 _TOTAL = re.compile(rb'[\s,;"]*((?:grand )?totals?:?|sum|average|mean)"?[,;\t|]', re.IGNORECASE)
-_CLOSED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
+_CLOSED_CELL = re.compile(r'"(?>[^"]++|"")*+"')
 
 
 class TextTable:

@@ -71,7 +71,7 @@ DIALECTS = {
             "geva",
             r"\\[abfnrtv\W]",
             line_break=" ",
-            terminals={"QUOTED": r'/"(?:[^"\\\n]|\\.)*+"/', "COMMENT": _COMMENT_LINE, "JOIN": r"/\\\n/"},
+            terminals={"QUOTED": r'/"(?>[^"\\\n]|\\.)*+"/', "COMMENT": _COMMENT_LINE, "JOIN": r"/\\\n/"},
             marks=False,
             collapses_blanks=True,
         ),

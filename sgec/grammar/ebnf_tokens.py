@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sgec.grammar.reals import NUMBER
 
-_WORD = r"[^\W\d](?:\w|-(?=\w))*+"
+_WORD = r"[^\W\d](?>\w|-(?=\w))*+"
 _ANGLED = r"""<[^<>|\s"'\\][^<>|\n"\\]{0,199}>"""
-_STRING = r""" "\\"(?![^\s|,;)]) | '\\'(?![^\s|,;)]) | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' """
+_STRING = r""" "\\"(?![^\s|,;)]) | '\\'(?![^\s|,;)]) | "(?>[^"\\\n]|\\.)*+" | '(?>[^'\\\n]|\\.)*+' """
 _CHARACTER = r""" "\\?[^\n]" | '\\?[^\n]' | ["']\\[xuU][0-9a-fA-F]+["'] | [^\W\d](?!\w) """
 _HEAD = re.compile(rf"(?:^|;)[ \t]*(?:\[\d+\w?\][ \t]*)?({_ANGLED}|{_WORD})\s*(::=|:=|=)", re.MULTILINE)
 _TOKEN = re.compile(
@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     | (?P<string> {_STRING} )
     | (?P<code_point> \#x[0-9a-fA-F]+ )
     | (?P<counts> \{{ [ ]* (?:\d+|\d*[ ]*,[ ]*\d+|\d+[ ]*,) [ ]* \}} )
-    | (?P<set> \[ (?:[^\]\\\n]|\\.){{1,2000}}+ \] )
+    | (?P<set> \[ (?>[^\]\\\n]|\\.){{1,2000}}+ \] )
     | (?P<angled> {_ANGLED} )
     | (?P<word> {_WORD} )
     | (?P<number> \d+(?:\.\d+)? )

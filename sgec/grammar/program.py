@@ -13,7 +13,7 @@ GAP = "\ud803"  # between two words: any of the grammar's blanks will do
 END = "\ud804"
 
 _WORD = re.compile(r"[\w.]")
-_TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*+"|(?<!\w)'(?:[^'\\\n]|\\.)*+'|[\w.]+|\S""")
+_TOKEN = re.compile(r""""(?>[^"\\\n]|\\.)*+"|(?<!\w)'(?>[^'\\\n]|\\.)*+'|[\w.]+|\S""")
 
 
 @dataclass

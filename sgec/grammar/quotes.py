@@ -14,7 +14,7 @@ from sgec.grammar.model import Grammar
 _MOST_EXAMPLES = 200
 _LONGEST_EXAMPLE = 10_000
 _NEARLY_ALL = 0.9  # a reading with fewer valid sentences is more likely code that has a dict in it
-_STRING = re.compile(r"""(["'])(?:(?!\1)[^\\]|\\.)*+\1\s*""")
+_STRING = re.compile(r"""(["'])(?>(?!\1)[^\\]|\\.)*+\1\s*""")
 
 # The unquoted text on either side of a string in code: f("x"), d['key'], {'a': 1}, ['a', 'b'], k="v", == 'yes'.
 _BEFORE_ARGUMENT = re.compile(r"(?:[\w>)\]][(\[]|[,={]|(?<!\{):) *\Z")
