@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from expression_oracle import native
 
+import sgec
 from sgec.domains.table.problem import source_for
 from sgec.errors import DataError, GrammarError, SettingsError
 from sgec.expressions.binding import bind
@@ -239,3 +240,9 @@ def test_a_users_function_is_called_and_predicts_too():
     grammar = read_grammar("<e> ::= hinge(<e>, <e>) | x | 0.5")
     assert problem.score(grammar, ["hinge(x, 0.5)", "hinge(1, 0.5)"]) == pytest.approx([0, oracle.rmse(0.5, problem.y)])
     assert np.array_equal(problem.predict("hinge(x, 0.5)", X, grammar), problem.y)
+
+
+def test_no_time_is_kept_for_the_choice_where_there_are_no_constants_to_fit():
+    problem = sgec.Regression([[1.0], [2.0], [3.0]], [1.0, 4.0, 9.0], names=["x"])
+    assert problem.conclusion_seconds(sgec.compile("<e> ::= x | <e>*<e>").grammar, 1.0) == 0
+    assert problem.conclusion_seconds(sgec.compile("<e> ::= c*x | <e>*<e>").grammar, 1.0) > 0

@@ -68,7 +68,7 @@ def test_a_problem_may_ask_for_more_generations_after_its_goal():
 
 def test_the_search_leaves_the_conclusion_its_share_of_the_time(monkeypatch):
     class Slow(sgec.Function):
-        def conclusion_seconds(self, max_time):
+        def conclusion_seconds(self, grammar, max_time):
             return 0.75 * max_time
 
         def conclude(self, grammar, front, seconds=math.inf):

@@ -133,7 +133,7 @@ class Problem(ABC):
         """For a problem whose `conclusion_seconds` are simply a share of the limit."""
         return 0.0
 
-    def conclusion_seconds(self, max_time: float) -> float:
+    def conclusion_seconds(self, grammar: Grammar, max_time: float) -> float:
         """Return the part of a time limit that the searches leave for `conclude`, or the parts for `combine`."""
         return max_time * self.conclusion_share
 

@@ -92,7 +92,7 @@ class _Loop:
         """Share what is left of the time and the evaluations among the parts that are left."""
         if not self.parts:
             return self.limits
-        seconds = self.limits.seconds_to_search(self.setup.problem)
+        seconds = self.limits.seconds_to_search(self.setup.problem, self.setup.module.grammar)
         evaluations, parts_left = self.limits.evaluations, self.part_count - index
         if evaluations < math.inf:
             spent = sum(result.evaluations for result, _ in self.finished.values())

@@ -14,6 +14,7 @@ from sgec.evolution.islands import is_migration_due, last_before_migration, migr
 from sgec.evolution.schedule import turns_for
 from sgec.evolution.search import Search, front_of, minimised_goal
 from sgec.evolution.setup import Setup, build_and_load, open_searches
+from sgec.grammar.model import Grammar
 from sgec.signals import signals_held
 
 # With no limit on generations, this many without a new phenotype end a run: the language has been used up.
@@ -27,8 +28,10 @@ class Budget:
     seconds: float = math.inf
     evaluations: float = math.inf
 
-    def seconds_to_search(self, problem: Problem) -> float:
-        return self.seconds - problem.conclusion_seconds(self.seconds) if self.seconds < math.inf else math.inf
+    def seconds_to_search(self, problem: Problem, grammar: Grammar) -> float:
+        if self.seconds == math.inf:
+            return math.inf
+        return self.seconds - problem.conclusion_seconds(grammar, self.seconds)
 
 
 @dataclass
@@ -152,7 +155,7 @@ class Run:
                 turns.search.expect(turns.due_by(int(last)), self._seconds_to_search())
 
     def _seconds_to_search(self) -> float:
-        return self.budget.seconds_to_search(self.problem) - self.seconds
+        return self.budget.seconds_to_search(self.problem, self.grammar) - self.seconds
 
     def _note_best(self, generation: int) -> None:
         is_new = not generation or self.best != self.history.value("best", generation - 1)

@@ -58,7 +58,9 @@ class FormulaProblem(ExpressionProblem):
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_pacer": None}  # for copies too, which may have other rows
 
-    def conclusion_seconds(self, max_time: float) -> float:
+    def conclusion_seconds(self, grammar: Grammar, max_time: float) -> float:
+        if not self.language(grammar).fits:
+            return 0.0
         return min(max_time / 3, _SHORTEST_CONCLUSION + max_time / 10)
 
     def default_grammar(self) -> str:
