@@ -195,3 +195,12 @@ def test_a_large_table_converges_on_all_its_rows():
 def test_a_loss_that_cannot_be_used_is_refused(options, error, message):
     with pytest.raises(error, match=message):
         Regression(X, A - A[5], **options)
+
+
+@pytest.mark.native
+def test_a_fit_that_is_out_of_time_keeps_its_start_and_scores_it_truly():
+    y = decay(A, 9, 1.3, 2)
+    late, _ = fitted(Regression(X, y), DECAY, starts=[1, 0.2, 0], seconds=-1)
+    assert late.values[1] == 0.2
+    assert late.fitness == pytest.approx(math.sqrt(np.mean((decay(A, *late.values) - y) ** 2)))
+    assert fitted(Regression(X, y), DECAY, starts=[1, 0.2, 0], seconds=60)[0].values == pytest.approx([9, 1.3, 2])

@@ -24,6 +24,7 @@ from sgec.regression.refining import shortened
 from sgec.regression.table import Limits, Table
 
 _POLE, _POLE_PER_ROW = 20.0, 0.25  # nats that a formula must gain to be allowed a pole near the training rows
+_CONTEST_SHARE = 0.75  # of the time; the rest is for printing and scoring the front
 _MOST_IN_FRONT = 12
 _LEAST_STEP = 1e-3  # the share of the error that a larger member of the front must remove
 
@@ -32,7 +33,7 @@ _LEAST_STEP = 1e-3  # the share of the error that a larger member of the front m
 def conclude(whole: Table, sample: Table, fronts: Sequence[Front], seconds: float) -> Conclusion | None:
     """Formulas are refined on `sample`, and the best again on the `whole` table. None if no sentence can be fitted."""
     with closing(Judge(sample)) as on_sample, closing(Judge(whole)) as on_whole:
-        contest = Contest(on_sample, seconds)
+        contest = Contest(on_sample, seconds * _CONTEST_SHARE)
         contest.run(fronts)
         if not contest.candidates:
             return None

@@ -84,6 +84,7 @@ class Contest:
         is_allowed = self.table.as_allowed(candidate.tree) is not None
         if is_allowed:
             self.candidates.append(candidate)
+            self.judge.deadline = self.deadline  # the first is fitted in full, however late
         if is_allowed and not self.table.interpolates(candidate.tree, candidate.constants):
             self._shortest = min(self._shortest, candidate.length)
         return is_allowed

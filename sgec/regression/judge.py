@@ -1,5 +1,7 @@
 """Fits a formula's constants, and measures its description length: formula + constants + residuals, in nats."""
 
+import math
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -56,7 +58,12 @@ class Judge:
 
     def __init__(self, table: Table) -> None:
         self.table = table
+        self.deadline = math.inf  # a fit that is under way then is cut short
         self._open: dict[int, tuple[Array | None, Fitter, ExitStack]] = {}
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
 
     def close(self) -> None:
         while self._open:
@@ -111,7 +118,7 @@ class Judge:
         self, tree: Node, starts: Sequence[float] | None, source: str, noise: Noise, weights: Array | None
     ) -> Candidate | None:
         fitter, text, free = self.fitter(weights), write(tree), constants(tree)
-        if not (fit := fitter.fit(text, "converge", starts)):
+        if not (fit := fitter.fit(text, "converge", starts, seconds=self.seconds_left)):
             return None
         if len(noise.y) > SLOPE_ROWS:
             predictions, slopes = fitter.predictions(text, fit.values), None

@@ -54,7 +54,7 @@ def _searched_values(judge: Judge, front: Front, sentence: Node, effort: Effort)
     is_settled = fit and all(linear or node.op == "tuned" for node, linear in zip(written, fit.linear, strict=True))
     if not is_settled and effort != "search":
         with front.problem.sample(_ROWS_FOR_RESTARTS).fitter(grammar) as fitter:
-            fit = fitter.fit(sentence, effort) or fit
+            fit = fitter.fit(sentence, effort, seconds=judge.seconds_left) or fit
     return fit.values if fit else None
 
 

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 #include "engine/api.h"
+#include "engine/clock.h"
 #include "engine/memory.h"
 
 /* Seconds. */
@@ -50,12 +51,6 @@ struct Pool {
     atomic_bool open, quit;
     atomic_int why;
 };
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static void pool_stop(Team *team, enum Stop why) {
     int running = RUNNING;

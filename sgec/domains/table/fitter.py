@@ -52,10 +52,12 @@ class Fitter:
         effort: Effort = "search",
         starts: Sequence[float] | None = None,
         fixed: Sequence[bool] | None = None,
+        seconds: float = math.inf,
     ) -> Fit | None:
         """Fit a sentence's constants, or return None if no fit is finite.
 
         `starts` has a value for each constant, or NaN for none. One that is `fixed` keeps it, or its tune() value.
+        After `seconds`, the fit ends with the values that it has reached.
         """
         lib = self.extension.lib
         batch, constants = self._prepared(sentence, starts, fixed)
@@ -63,7 +65,7 @@ class Fitter:
             return None
         scores = self.extension.ffi.new("double[]", lib.EXTRAS)
         how = getattr(lib, f"EFFORT_{effort.upper()}")
-        if not lib.expression_fit(self.evaluator, batch.texts[0], how, constants, scores):
+        if not lib.expression_fit(self.evaluator, batch.texts[0], how, seconds, constants, scores):
             raise MemoryError
         values = [constant.value for constant in constants]
         if not all(map(math.isfinite, [scores[lib.FITNESS], *values])):

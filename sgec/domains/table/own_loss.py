@@ -30,8 +30,9 @@ class OwnLossFitter(Fitter):
         effort: Effort = "search",
         starts: Sequence[float] | None = None,
         fixed: Sequence[bool] | None = None,
+        seconds: float = math.inf,
     ) -> Fit | None:
-        fit = super().fit(sentence, effort, starts, fixed)
+        fit = super().fit(sentence, effort, starts, fixed, seconds)
         if not fit:
             return None
         values = fit.values if effort == "search" else self._minimised(sentence, fit.values, fixed)

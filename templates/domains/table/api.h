@@ -75,8 +75,10 @@ enum Effort {
 /* The number of `Constant`s that the two calls below take for a text, or -1 if it cannot be read. */
 int64_t expression_constants(Evaluator *evaluator, Text text);
 
-/* Fits the constants, and writes the FITNESS and SIZE of the text with those numbers. False when out of memory. */
-bool expression_fit(Evaluator *evaluator, Text text, enum Effort effort, Constant *constants, double *scores);
+/* Fits the constants, and writes the FITNESS and SIZE of the text with those numbers. After `seconds`, it takes
+ * no more steps. False when out of memory. */
+bool expression_fit(Evaluator *evaluator, Text text, enum Effort effort, double seconds, Constant *constants,
+                    double *scores);
 
 /* Writes the text's value on each of the user's rows. Unless `derivatives` is NULL, it also gets a column for each
  * constant that is free, at the place of its first use. False if the text is refused, or when out of memory. */

@@ -125,7 +125,7 @@ static double descend(Fitter fitter, Descent descent) {
     double squares = fit_linear(&fitter, present, &solved);
     bool failed = false;
     Damping damping = {present->shape.count, FIRST_DAMPING};
-    for (uint32_t trials = 0; trials < descent.trials && squares < INFINITY; trials++) {
+    for (uint32_t trials = 0; trials < descent.trials && squares < INFINITY && !is_late(fitter.sweep); trials++) {
         if (present->shape.count == damping.first) add_slopes(graph, model, present);
         if (!find_step(&fitter, present, &damping, failed ? INFINITY : descent.least_eased,
                        descent.least_gain * squares, &solved))

@@ -73,7 +73,7 @@ static void polish(Fitter fitter) {
     System system;
     Solved step;
     double loss = text_loss(&fitter);
-    for (int trial = 0; trial < POLISHING_TRIALS && loss > 0 && loss < INFINITY; trial++) {
+    for (int trial = 0; trial < POLISHING_TRIALS && loss > 0 && loss < INFINITY && !is_late(fitter.sweep); trial++) {
         limit_graph(&fitter);
         linearise_loss(graph, fitter.model, smoothing * loss / (double)setup->rows, &problem);
         if (!measure_system(&fitter, &problem, &system)) return;

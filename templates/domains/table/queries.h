@@ -38,7 +38,8 @@ static void report_constants(const Model *model, Constant *constants, uint32_t *
     }
 }
 
-bool expression_fit(Evaluator *evaluator, Text text, enum Effort effort, Constant *constants, double *scores) {
+bool expression_fit(Evaluator *evaluator, Text text, enum Effort effort, double seconds, Constant *constants,
+                    double *scores) {
     const Setup *setup = &((TableEvaluator *)evaluator)->setup;
     Worker *worker = read_alone(evaluator, text);
     if (!worker) return false;
@@ -51,12 +52,16 @@ bool expression_fit(Evaluator *evaluator, Text text, enum Effort effort, Constan
     Solved solved;
     find_linear(model, setup, SOLVE_LINKED);
     if (model->count && effort != EFFORT_SEARCH) {
+        sweep->deadline = seconds < INFINITY ? now() + seconds : 0;
         fit_to_convergence(fitter_of(worker), effort);
+        sweep->deadline = 0;
     } else if (model->count) {
         fit_in_search(fitter_of(worker));
         if (model->unsolved < model->count && !solve_on_all_rows(fitter_of(worker), &solved))
             return !worker->graph.failed;
     }
+#else
+    (void)seconds;
 #endif
     uint32_t places[MOST_UNKNOWNS];
     report_constants(model, constants, places);

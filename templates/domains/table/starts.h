@@ -182,7 +182,7 @@ static double hop(Fitter fitter, Descent descent, uint32_t restarts, Rng *rng) {
     Model *model = fitter.model;
     double best[MOST_UNKNOWNS];
     double least = descend(fitter, descent);
-    for (uint32_t i = 0; i < restarts && !halted(fitter.sweep); i++) {
+    for (uint32_t i = 0; i < restarts && !halted(fitter.sweep) && !is_late(fitter.sweep); i++) {
         save_values(model, best);
         screen(&fitter, i ? LATER_SCREENING : FIRST_SCREENING, rng);
         double squares = descend(fitter, descent);

@@ -3,6 +3,7 @@
  * which are not finite. */
 #pragma once
 #include "domains/table/lowering.h"
+#include "engine/clock.h"
 
 enum {
     TILE_ROWS = 4096 / sizeof(Real),
@@ -54,6 +55,7 @@ typedef struct {
     Buffer sum_memory;
     double *sums; /* the tape's, then those of each chunk under way */
     size_t first_chunk;
+    double deadline; /* of a fit outside a run, or 0 */
 } Sweep;
 
 static inline size_t chunk_start(const Sweep *sweep, size_t chunk) {
@@ -106,6 +108,11 @@ static void sweep_clear(Sweep *sweep) {
 
 static inline bool halted(const Sweep *sweep) {
     return sweep->tape.graph->failed || sweep->threads[sweep->worker].stopped;
+}
+
+/* Whether a fit should end with the values that it has. */
+static inline bool is_late(const Sweep *sweep) {
+    return sweep->deadline && now() > sweep->deadline;
 }
 
 /* Runs the next `count` chunks, and adds their sums to the tape's. */

@@ -1,0 +1,9 @@
+#pragma once
+#include <pthread.h> /* on Windows, this declares clock_gettime */
+#include <time.h>
+
+static inline double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
