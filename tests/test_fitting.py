@@ -103,6 +103,22 @@ def test_the_score_of_a_random_sentence_is_that_of_its_printed_formula(metric):
     assert_scores_are_the_texts(problem, texts, least_finite=700)
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("metric", ["rmse", "mae"])
+def test_python_agrees_with_every_moderate_score(metric):
+    problem, texts = Regression(X[:40], Y[:40], metric=metric), oracle.sentences(GRAMMAR, 1500, depth=6)
+    wrong = finite = 0
+    for score, formula in zip(problem.score(GRAMMAR, texts), problem.fitted(GRAMMAR, texts), strict=True):
+        if score < 1e6:
+            errors = oracle.values(formula, problem.x, NAMES) - problem.y
+            finite += 1
+            wrong += score != pytest.approx(
+                oracle.rmse(errors, 0) if metric == "rmse" else abs(errors).mean(), rel=1e-6
+            )
+    assert finite > 1000
+    assert wrong == 0
+
+
 def assert_scores_are_the_texts(problem, texts, least_finite):
     """The evaluator's reading of every printed text must agree, and Python's unless it magnifies its last digits."""
     scores, formulas = problem.score(GRAMMAR, texts), problem.fitted(GRAMMAR, texts)
@@ -291,3 +307,18 @@ def test_conditions_on_a_column_of_text():
     grammar = read_grammar("""<e> ::= c*size + c*(kind == '"k7"') | (kind == '"absent"')""")
     scores = problem.score(grammar, ['c*(kind == "k7") + c*(kind == "k49")', '(kind == "absent")'])
     assert scores == pytest.approx([0, oracle.rmse(0, y)], abs=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (30, 1), (40, 300)])
+def test_the_default_grammar_fits_any_shape(shape):
+    x = np.random.default_rng(4).random(shape)
+    problem = Regression(x, x[:, 0])
+    grammar = read_grammar(problem.default_grammar())
+    assert np.isfinite(problem.score(grammar, oracle.sentences(grammar, 20))).all()
+
+
+def test_a_grammar_with_plain_placeholders_alone_gets_the_longer_fit():
+    t, sentence = np.linspace(280, 400, 80), "c/(1 + exp(-c*(x - c)))"
+    problem = Regression(t, 10 / (1 + np.exp(-0.1 * (t - 340))))
+    result = problem.conclude(read_grammar(f"<m> ::= {sentence}"), [Solution(sentence, 1.0, 11)])
+    assert result.best.phenotype == "10.0/(1 + exp(-0.1*(x - 340.0)))"
