@@ -196,16 +196,16 @@ class _RowReader:
     def _examine(self, block: Block, values: NDArray[np.float64]) -> None:
         """Note the first bad cell of each column, and refuse what dropping its row would not mend."""
         values, padding = values[:, : len(self.columns)], values[:, len(self.columns) :]
-        strays, infinite = np.argwhere(~np.isnan(padding)), np.argwhere(np.isinf(values))
+        extra_cells, infinite = np.argwhere(~np.isnan(padding)), np.argwhere(np.isinf(values))
         is_bad = ~np.isfinite(values)
         newly_bad = set(np.flatnonzero(is_bad.any(axis=0)).tolist()) - self.faults.keys()
-        if not (len(strays) or len(infinite) or newly_bad):
+        if not (len(extra_cells) or len(infinite) or newly_bad):
             return
         lines = self._rows_in(block)
         if len(lines) != len(values):
             raise DataError(f"{self.file}, from line {block.first_line}: a quote is not closed.")
-        if len(strays):
-            row, at = strays[0]
+        if len(extra_cells):
+            row, at = extra_cells[0]
             raise DataError(
                 f"{self.file}, line {lines[row].number}, column {self.layout.padding[at] + 1}: "
                 "a value in a column that has no name and is empty in the rows above."

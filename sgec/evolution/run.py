@@ -65,8 +65,8 @@ class Run:
         planned = zip(setup.plans, self.lines, strict=True)
         self.turns = [turns_for(search, plan.schedule) for plan, line in planned for search in line]
         self.searches = [turns.search for turns in self.turns]
-        self._steady = [turns.search for turns in self.turns if not turns.schedule.every]
-        self._census = Census([search.engine for search in self._steady])
+        self._continuous = [turns.search for turns in self.turns if not turns.schedule.every]
+        self._census = Census([search.engine for search in self._continuous])
         self._islands = [line for line in self.lines if len(line) > 1]
         # The run's best is among the searches whose scores are the problem's own.
         self._comparable = [search for search in self.searches if search.problem is self.problem] or self.lines[0]
@@ -93,8 +93,8 @@ class Run:
         return min(self._comparable, key=lambda search: search.tally.best)
 
     def population_searches(self) -> list[Search]:
-        """Return the searches whose members a callback sees: the first steady one, and its islands."""
-        return next(line for line in self.lines if line[0] in self._steady)
+        """Return the searches whose members a callback sees: the first not in bursts, and its islands."""
+        return next(line for line in self.lines if line[0] in self._continuous)
 
     def start(self) -> None:
         self.pool.limit(self._seconds_to_search())
